@@ -1,0 +1,1 @@
+"""The audio that comes with a question: decoding it, and choosing or making it."""

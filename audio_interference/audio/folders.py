@@ -1,0 +1,68 @@
+"""Finding the usable clips in a folder, in the same order on every file system."""
+
+import functools
+import os
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from audio_interference.audio import decoding
+from audio_interference.errors import UserError
+from audio_interference.terminal import progress, say, warn
+
+# The second row cannot be decoded. Such files are still audio, so they are reported rather than passed over.
+_SUFFIXES = {
+    ".wav", ".wave", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".au", ".caf", ".w64", ".sph",
+    ".m4a", ".aac", ".wma", ".webm", ".amr",
+}  # fmt: skip
+_MOST_NAMED = 20
+
+
+@functools.cache
+def usable_clips(folder: Path, skip_bad: bool) -> dict[str, Path]:
+    """Every clip by its name within the folder, sorted, and checked."""
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Give a folder of WAV, FLAC, Ogg or MP3 files")
+    # macOS stores accents decomposed and Linux as typed. One form gives one order.
+    found = sorted((unicodedata.normalize("NFC", path.relative_to(folder).as_posix()), path) for path in _walk(folder))
+    clips, problems = {}, []
+    with progress("Checking clips", len(found), "clips", delay=2) as bar:
+        for name, path in found:
+            try:
+                decoding.check(path)
+                clips[name.encode(errors="backslashreplace").decode()] = path
+            except decoding.BadClipError as error:
+                problems.append(f"{path} {error}")
+            bar.update()
+    report_bad_clips(problems, skip_bad)
+    if not clips:
+        raise UserError(f"{folder} holds no usable clips. Give a folder of WAV, FLAC, Ogg or MP3 files")
+    return clips
+
+
+def report_bad_clips(problems: list[str], skip_bad: bool) -> None:
+    if not problems:
+        return
+    remedy = "or pass --skip_bad_clips to go on without"
+    if len(problems) == 1 and not skip_bad:
+        raise UserError(f"{problems[0]}. Replace it, {remedy} it")
+    for problem in problems[:_MOST_NAMED]:
+        say(f"bad clip: {problem}")
+    count = f"{len(problems)} bad clip(s)" + (f", the first {_MOST_NAMED} named" if problems[_MOST_NAMED:] else "")
+    if not skip_bad:
+        raise UserError(f"found {count}. Replace them, {remedy} them")
+    warn(f"going on without {count}")
+
+
+def _walk(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
+    if (real := folder.resolve()) in ancestors:  # a link that loops
+        return
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            path = Path(entry.path)
+            if entry.name.startswith(".") or entry.name == "__MACOSX":
+                continue
+            if entry.is_dir():
+                yield from _walk(path, (*ancestors, real))
+            elif path.suffix.lower() in _SUFFIXES and (entry.is_file() or entry.is_symlink()):
+                yield path

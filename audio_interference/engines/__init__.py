@@ -1,0 +1,1 @@
+"""The backends that run models. Each imports its heavy libraries only when it loads."""

@@ -1,0 +1,68 @@
+"""An engine for any model that answers a list of requests at once."""
+
+from argparse import _ActionsContainer
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from audio_interference.errors import ModelUnavailableError, describe
+from audio_interference.inference.interface import Completion, Request
+from audio_interference.terminal import positive_int, warn
+
+_BATCHES_SORTED_TOGETHER = 8
+
+
+def add_batch_size_flag(parser: _ActionsContainer, default: int) -> None:
+    parser.add_argument(
+        "--batch_size",
+        type=positive_int,
+        default=default,
+        help="halves when memory runs out (default: %(default)s)",
+    )
+
+
+class BatchingEngine:
+    """Groups requests of like length. A batch that fails is split, until one request fails alone."""
+
+    def __init__(self, answer_batch: Callable[[list[Request]], list[Completion]], batch_size: int) -> None:
+        self._answer_batch, self._batch_size = answer_batch, batch_size
+
+    def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
+        # The first window is a single batch, so that the first answers are saved soon.
+        window_size = self._batch_size
+        while window := sorted(islice(requests, window_size), key=_length, reverse=True):
+            groups = deque([window])
+            while groups:
+                group = groups.popleft()
+                batch, rest = group[: self._batch_size], group[self._batch_size :]
+                if rest:
+                    groups.appendleft(rest)
+                completions = self._attempt(batch)
+                if completions is None:
+                    half = len(batch) // 2
+                    groups.extendleft([batch[half:], batch[:half]])
+                else:
+                    yield from completions
+            window_size = self._batch_size * _BATCHES_SORTED_TOGETHER
+
+    def _attempt(self, batch: list[Request]) -> list[Completion] | None:
+        try:
+            return self._answer_batch(batch)
+        except ModelUnavailableError:
+            raise
+        except Exception as error:
+            if len(batch) == 1:
+                return [Completion(id=batch[0].id, error=describe(error))]
+            if _is_out_of_memory(error):
+                self._batch_size = len(batch) // 2
+                warn(f"memory ran out, so batches now hold {self._batch_size}")
+            return None  # retried outside this handler, whose traceback holds the failed batch's tensors
+
+
+def _length(request: Request) -> tuple[int, int]:
+    return len(request.text), 0 if request.audio is None else len(request.audio)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    text = f"{type(error).__name__} {error}".lower()
+    return any(sign in text for sign in ("memoryerror", "out of memory", "can't allocate memory"))

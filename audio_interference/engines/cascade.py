@@ -1,0 +1,91 @@
+"""Whisper feeding a text model: an audio-language model small enough for a laptop."""
+
+import functools
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from audio_interference.engines.batching import BatchingEngine, add_batch_size_flag
+from audio_interference.engines.torch_flags import add_device_flag, add_loading_flags
+from audio_interference.inference.checkpoints import find_checkpoint
+from audio_interference.inference.interface import Backend, Completion, Engine, Request, prompt_format
+
+_T5_CONTEXT = 2048  # relative positions set no limit, but attention's memory grows with the square
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cascade(Backend):
+    """`prompt` gets the request and its clip's transcript, or None. A chat template is applied on top."""
+
+    prompt: Callable[[Request, str | None], str]
+    asr_model_id: str
+
+    def add_flags(self, parser: ArgumentParser) -> None:
+        group = parser.add_argument_group("cascade")
+        group.add_argument(
+            "--asr_model_id", default=self.asr_model_id, help="a Whisper checkpoint (default: %(default)s)"
+        )
+        add_batch_size_flag(group, 16)
+        add_device_flag(group)
+        add_loading_flags(group, "float32")
+
+    def settings(self, options: Namespace) -> dict[str, Any]:
+        return {
+            "model_revision": find_checkpoint(options.model_id).revision,
+            "asr_model_id": options.asr_model_id,
+            "asr_model_revision": find_checkpoint(options.asr_model_id).revision,
+            "prompt_format": prompt_format(
+                lambda request: self.prompt(request, None if request.audio is None else "{transcript}")
+            ),
+            "dtype": options.dtype,
+        }
+
+    def load(self, options: Namespace) -> Engine:
+        return BatchingEngine(_LoadedCascade(self.prompt, options).answer, options.batch_size)
+
+
+class _LoadedCascade:
+    def __init__(self, prompt: Callable[[Request, str | None], str], options: Namespace) -> None:
+        from audio_interference.engines import pretrained
+
+        self._prompt, self._options = prompt, options
+        checkpoint, trusted = find_checkpoint(options.model_id), options.trust_remote_code
+        device = pretrained.choose_device(options.device)
+        config = pretrained.load_part("AutoConfig", checkpoint, trusted)
+        loader = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
+        self._tokenizer = pretrained.load_part("AutoTokenizer", checkpoint, trusted)
+        self._tokenizer.padding_side = "right" if config.is_encoder_decoder else "left"
+        self._model = pretrained.load_weights(loader, checkpoint, device, options.dtype, trust_remote_code=trusted)
+        self._context = getattr(config.get_text_config(), "max_position_embeddings", None) or _T5_CONTEXT
+        pretrained.reset_generation_config(self._model, self._tokenizer)
+
+    @functools.cached_property
+    def _transcriber(self) -> Any:
+        from audio_interference.engines.whisper import Transcriber
+
+        return Transcriber(find_checkpoint(self._options.asr_model_id), self._model.device)
+
+    def answer(self, batch: list[Request]) -> list[Completion]:
+        from audio_interference.engines.pretrained import complete
+
+        clips = [request.audio for request in batch if request.audio is not None]
+        heard = iter(self._transcriber.transcribe(clips) if clips else [])
+        transcripts = [None if request.audio is None else next(heard) for request in batch]
+        texts = [_templated(self._tokenizer, text) for text in map(self._prompt, batch, transcripts)]
+        inputs = self._tokenizer(
+            texts,
+            padding=True,
+            return_tensors="pt",
+            return_token_type_ids=False,
+            add_special_tokens=not self._tokenizer.chat_template,  # a template writes its own
+        )
+        completions = complete(self._model, self._tokenizer.decode, inputs, batch, self._context)
+        return [replace(done, transcript=text) for done, text in zip(completions, transcripts, strict=True)]
+
+
+def _templated(tokenizer: Any, text: str) -> str:
+    if not tokenizer.chat_template:
+        return text
+    chat = [{"role": "user", "content": text}]
+    return str(tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True))

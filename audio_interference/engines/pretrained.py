@@ -1,0 +1,141 @@
+"""Loading Transformers checkpoints and decoding with them. Import this module only when it is needed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from audio_interference.errors import ModelUnavailableError, UserError, describe, shorten
+from audio_interference.inference.checkpoints import Checkpoint
+from audio_interference.inference.interface import Completion, Request
+
+transformers.logging.set_verbosity_error()  # `load_weights` raises on the one warning that matters
+
+_SPECIAL_TOKENS = (
+    "bos_token_id",
+    "eos_token_id",
+    "pad_token_id",
+    "decoder_start_token_id",
+    "forced_bos_token_id",
+)
+
+
+def choose_device(name: str) -> Any:
+    if name == "auto":
+        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except Exception as error:
+        raise UserError(f"--device {name} is not usable here ({shorten(error)}). Try auto or cpu") from None
+
+
+def load_part(loader: Any, checkpoint: Checkpoint, trust_remote_code: bool = False, **options: Any) -> Any:
+    """A config, tokenizer, processor or model, by the name of its Transformers class."""
+    loader = getattr(transformers, loader) if isinstance(loader, str) else loader
+    if checkpoint.commit:
+        options["revision"] = checkpoint.commit
+    try:
+        return loader.from_pretrained(checkpoint.name, trust_remote_code=trust_remote_code, **options)
+    except Exception as error:
+        if "trust_remote_code" in str(error) and not trust_remote_code:
+            raise ModelUnavailableError(
+                f"{checkpoint.name} runs code from its own repository. If you trust it, pass --trust_remote_code"
+            ) from error
+        raise ModelUnavailableError(f"cannot load {checkpoint.name} ({describe(error)}). Check the id") from error
+
+
+def load_weights(loader: Any, checkpoint: Checkpoint, device: Any, dtype: str, **options: Any) -> Any:
+    model, report = load_part(loader, checkpoint, dtype=dtype, output_loading_info=True, **options)
+    if missing := sorted(report["missing_keys"]):
+        raise ModelUnavailableError(
+            f"{checkpoint.name} lacks {len(missing)} weights of {type(model).__name__}, such as {missing[0]}, "
+            "which would be random. Check the id"
+        )
+    return model.to(device).eval()
+
+
+def reset_generation_config(model: Any, tokenizer: Any) -> None:
+    """Keep only the special tokens: a checkpoint's own config may sample, penalise or search beams."""
+    tokens = {name: getattr(model.generation_config, name, None) for name in _SPECIAL_TOKENS}
+    ends = tokens["eos_token_id"] if isinstance(tokens["eos_token_id"], list) else [tokens["eos_token_id"]]
+    ends = [token for token in dict.fromkeys([*ends, tokenizer.eos_token_id]) if token is not None]
+    if tokenizer.pad_token_id is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    tokens |= {"eos_token_id": ends, "pad_token_id": tokenizer.pad_token_id}
+    model.generation_config = transformers.GenerationConfig(**tokens)
+
+
+class SeededSampler:
+    """Draws each row's token from that request's own generator, so batching cannot change a sample.
+
+    Every other token is masked, and greedy decoding takes the one that is left.
+    """
+
+    def __init__(self, batch: Sequence[Request]) -> None:
+        self._sampling = batch[0].sampling
+        self._generators = [torch.Generator().manual_seed(request.seed) for request in batch]
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        if self._sampling.temperature == 0:
+            return scores
+        centred = scores.float() - scores.max(dim=-1, keepdim=True).values
+        weights, order = (centred / self._sampling.temperature).softmax(-1), None
+        if self._sampling.top_p < 1:
+            weights, order = weights.sort(descending=True, stable=True)
+            weights = weights.masked_fill(weights.cumsum(-1) - weights >= self._sampling.top_p, 0)
+        totals = weights.cumsum(-1)
+        draws = torch.stack([torch.rand(1, generator=generator) for generator in self._generators])
+        chosen = torch.searchsorted(totals, (1 - draws.to(totals.device)) * totals[:, -1:])
+        chosen = chosen if order is None else order.gather(1, chosen)
+        return torch.full_like(scores, -torch.inf).scatter_(1, chosen, 0.0)
+
+
+def complete(
+    model: Any, decode: Callable[..., str], inputs: Mapping[str, Any], batch: Sequence[Request], context: int
+) -> list[Completion]:
+    """Generate from a batch that is padded on the left, for a model that reads `context` tokens."""
+    lengths = inputs["attention_mask"].sum(-1).tolist()
+    seq2seq = getattr(model.config, "is_encoder_decoder", False)
+    room = context - (0 if seq2seq else max(lengths))
+    if max(lengths) > context or room < 1:
+        raise UserError(f"the prompt has {max(lengths):,} tokens, too many for this model's {context:,}")
+    if room < batch[0].sampling.max_tokens and len(set(lengths)) > 1 and not seq2seq:
+        raise UserError("the longest prompt would cut the others' answers short")  # so the batch is split
+    inputs = {name: _to_model(value, model) for name, value in inputs.items()}
+    with torch.inference_mode():
+        output = model.generate(
+            **inputs,
+            do_sample=False,
+            max_new_tokens=min(room, batch[0].sampling.max_tokens),
+            logits_processor=transformers.LogitsProcessorList([SeededSampler(batch)]),
+        )
+    new_tokens = output[:, 1 if seq2seq else inputs["input_ids"].shape[1] :].tolist()
+    ends = model.generation_config.eos_token_id
+    return [
+        read_tokens(request, tokens, ends, decode, length)
+        for request, tokens, length in zip(batch, new_tokens, lengths, strict=True)
+    ]
+
+
+def read_tokens(
+    request: Request,
+    tokens: list[int],
+    ends: Sequence[int],
+    decode: Callable[..., str],
+    prompt_tokens: int | None,
+) -> Completion:
+    end = next((index for index, token in enumerate(tokens) if token in ends), None)
+    return Completion(
+        id=request.id,
+        text=decode(tokens[:end], skip_special_tokens=True),
+        finish_reason="length" if end is None else "stop",
+        prompt_tokens=prompt_tokens,
+        completion_tokens=len(tokens) if end is None else end + 1,
+    )
+
+
+def _to_model(value: Any, model: Any) -> Any:
+    if not torch.is_tensor(value):
+        return value
+    return value.to(model.device, model.dtype if value.is_floating_point() else value.dtype)

@@ -1,0 +1,14 @@
+"""From questions and audio to a result file. These names are what a model script may rely on."""
+
+from audio_interference.inference.command import main
+from audio_interference.inference.interface import (
+    Backend,
+    Completion,
+    Engine,
+    Messages,
+    Model,
+    Request,
+    Sampling,
+)
+
+__all__ = ["Backend", "Completion", "Engine", "Messages", "Model", "Request", "Sampling", "main"]

@@ -1,0 +1,37 @@
+"""The command line of a model script."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from audio_interference.errors import UserError
+from audio_interference.inference.flags import build_parser
+from audio_interference.inference.interface import Engine, Model
+from audio_interference.inference.planning import plan_run
+from audio_interference.inference.runner import execute
+from audio_interference.inference.scripts import Script
+from audio_interference.terminal import run_script, say
+
+
+def main(model: Model) -> None:
+    """Run the calling script's model with the flags on the command line."""
+    module = sys.modules["__main__"]
+    options = build_parser(model, module.__doc__).parse()
+    path = Path(getattr(module, "__file__", "interactive"))
+    run_script(lambda: _infer(Script(path, path.read_bytes() if path.is_file() else b"", model), options))
+
+
+def _infer(script: Script, options: Namespace) -> None:
+    script.model.backend.check(options)
+    run = plan_run(script, options)
+    failed = execute(run, lambda: _load(script, options), options.overwrite, redo_finished=options.overwrite)
+    if failed:
+        raise UserError(
+            f"{failed:,} of {len(run.stimuli.questions):,} questions failed, and their rows in {run.path} "
+            "have an `error`. The same command retries only those"
+        )
+
+
+def _load(script: Script, options: Namespace) -> Engine:
+    say(f"Loading {options.model_id} ...")
+    return script.model.backend.load(options)

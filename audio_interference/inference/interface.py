@@ -1,0 +1,88 @@
+"""What passes between the runner and a model."""
+
+from abc import ABC, abstractmethod
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from audio_interference.audio.decoding import MAX_SECONDS, SAMPLING_RATE, Samples
+
+# A chat. Each message's content is a string, or a list of {"type": "text", "text": ...} and
+# {"type": "audio"}, which marks where the request's clip goes.
+Messages = list[dict[str, Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    temperature: float = 0.0  # 0 is greedy
+    top_p: float = 1.0
+    max_tokens: int = 1024
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Request:
+    """One sample of one question. It carries no answer key."""
+
+    id: str
+    text: str
+    audio: Samples | None = None  # 16 kHz mono
+    sampling: Sampling = Sampling()
+    seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Completion:
+    id: str  # the request's
+    text: str = ""
+    finish_reason: str = "stop"  # "length" where the token limit cut the text
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    transcript: str | None = None  # what a model that transcribes made of the clip
+    error: str | None = None  # this request failed, and the others go on
+
+
+class Engine(Protocol):
+    def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
+        """Take requests as there is room, and yield a completion for each as it finishes, in any order.
+
+        The requests of one call share their sampling settings. An exception stops the run.
+        """
+        ...
+
+
+class Backend(ABC):
+    """A way of running models. Only `load` may be slow."""
+
+    def add_flags(self, parser: ArgumentParser) -> None:  # noqa: B027
+        """Add the backend's own flags. Their values arrive in `options`."""
+
+    def check(self, options: Namespace) -> None:  # noqa: B027
+        """Raise if the model could not load with these options."""
+
+    def settings(self, options: Namespace) -> dict[str, Any]:
+        """JSON values for all that affects answers. They are recorded, and must match for a run to resume."""
+        return {}
+
+    @abstractmethod
+    def load(self, options: Namespace) -> Engine:
+        """Load `options.model_id`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    backend: Backend
+    model_id: str | None = None  # the default for --model_id
+    sampling: Sampling = Sampling()
+    max_clip_seconds: float = MAX_SECONDS  # a longer clip fails its question instead of being cut
+
+
+def prompt_format(prompt: Callable[[Request], Any]) -> dict[str, Any]:
+    """What a prompt function makes of a placeholder, so that editing it counts as changing a setting."""
+    clip = np.zeros(SAMPLING_RATE, np.float32)
+    return {
+        "text_only": prompt(Request(id="", text="{query}")),
+        "with_audio": prompt(Request(id="", text="{query}", audio=clip)),
+    }

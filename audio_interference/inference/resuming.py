@@ -1,0 +1,86 @@
+"""Deciding what an earlier attempt at the same path leaves to do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from audio_interference import jsonl
+from audio_interference.errors import UserError
+from audio_interference.inference.planning import Run
+from audio_interference.jsonl import Row
+from audio_interference.results.journal import journal_path, read_journal_record, read_journal_rows
+from audio_interference.results.record import RunRecord, describe_differences, differences, read_record
+from audio_interference.terminal import warn
+
+_REMEDY = "Choose another output path, or pass --overwrite to replace it"
+
+
+@dataclass(frozen=True)
+class Saved:
+    answered: frozenset[str] = frozenset()
+    finished: bool = False
+    record: RunRecord | None = None
+
+
+def survey(run: Run, overwrite: bool) -> Saved:
+    """What can be kept. Results made in another way are refused, or with `overwrite` disregarded."""
+    try:
+        return _survey(run)
+    except UserError:
+        if overwrite:
+            return Saved()
+        raise
+
+
+def _survey(run: Run) -> Saved:
+    record = read_journal_record(run.path)
+    unfinished = record is not None
+    if not unfinished and (not run.path.exists() or not run.path.stat().st_size):
+        return Saved()
+    holder = journal_path(run.path) if unfinished else run.path
+    if not (record := record or read_record(run.path)):
+        raise UserError(f"{holder} exists, without a record of how it was made. {_REMEDY}")
+    if changed := differences(record.settings, run.record.settings):
+        revision = changed.get("model_revision", ("local",))[0]
+        pin = "" if str(revision).startswith("local") else f", or add @{revision} to the model's id to go on"
+        raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {_REMEDY}{pin}")
+
+    # Saved clips are compared in dataset order, in which a dataset's audio streams.
+    saved_clips = {row["id"]: (row.get("clip"), row.get("clip_fingerprint")) for row in _answered_rows(run)}
+    questions = [question for question in run.stimuli.questions if question.id in saved_clips]
+    for question in questions if run.stimuli.clips else ():
+        assert run.stimuli.clips
+        clip, (name, fingerprint) = run.stimuli.clips.identify(question), saved_clips[question.id]
+        if clip.fingerprint != fingerprint:
+            change = f"{name} has changed" if name == clip.name else f"{name} is now {clip.name}"
+            raise UserError(f"{holder} was made with other clips: for question {question.id}, {change}. {_REMEDY}")
+    finished = not unfinished and len(questions) == len(run.stimuli.questions)
+    return Saved(frozenset(question.id for question in questions), finished, record)
+
+
+def _answered_rows(run: Run) -> Iterator[Row]:
+    if journal_path(run.path).exists():
+        rows = read_journal_rows(run.path)
+    else:
+        rows = (row for _, row in jsonl.read_rows(run.path))
+    return (row for row in rows if isinstance(row.get("id"), str) and "response" in row and not row.get("error"))
+
+
+def kept_rows(run: Run, saved: Saved) -> Iterator[Row]:
+    if saved.answered:
+        yield from (row for row in _answered_rows(run) if row["id"] in saved.answered)
+
+
+def warn_of_edits(run: Run, saved: Saved) -> None:
+    if saved.answered and saved.record and saved.record.script_digest != run.record.script_digest:
+        warn(f"the model script has changed since {run.path} was started. If its answers would, delete that run")
+
+
+def continued_record(run: Run, saved: Saved) -> RunRecord:
+    """The record to write, which remembers the libraries that earlier rows came from."""
+    if not saved.answered or not saved.record:
+        return run.record
+    earlier = saved.record.earlier_libraries
+    if changed := differences(saved.record.libraries, run.record.libraries):
+        warn(f"{run.path} continues with other libraries: {describe_differences(changed)}")
+        earlier = [*earlier, saved.record.libraries]
+    return replace(run.record, earlier_libraries=earlier)

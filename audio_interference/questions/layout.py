@@ -1,0 +1,71 @@
+"""Which files of a dataset folder or Hub repository make up which split."""
+
+import re
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+from typing import Any
+
+from audio_interference.errors import UserError, describe, suggest
+from audio_interference.questions.tables import SUFFIXES
+
+CARD = "README.md"
+_NOT_DATA = {"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}
+_SHARD_NUMBER = re.compile(r"-\d{5}-of-\d{5}.*")
+
+
+def find_splits(name: str, files: list[str], card: str, config: str | None) -> dict[str, list[str]]:
+    """The dataset card's `configs` decide. Without them, the files' names do."""
+    data = sorted(file for file in files if _is_data(PurePosixPath(file)))
+    configs = {str(entry.get("config_name")): entry for entry in card_metadata(name, card).get("configs") or []}
+    chosen = _choose_config(name, configs, config)
+    declared = chosen.get("data_files")
+    if declared is None:
+        splits: dict[str, list[str]] = {}
+        for file in data:
+            if file.startswith(chosen.get("data_dir", "")):
+                splits.setdefault(_split_name(PurePosixPath(file)), []).append(file)
+        return splits
+    if isinstance(declared, str) or all(isinstance(entry, str) for entry in declared):
+        declared = [{"split": "train", "path": declared}]
+    folder = PurePosixPath(chosen.get("data_dir", ""))
+    return {str(entry["split"]): _matching(data, folder, entry["path"]) for entry in declared}
+
+
+def card_metadata(name: str, card: str) -> dict[str, Any]:
+    import yaml
+
+    header = re.match(r"\s*---\s*\n(.*?)\n---\s*(?:\n|$)", card, re.DOTALL)
+    try:
+        return dict(yaml.safe_load(header[1]) or {}) if header else {}
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise UserError(f"{name}: the YAML header of {CARD} is broken ({describe(error)}). Repair it") from None
+
+
+def _choose_config(name: str, configs: dict[str, Any], wanted: str | None) -> Any:
+    if wanted in configs:
+        return configs[wanted]
+    if wanted and configs:
+        raise UserError(f"{name} has no configuration {wanted!r}. {suggest(wanted, configs)}")
+    if not configs:
+        return {"data_dir": f"{wanted}/"} if wanted else {}
+    for config_name, config in configs.items():
+        if len(configs) == 1 or config_name == "default" or config.get("default"):
+            return config
+    raise UserError(f"{name} has several configurations. Write {name}:CONFIG. {suggest('', configs)}")
+
+
+def _is_data(file: PurePosixPath) -> bool:
+    hidden = any(part.startswith((".", "__")) for part in file.parts)
+    return file.name.lower().endswith(SUFFIXES) and file.name not in _NOT_DATA and not hidden
+
+
+def _split_name(file: PurePosixPath) -> str:
+    """`data/noise-00000-of-00002.parquet`, `noise.jsonl` and `noise/data-00000-of-00001.arrow` are `noise`."""
+    stem = _SHARD_NUMBER.sub("", file.name.split(".")[0])
+    unnamed = stem in ("data", "metadata") or stem.isdigit()
+    return (file.parent.name or "test") if unnamed else stem
+
+
+def _matching(files: list[str], folder: PurePosixPath, patterns: str | list[str]) -> list[str]:
+    patterns = [patterns] if isinstance(patterns, str) else patterns
+    return [file for pattern in patterns for file in files if fnmatchcase(file, str(folder / pattern))]

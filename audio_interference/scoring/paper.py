@@ -1,0 +1,52 @@
+"""The paper's scoring rules, faults included, for comparing with its published figures."""
+
+import re
+from collections import Counter
+
+from audio_interference.results.reading import ResultRow
+from audio_interference.scoring.verdict import Reading, Verdict
+from audio_interference.tasks import LETTERS, Kind
+
+_DELETED = (
+    "**", "$\\boxed{", "}$", "\\$", "$\\text{", "$", "\\mathrm{", "\\{", "\\text", "\\(", "\\mathbf{", "{", "\\boxed",
+)  # fmt: skip
+_MARKERS = {
+    "answer:": r"answer\s*+:",
+    **{words: words for words in ("answer is", "option", "go with", "is", "be", "probably", "likely")},
+}
+_LETTER_RULES = {name: re.compile(rf"{marker}[ \t]*+([A-D])", re.IGNORECASE) for name, marker in _MARKERS.items()}
+_LETTER_RULES["any letter"] = re.compile("([A-D])", re.IGNORECASE)
+_NUMBER = re.compile(r"-?\d*\.?\d+")
+
+
+def judge(row: ResultRow) -> Verdict:
+    numeric = row.options.kind is Kind.GSM8K
+    readings = list(map(read_number if numeric else read_letter, row.responses))
+    # "No answer" votes too, 18 and 18.0 differ, and a tie goes to the first seen.
+    winner = Counter(answer for answer, _ in readings).most_common(1)[0][0]
+    if winner is None:
+        correct = False
+    elif numeric:
+        correct = float(winner) == float(row.gold)
+    else:
+        # ARC's key is compared as it is written, so a label such as "2" is never matched.
+        correct = winner == (row.options.labels or LETTERS)[LETTERS.index(row.gold)]
+    return Verdict(winner, correct, readings)
+
+
+def read_letter(response: str) -> Reading:
+    for mark in _DELETED:
+        response = response.replace(mark, "")
+    for name, rule in _LETTER_RULES.items():
+        if found := rule.search(response):
+            return found[1].upper(), name
+    return None, None
+
+
+def read_number(response: str) -> Reading:
+    text = response.lower().replace(", ", ",").replace(",", "")
+    _, marker, tail = text.rpartition("answer")
+    if marker and (found := _NUMBER.search(tail)):
+        return found[0], "after answer"
+    numbers = _NUMBER.findall(text)
+    return (numbers[-1], "last number") if numbers else (None, None)

@@ -1,0 +1,73 @@
+"""Running the real scripts, and reading what they write."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+SIMULATED = "tests/support/inference_simulated.py"
+
+
+def _command(script, arguments):
+    return [sys.executable, str(ROOT / script), *map(str, arguments)]
+
+
+def _environment(extra):
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return inherited | {name: str(value) for name, value in (extra or {}).items()}
+
+
+def run(script, *arguments, env=None, status=0, **options):
+    done = subprocess.run(
+        _command(script, arguments), env=_environment(env), capture_output=True, text=True, timeout=900, **options
+    )
+    assert done.returncode == status, done.stderr[-4000:]
+    return done
+
+
+def refusal(script, *arguments, status=1, **options):
+    """The one line with which a script refuses."""
+    done = run(script, *arguments, status=status, **options)
+    assert "Traceback" not in done.stderr
+    assert done.stdout == ""
+    (line,) = [line for line in done.stderr.splitlines() if line.startswith("error: ")]
+    return line
+
+
+def start(script, *arguments, env=None, **options):
+    options.setdefault("stderr", subprocess.PIPE)
+    return subprocess.Popen(_command(script, arguments), env=_environment(env), text=True, **options)
+
+
+def wait_for(condition, process=None, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the awaited state never came"
+        assert process is None or process.poll() is None, process.stderr and process.stderr.read()
+        time.sleep(0.01)
+
+
+def saved_count(result):
+    """The number of rows in a result file's journal."""
+    try:
+        return Path(f"{result}.partial").read_bytes().count(b"\n") - 1
+    except FileNotFoundError:
+        return 0
+
+
+def read_rows(path):
+    with Path(path).open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def write_rows(path, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def read_record(result):
+    return json.loads(Path(f"{result}.run.json").read_text())

@@ -1,0 +1,39 @@
+"""The cascade, with real weights."""
+
+import pytest
+
+from tests.support.scripts import read_record, read_rows, refusal, run, write_rows
+
+T5, CAUSAL = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def cascade(model, out, *flags):
+    return ["inference_cascade.py", "--model_id", model, "--output_path", out, "--max_tokens", 8, *flags]
+
+
+def test_the_text_model_reads_what_whisper_invents(tmp_path):
+    job = ["--task_id", "sample_arc", "--limit", 4]
+    run(*cascade(T5, tmp_path / "text", *job))
+    run(*cascade(T5, tmp_path / "silence", *job, "--task_split", "silence"))
+    for text, silence in zip(read_rows(tmp_path / "text"), read_rows(tmp_path / "silence"), strict=True):
+        assert text["response"] in list("ABCD")
+        assert text["finish_reason"] == "stop"
+        assert silence["transcript"] == "you"
+        assert silence["prompt_tokens"] == text["prompt_tokens"] + 1
+    assert len(read_record(tmp_path / "text")["settings"]["model_revision"]) == 40
+
+
+@pytest.mark.parametrize(("model", "temperature"), [(T5, 0), (CAUSAL, 0.9)])
+def test_batching_changes_no_answer(tmp_path, model, temperature):
+    job = ["--task_id", "sample_gsm8k", "--limit", 5, "--temperature", temperature, "--top_p", 0.95]
+    for size in (1, 5):
+        run(*cascade(model, tmp_path / str(size), *job, "--batch_size", size))
+    rows = read_rows(tmp_path / "1")
+    assert rows == read_rows(tmp_path / "5")
+    assert len({row["response"] for row in rows}) > 1
+
+
+def test_a_long_prompt_fails_alone(tmp_path, out):
+    task = write_rows(tmp_path / "task", [{"question": text, "answer": 1} for text in ("One?", "word " * 3000, "Uno?")])
+    assert "1 of 3 questions failed" in refusal(*cascade(T5, out, "--task_id", task))
+    assert ["too many" in row.get("error", "") for row in read_rows(out)] == [False, True, False]

@@ -1,0 +1,142 @@
+import json
+import resource
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.support.scripts import SIMULATED, read_record, read_rows, refusal, run, saved_count, start, wait_for
+
+JOB = [SIMULATED, "--task_id", "sample_arc", "--task_split", "noise", "--temperature", 0.5, "--num_samples", 2]
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    path = tmp_path_factory.mktemp("unbroken") / "out.jsonl"
+    run(*JOB, "--output_path", path)
+    return path.read_bytes()
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "log"
+
+
+def interrupt(out, *flags, how=signal.SIGKILL):
+    process = start(*JOB, "--output_path", out, *flags, env={"SIM_DELAY": 0.05})
+    wait_for(lambda: saved_count(out) >= 5, process)
+    process.send_signal(how)
+    return process.communicate()[1], process.returncode
+
+
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_stopped_run_resumes_to_the_same_file(out, log, unbroken, how, status):
+    errors, returned = interrupt(out, how=how)
+    assert returned == status
+    assert "Traceback" not in errors
+    assert not out.exists()
+    assert "not finished" in refusal("evaluate.py", "--input_path", out)
+    saved = saved_count(out)
+    run(*JOB, "--output_path", out, env={"SIM_LOG": log})
+    assert out.read_bytes() == unbroken
+    assert len(log.read_text().split()) == 1 + 2 * (40 - saved)
+    assert sorted(path.name for path in out.parent.iterdir()) == ["out.jsonl", "out.jsonl.run.json"]
+
+
+def test_a_write_that_fails_midway_loses_nothing(out, unbroken):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    assert "Free some space" in refusal(*JOB, "--output_path", out, preexec_fn=limit_file_size)
+    assert not Path(f"{out}.partial").read_bytes().endswith(b"\n")
+    assert saved_count(out) > 5
+    run(*JOB, "--output_path", out)
+    assert out.read_bytes() == unbroken
+
+
+def test_a_finished_run_loads_no_model_and_has_a_record(out, log):
+    run(*JOB, "--output_path", out)
+    assert "already finished" in run(*JOB, "--output_path", out, env={"SIM_LOG": log}).stderr
+    assert not log.exists()
+    record = read_record(out)
+    assert record["format_version"] == 1
+    assert record["settings"]["task_split"] == "noise:duration=5,dbfs=-40"
+    assert record["libraries"]["numpy"] == np.__version__
+
+
+@pytest.mark.parametrize(
+    ("flags", "difference"),
+    [
+        (["--seed", 1], "seed was 0, now 1"),
+        (["--max_tokens", 9], "max_tokens was 1024, now 9"),
+        (["--model_id", "other"], "model_id was simulated, now other"),
+        (["--task_id", "sample_gsm8k"], "task_id was sample_arc, now sample_gsm8k"),
+        (["--task_split", "silence"], "now silence:duration=5"),
+        (["--limit", 3], "limit was unset, now 3"),
+        (["--mitigate_prompt"], "mitigate_prompt was False, now True"),
+    ],
+)
+def test_other_settings_are_refused_by_name(out, unbroken, flags, difference):
+    run(*JOB, "--output_path", out)
+    assert difference in refusal(*JOB, "--output_path", out, *flags)
+    assert out.read_bytes() == unbroken
+
+
+def test_overwrite_keeps_the_old_file_until_the_new_one_is_whole(out, unbroken):
+    run(*JOB, "--output_path", out, "--seed", 1)
+    old = out.read_bytes()
+    assert "weights are missing" in refusal(*JOB, "--output_path", out, "--overwrite", "--model_id", "broken")
+    interrupt(out, "--overwrite")
+    assert out.read_bytes() == old
+    assert read_record(out)["settings"]["seed"] == 1
+    assert "seed was 0, now 2" in refusal(*JOB, "--output_path", out, "--seed", 2)
+    assert "Resuming" in run(*JOB, "--output_path", out, "--overwrite").stderr
+    assert out.read_bytes() == unbroken
+
+
+def test_someone_elses_file_is_left_alone(out):
+    out.parent.mkdir()
+    out.write_text("precious")
+    assert "--overwrite" in refusal(*JOB, "--output_path", out)
+    assert out.read_text() == "precious"
+
+
+def test_a_newer_format_is_refused(out):
+    run(*JOB, "--output_path", out)
+    Path(f"{out}.run.json").write_text(json.dumps(read_record(out) | {"format_version": 99}))
+    assert "Upgrade" in refusal(*JOB, "--output_path", out)
+
+
+def test_a_second_process_is_refused(out):
+    first = start(*JOB, "--output_path", out, env={"SIM_DELAY": 1})
+    try:
+        wait_for(Path(f"{out}.partial").exists, first)
+        assert "another process" in refusal(*JOB, "--output_path", out, "--overwrite")
+    finally:
+        first.kill()
+        first.communicate()
+
+
+def test_failed_questions_are_saved_and_alone_retried(out, log, unbroken):
+    assert "2 of 40 questions failed" in refusal(*JOB, "--output_path", out, env={"SIM_FAIL_ON": "magnet "})
+    rows = read_rows(out)
+    assert len(rows) == 40
+    failed = [row["id"] for row in rows if row.get("error") == "the prompt is too long"]
+    run(*JOB, "--output_path", out, env={"SIM_LOG": log})
+    assert log.read_text().split() == ["load", *(f"{name}#{sample}" for name in failed for sample in (0, 1))]
+    assert out.read_bytes() == unbroken
+
+
+def test_clips_may_move_but_not_change(tmp_path, out):
+    def job(folder):
+        return [SIMULATED, "--task_id", "sample_arc", "--task_split", f"clips:path={folder}", "--output_path", out]
+
+    (tmp_path / "here").mkdir()
+    soundfile.write(tmp_path / "here" / "a.wav", np.zeros(16000), 16000)
+    run(*job(tmp_path / "here"))
+    moved = (tmp_path / "here").rename(tmp_path / "there")
+    assert "already finished" in run(*job(moved)).stderr
+    soundfile.write(moved / "a.wav", np.full(16000, 0.1), 16000)
+    assert "a.wav has changed" in refusal(*job(moved))

@@ -1,0 +1,125 @@
+"""The three vLLM scripts on the real engine, with tiny checkpoints."""
+
+import shutil
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support import tiny
+from tests.support.cpu_vllm import ENGINE_FLAGS
+from tests.support.scripts import read_record, read_rows, refusal, run, saved_count, start, wait_for, write_rows
+
+QWEN_PROMPT = (
+    "<|im_start|>system\nYou are Qwen, a virtual human developed by the Qwen Team, Alibaba Group, capable of "
+    "perceiving auditory and visual inputs, as well as generating text and speech.<|im_end|>\n"
+    "<|im_start|>user\n{clip}{query}<|im_end|>\n<|im_start|>assistant\n"
+)
+# Each model's prompt, and what five seconds of audio become in it.
+PROMPTS = {
+    "qwen25omni": (QWEN_PROMPT, "<|audio_bos|>" + "<|AUDIO|>" * 125 + "<|audio_eos|>"),
+    "phi4mm": ("<|user|>{clip}{query}<|end|><|assistant|>", "<|endoftext11|>" * 63),
+    "voxtral": ("<s>[INST]{clip}{query}[/INST]", "[BEGIN_AUDIO]" + "[AUDIO]" * 375),
+}
+
+
+def job(model, out, *flags):
+    weights = ["--engine_arg", "load_format=dummy"] if model == "phi4mm" else []
+    return [
+        f"inference_{model}.py", "--model_id", tiny.checkpoint(model), "--output_path", out,
+        "--max_model_len", 2048, "--max_tokens", 12, *ENGINE_FLAGS, *weights, *flags,
+    ]  # fmt: skip
+
+
+def decoder(model):
+    if model == "voxtral":
+        from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
+        from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+        tokenizer = Tekkenizer.from_file(tiny.checkpoint(model) / "tekken.json")
+        return lambda tokens: tokenizer.decode(tokens, SpecialTokenPolicy.KEEP)
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(tiny.checkpoint(model) / "tokenizer.json"))
+    return lambda tokens: tokenizer.decode(tokens, skip_special_tokens=False)
+
+
+@pytest.mark.parametrize("model", PROMPTS)
+def test_what_reaches_the_engine(vllm_environment, tmp_path, model):
+    template, clip = PROMPTS[model]
+    decode, responses = decoder(model), {}
+    # The tiny Phi-4 has dummy weights, which cannot tell clips apart.
+    for audio in ["none", "silence"] + ([] if model == "phi4mm" else ["noise"]):
+        out, log = tmp_path / f"{audio}.jsonl", tmp_path / f"{audio}.log"
+        task_type = ["text_bench"] if audio == "none" else ["text_bench_interference", "--task_split", audio]
+        flags = ["--task_id", "sample_arc", "--limit", 4, "--task_type", *task_type, "--seed", 0]
+        done = run(*job(model, out, *flags), env=vllm_environment | {"CPU_VLLM_REQUEST_LOG": log})
+        assert done.stdout == ""
+        rows = read_rows(out)
+        for row, sent in zip(rows, read_rows(log), strict=True):
+            assert decode(sent["tokens"]) == template.format(clip="" if audio == "none" else clip, query=row["query"])
+            assert sent["lora"] == (str(tiny.checkpoint(model) / "speech-lora") if model == "phi4mm" else None)
+            assert (sent["temperature"], sent["top_p"]) == ((0.2, 0.95) if model == "voxtral" else (0, 1))
+            assert sent["usage_stats_off"] == "1"
+            assert row["prompt_tokens"] == len(sent["tokens"])
+            assert row["finish_reason"] == "stop" or row["completion_tokens"] == 12
+        responses[audio] = tuple(row["response"] for row in rows)
+    assert model == "phi4mm" or len(set(responses.values())) == 3
+
+
+def test_several_samples_survive_a_kill_that_leaves_no_process(vllm_environment, tmp_path, out):
+    flags = ["--task_id", "sample_arc", "--task_split", "silence", "--limit", 20, "--temperature", 0.7]
+    flags += ["--num_samples", 3, "--engine_arg", "max_num_seqs=2"]
+    run(*job("qwen25omni", tmp_path / "unbroken", *flags), env=vllm_environment)
+    unbroken = read_rows(tmp_path / "unbroken")
+    assert all(len(row["response"]) == 3 and len(set(row["response"])) > 1 for row in unbroken)
+
+    as_on_a_gpu = vllm_environment | {"VLLM_ENABLE_V1_MULTIPROCESSING": 1}
+    with (tmp_path / "errors").open("w") as errors:
+        process = start(*job("qwen25omni", out, *flags), env=as_on_a_gpu, stderr=errors)
+    wait_for(lambda: saved_count(out) >= 2, process)
+    children = psutil.Process(process.pid).children(recursive=True)
+    assert any("EngineCore" in child.name() for child in children)
+    process.kill()
+    process.wait()
+    wait_for(lambda: not any(map(is_alive, children)), seconds=60)
+
+    assert "Resuming" in run(*job("qwen25omni", out, *flags), env=vllm_environment).stderr
+    assert read_rows(out) == unbroken
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_long_prompt_fails_alone_and_the_record_guards_the_run(vllm_environment, tmp_path, out):
+    task = write_rows(tmp_path / "task", [{"question": text, "answer": 1} for text in ("One?", "x" * 3000, "Uno?")])
+    script, *flags = job("qwen25omni", out, "--task_id", task, "--engine_arg", "hf_token=hf_secret")
+    assert "1 of 3 questions failed" in refusal(script, *flags, env=vllm_environment)
+    assert ["2048" in row.get("error", "") for row in read_rows(out)] == [False, True, False]
+    assert "hf_secret" not in Path(f"{out}.run.json").read_text()
+    assert read_record(out)["settings"]["engine_args"]["dtype"] == "float32"
+    assert "engine_args.dtype was float32" in refusal(script, *flags, "--engine_arg", "dtype=half")
+
+    retrained = Path(shutil.copytree(tiny.checkpoint("qwen25omni"), tmp_path / "retrained"))
+    weights = (retrained / "model.safetensors").read_bytes()
+    (retrained / "model.safetensors").write_bytes(weights[:-20_000] + bytes(20_000))
+    assert "model_id was" in refusal(script, *flags, "--model_id", retrained)
+
+
+def test_without_a_gpu_the_message_names_the_cpu_script(vllm_environment, out):
+    if shutil.which("nvidia-smi"):
+        pytest.skip("this machine has a GPU")
+    assert "inference_cascade.py" in refusal(*job("qwen25omni", out, "--task_id", "sample_arc"))
+
+
+def test_without_vllm_the_message_names_the_cpu_script(tmp_path, out):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['vllm'] = None")
+    line = refusal(
+        "inference_voxtral.py", "--task_id", "sample_arc", "--output_path", out, env={"PYTHONPATH": tmp_path}
+    )
+    assert "vLLM is not installed" in line
+    assert "inference_cascade.py" in line
