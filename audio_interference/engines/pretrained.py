@@ -11,6 +11,8 @@ from audio_interference.inference.checkpoints import Checkpoint
 from audio_interference.inference.interface import Completion, Request
 
 transformers.logging.set_verbosity_error()  # `load_weights` raises on the one warning that matters
+# A bar for loading weights appears only if that takes a while.
+transformers.logging.set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **options | {"delay": 3}))
 
 _SPECIAL_TOKENS = (
     "bos_token_id",

@@ -10,6 +10,9 @@ from audio_interference.audio.decoding import SAMPLING_RATE, Samples
 from audio_interference.engines.pretrained import load_part, load_weights
 from audio_interference.inference.checkpoints import Checkpoint
 
+# More than speech needs. On other sounds Whisper can repeat a word for hundreds of tokens, holding up its batch.
+_TOKENS_A_SECOND, _SPARE_TOKENS = 8, 16
+
 
 class Transcriber:
     """Transcribes each distinct clip once, in windows of 30 s so that none is cut."""
@@ -34,10 +37,16 @@ class Transcriber:
         return [" ".join(self._known[key] for key in clip_keys).strip() for clip_keys in keys]
 
     def _recognise(self, windows: list[Samples]) -> list[str]:
+        budgets = [_SPARE_TOKENS + _TOKENS_A_SECOND * len(window) // SAMPLING_RATE for window in windows]
         features = self._processor(windows, sampling_rate=SAMPLING_RATE, return_tensors="pt").input_features
         with torch.inference_mode():
             # Encoded here, or `generate` would encode twice: to detect the language and to transcribe.
             encoded = self._model.get_encoder()(features.to(self._model.device))
             # The language is left free: forcing English makes Whisper hear "you" in silence and noise alike.
-            tokens = self._model.generate(encoder_outputs=encoded, do_sample=False, num_beams=1)
-        return [text.strip() for text in self._processor.batch_decode(tokens, skip_special_tokens=True)]
+            tokens = self._model.generate(
+                encoder_outputs=encoded, do_sample=False, num_beams=1, max_new_tokens=max(budgets)
+            )
+        return [
+            self._processor.decode(row[:budget], skip_special_tokens=True).strip()
+            for row, budget in zip(tokens, budgets, strict=True)
+        ]
