@@ -57,7 +57,7 @@ def environment():
     built = cached("vllm-kernels", _build, __file__, ["vllm", "torch"])
     return {
         "PYTHONPATH": os.pathsep.join([str(built), str(Path(__file__).with_name("cpu_vllm_plugin"))]),
-        "CPU_VLLM_KERNELS": str(built / "kernels.so"),
+        "CPU_VLLM_KERNELS": str(built / "cpu-kernels.so"),
         "CUDA_VISIBLE_DEVICES": "",
         "GLOO_SOCKET_IFNAME": "lo",
         "MASTER_ADDR": "127.0.0.1",
@@ -79,7 +79,7 @@ def _run(*command, **variables):
 
 def _build(folder):
     work = folder / "work"
-    _link(_compile(_download_sources(work)), folder / "kernels.so")
+    _link(_compile(_download_sources(work)), folder / "cpu-kernels.so")
     shutil.rmtree(work)
     # Metadata on the path registers the plugin without installing anything.
     metadata = folder / "cpu_vllm_plugin-0.dist-info"
