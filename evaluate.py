@@ -1,14 +1,15 @@
-"""Print a result file's accuracy.
+"""Print a result file's accuracy. Its interval and the other figures go to standard error.
 
 python evaluate.py --input_path outputs/qwen25omni/silence_gsm8k.jsonl
 """
 
 from argparse import Namespace
 
-from audio_interference.errors import UserError
 from audio_interference.results.reading import read_results
+from audio_interference.scoring.figures import accuracy_figures
 from audio_interference.scoring.flags import add_scoring_flags, kind_named
 from audio_interference.scoring.grading import SCORERS, grade
+from audio_interference.scoring.output import add_up, detail, show, write_details
 from audio_interference.terminal import Parser, path_flag, run_script, warn
 
 
@@ -22,12 +23,16 @@ def build_parser() -> Parser:
 def evaluate(options: Namespace) -> None:
     rows = read_results(options.input_path, kind_named(options.task_id), lists=options.scs)
     grades = [grade(row, SCORERS[options.scoring]) for row in rows]
-    marks = [graded.correct for graded in grades if not graded.failed]
-    if not marks:
-        raise UserError(f"every row of {options.input_path} has an `error`. Repeat its inference command")
-    if failed := len(grades) - len(marks):
-        warn(f"{failed} rows with an `error` are left out")
-    print(f"Accuracy: {sum(marks) / len(marks):.2%} ({sum(marks)}/{len(marks)})")
+    if options.scs and all(graded.samples <= 1 for graded in grades):
+        warn(f"{options.input_path} has one response a question, so --scs has nothing to vote on")
+    ids = [graded.id for graded in grades if graded.id is not None]
+    if repeats := len(ids) - len(set(ids)):
+        warn(f"{repeats} rows of {options.input_path} repeat an earlier id, and each of them counts")
+    figures = add_up(grades, accuracy_figures, options)
+    if options.details:
+        lines = ({"id": graded.id, "gold": graded.gold, **detail(graded)} for graded in grades)
+        write_details(options.details, lines, [options.input_path])
+    show(figures, "Accuracy: {accuracy:.2%} ({correct}/{total})".format(**figures), options)
 
 
 if __name__ == "__main__":

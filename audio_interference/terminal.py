@@ -37,7 +37,7 @@ def progress(label: str, total: int, unit: str, done: int = 0, delay: float = 0)
     interval = 0.2 if sys.stderr.isatty() else 30
     return tqdm(
         desc=label, total=total, initial=done, unit=f" {unit}", delay=delay,
-        mininterval=interval, maxinterval=60, smoothing=0, dynamic_ncols=True,
+        mininterval=interval, miniters=1, smoothing=0, dynamic_ncols=True,
     )  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.scripts import read_record, read_rows, refusal, run, write_rows
+from tests.support.scripts import ROOT, read_record, read_rows, refusal, run, write_rows
 
 T5, CAUSAL = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -31,6 +31,22 @@ def test_batching_changes_no_answer(tmp_path, model, temperature):
     rows = read_rows(tmp_path / "1")
     assert rows == read_rows(tmp_path / "5")
     assert len({row["response"] for row in rows}) > 1
+
+
+def test_a_straggler_gets_the_answer_it_would_alone(tmp_path):
+    rows = [{"question": f"Is {n} odd?", "choices": ["yes", "no"], "answer": 0} for n in range(7)]
+    (tmp_path / "inference_rambling.py").write_text(
+        (ROOT / "inference_cascade.py")
+        .read_text()
+        .replace(
+            "else request.text", "else 'Write a long story about a dog.' if 'Is 3' in request.text else request.text"
+        )
+    )
+    for size in (1, 7):
+        flags = cascade(T5, tmp_path / str(size), "--task_id", write_rows(tmp_path / "task", rows))[1:]
+        run(tmp_path / "inference_rambling.py", *flags, "--batch_size", size, "--max_tokens", 40)
+    assert read_rows(tmp_path / "7") == read_rows(tmp_path / "1")
+    assert [row["completion_tokens"] > 25 for row in read_rows(tmp_path / "7")] == [n == 3 for n in range(7)]
 
 
 def test_a_long_prompt_fails_alone(tmp_path, out):

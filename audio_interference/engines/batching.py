@@ -22,7 +22,10 @@ def add_batch_size_flag(parser: _ActionsContainer, default: int) -> None:
 
 
 class BatchingEngine:
-    """Groups requests of like length. A batch that fails is split, until one request fails alone."""
+    """Groups requests of like length. A batch that fails is split, until one request fails alone.
+
+    `answer_batch` may leave some of a batch unanswered: those come again as a batch of their own.
+    """
 
     def __init__(self, answer_batch: Callable[[list[Request]], list[Completion]], batch_size: int) -> None:
         self._answer_batch, self._batch_size = answer_batch, batch_size
@@ -43,6 +46,9 @@ class BatchingEngine:
                     groups.extendleft([batch[half:], batch[:half]])
                 else:
                     yield from completions
+                    answered = {completion.id for completion in completions}
+                    if 0 < len(left := [request for request in batch if request.id not in answered]) < len(batch):
+                        groups.appendleft(left)
             window_size = self._batch_size * _BATCHES_SORTED_TOGETHER
 
     def _attempt(self, batch: list[Request]) -> list[Completion] | None:

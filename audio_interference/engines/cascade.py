@@ -81,7 +81,8 @@ class _LoadedCascade:
             add_special_tokens=not self._tokenizer.chat_template,  # a template writes its own
         )
         completions = complete(self._model, self._tokenizer.decode, inputs, batch, self._context)
-        return [replace(done, transcript=text) for done, text in zip(completions, transcripts, strict=True)]
+        by_id = {request.id: text for request, text in zip(batch, transcripts, strict=True)}
+        return [replace(done, transcript=by_id[done.id]) for done in completions]
 
 
 def _templated(tokenizer: Any, text: str) -> str:

@@ -93,10 +93,33 @@ class SeededSampler:
         return torch.full_like(scores, -torch.inf).scatter_(1, chosen, 0.0)
 
 
+class _Stragglers:
+    """Stops a batch in which a few rows go on far longer than the rest.
+
+    `generate` keeps computing finished rows, and a CPU pays for each. Starting the few again is cheaper.
+    """
+
+    def __init__(self, ends: Sequence[int], size: int) -> None:
+        self._ends, self._running = torch.tensor(ends), torch.ones(size, dtype=torch.bool)
+        self._steps = self._busy_steps = 0
+        self.abandoned = False
+
+    def __call__(self, input_ids: Any, scores: Any, **options: Any) -> Any:
+        self._steps += 1
+        if self._running.sum() > len(self._running) / 4:
+            self._busy_steps = self._steps
+        self._running &= ~torch.isin(input_ids[:, -1], self._ends)
+        self.abandoned = self._steps > 1.5 * self._busy_steps + 16
+        return torch.full_like(self._running, self.abandoned)
+
+
 def complete(
     model: Any, decode: Callable[..., str], inputs: Mapping[str, Any], batch: Sequence[Request], context: int
 ) -> list[Completion]:
-    """Generate from a batch that is padded on the left, for a model that reads `context` tokens."""
+    """Generate from a batch that is padded on the left, for a model that reads `context` tokens.
+
+    Stragglers are left unanswered, for `BatchingEngine` to send again.
+    """
     lengths = inputs["attention_mask"].sum(-1).tolist()
     seq2seq = getattr(model.config, "is_encoder_decoder", False)
     room = context - (0 if seq2seq else max(lengths))
@@ -105,19 +128,22 @@ def complete(
     if room < batch[0].sampling.max_tokens and len(set(lengths)) > 1 and not seq2seq:
         raise UserError("the longest prompt would cut the others' answers short")  # so the batch is split
     inputs = {name: _to_model(value, model) for name, value in inputs.items()}
+    ends = model.generation_config.eos_token_id
+    stragglers = _Stragglers(ends, len(batch))
     with torch.inference_mode():
         output = model.generate(
             **inputs,
             do_sample=False,
             max_new_tokens=min(room, batch[0].sampling.max_tokens),
             logits_processor=transformers.LogitsProcessorList([SeededSampler(batch)]),
+            stopping_criteria=transformers.StoppingCriteriaList([stragglers] if model.device.type == "cpu" else []),
         )
     new_tokens = output[:, 1 if seq2seq else inputs["input_ids"].shape[1] :].tolist()
-    ends = model.generation_config.eos_token_id
-    return [
+    completions = [
         read_tokens(request, tokens, ends, decode, length)
         for request, tokens, length in zip(batch, new_tokens, lengths, strict=True)
     ]
+    return [done for done in completions if done.finish_reason == "stop" or not stragglers.abandoned]
 
 
 def read_tokens(

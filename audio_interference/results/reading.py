@@ -22,6 +22,7 @@ class ResultRow:
     options: Options
     gold: str
     responses: list[str]
+    truncated: list[bool | None]  # of each response; None where the file does not say
     failed: bool
     fields: Row  # the row as it stands in the file
 
@@ -59,7 +60,11 @@ def _read_row(line: int, fields: Row, kind: Kind | None, lists: bool) -> ResultR
     if identifier == "" or not isinstance(identifier, str | int):
         identifier = None
     responses = [] if failed else _responses(fields["response"], lists)
-    return ResultRow(line, identifier, options, gold_answer(answer, options), responses, failed, fields)
+    reasons = fields.get("finish_reason")
+    if not isinstance(reasons, list) or len(reasons) != len(responses):
+        reasons = [reasons] * len(responses)
+    truncated = [reason == "length" if isinstance(reason, str) else None for reason in reasons]
+    return ResultRow(line, identifier, options, gold_answer(answer, options), responses, truncated, failed, fields)
 
 
 def _options(fields: Row, answer: Any, kind: Kind | None) -> Options:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from audio_interference.results.reading import ResultRow
-from audio_interference.scoring import paper
+from audio_interference.scoring import paper, robust
 from audio_interference.scoring.verdict import Verdict
 
 Scorer = Callable[[ResultRow], Verdict]
-SCORERS: dict[str, Scorer] = {"paper": paper.judge}
+SCORERS: dict[str, Scorer] = {"robust": robust.judge, "paper": paper.judge}
 
 
 @dataclass(slots=True)
@@ -30,7 +30,6 @@ def grade(row: ResultRow, scorer: Scorer) -> Grade:
     rule = readings[0][1] if len(readings) == 1 else None
     if len(readings) > 1:
         rule = f"vote: {sum(answer == extracted for answer, _ in readings)} of {len(readings)}"
-    reason = row.fields.get("finish_reason")
-    truncated = None if reason is None else "length" in (reason if isinstance(reason, list) else [reason])
+    truncated = None if None in row.truncated else any(row.truncated)
     subject = str(row.fields.get("subject") or "")
     return Grade(row.line, row.id, subject, row.gold, extracted, rule, correct, len(readings), truncated, row.failed)

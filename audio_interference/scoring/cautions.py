@@ -1,0 +1,63 @@
+"""Signs that two runs should not be compared, or that their flips may be chance."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from audio_interference.errors import UserError
+from audio_interference.results.record import describe_differences, differences, read_record
+from audio_interference.scoring.pairing import GradedFile
+
+_SHOULD_MATCH = (
+    "script", "model_id", "model_revision", "asr_model_id", "asr_model_revision", "dtype", "system_prompt",
+    "engine_args", "lora", "max_model_len", "temperature", "top_p", "max_tokens", "num_samples",
+)  # fmt: skip
+_AUDIO_PREFIXES = ("silence_", "noise_", "fsd_")  # how the paper names runs with audio
+
+
+def cautions(audio: GradedFile, baseline: GradedFile, control: GradedFile | None) -> Iterator[str]:
+    files = [file for file in (audio, baseline, control) if file]
+    settings: dict[Any, dict[str, Any]] = {}
+    for file in files:
+        try:
+            record = read_record(file.path)
+        except UserError as error:
+            record = None
+            yield f"{error}. Its settings are not compared"
+        settings[file.path] = record.settings if record else {}
+
+    def has_audio(file: GradedFile) -> bool:
+        return bool(settings[file.path]["audio"]) if "audio" in settings[file.path] else _named_for_audio(file)
+
+    def samples(file: GradedFile) -> int:
+        return max(graded.samples for graded in file.grades)
+
+    base = settings[baseline.path]
+    for file in files:
+        own = settings[file.path]
+        compared = _SHOULD_MATCH + (("mitigate_prompt",) if file is control else ())
+        if own and base:
+            changed = differences(*({name: side.get(name) for name in compared} for side in (own, base)))
+        else:
+            changed = differences({"samples": samples(file)}, {"samples": samples(baseline)})
+        if changed:
+            named = describe_differences(changed, "{} against {}")
+            yield f"{file.path} and {baseline.path} differ in more than the audio: {named}"
+
+    if has_audio(baseline) and not has_audio(audio):
+        yield "--input_path and --target_path look swapped: the input should have the audio, and the target none"
+    if len({file.path.resolve() for file in files}) < len(files):
+        yield "the same file is given twice"
+    sampled = any(settings[file.path].get("temperature") or samples(file) > 1 for file in files)
+    if control is None:
+        if sampled:
+            yield "these runs are sampled, so some flips are chance. Add --control_path to measure how many"
+        return
+    if has_audio(control):
+        yield f"the control {control.path} has audio. It should be a second text-only run"
+    seed = settings[control.path].get("seed")
+    if seed is not None and seed in (base.get("seed"), settings[audio.path].get("seed")):
+        yield f"the control shares --seed {seed} with another run, which biases the floor and the excess. Use another"
+
+
+def _named_for_audio(file: GradedFile) -> bool:
+    return file.path.name.startswith(_AUDIO_PREFIXES)

@@ -1,0 +1,52 @@
+"""The default scorer: the answer that a response finally states, or none.
+
+The rules, in order:
+
+1. Thinking is not an answer, so `<think>` blocks are dropped.
+2. The last statement wins: `Answer: C`, `the answer is 18`, `\\boxed{18}`. One that hedges or declines
+   means no answer. One that names nothing, such as an echo of the format, is passed over.
+3. Without a statement, the conclusion counts, unless the response was cut off.
+"""
+
+import re
+from collections import Counter
+
+from audio_interference.results.reading import ResultRow
+from audio_interference.scoring.robust import letters, numbers
+from audio_interference.scoring.robust.markup import without_thinking
+from audio_interference.scoring.robust.statements import DECLINED, find_statements
+from audio_interference.scoring.verdict import Reading, Verdict
+from audio_interference.tasks import LETTERS, Options
+
+# Most responses end exactly as the prompt asks. The general rules read these the same way, ten times slower.
+_AS_ASKED = re.compile(r"Answer: (?:([A-J])|([1-9][0-9]{0,20}))")
+_DANGLING = re.compile(
+    r"(?:[,:(+×=]|\s[-*/]|\b(?:an?|the|and|or|but|of|to|by|for|with|is|are|so|then|that|we|which|while))\Z"
+)
+
+
+def judge(row: ResultRow) -> Verdict:
+    readings = [extract(response, row.options, cut) for response, cut in zip(row.responses, row.truncated, strict=True)]
+    winner = readings[0][0]
+    if len(readings) > 1:
+        # Of tied answers the first seen wins. Samples are independent, so that is a fair draw.
+        votes = Counter(answer for answer, _ in readings if answer is not None)
+        winner = votes.most_common(1)[0][0] if votes else None
+    return Verdict(winner, winner == row.gold, readings)
+
+
+def extract(response: str, options: Options, truncated: bool | None = None) -> Reading:
+    """An option's letter or a number in `number_text` form, and the name of the rule that decided."""
+    text = without_thinking(response).rstrip()
+    if asked := _AS_ASKED.fullmatch(text, text.rfind("\n") + 1):
+        answer = asked[1] if options.texts else asked[2]
+        if answer and (not options.texts or answer in LETTERS[: len(options.texts)]):
+            return answer, "answer label"
+
+    reader = letters.ChoiceReader(options.texts) if options.texts else numbers.NumberReader()
+    for statement in find_statements(text):
+        if answer := reader.read_statement(statement):
+            return (None, "declined") if answer == DECLINED else (answer, statement.rule)
+    if not truncated and not _DANGLING.search(text[-12:]) and (answer := reader.read_conclusion(text)):
+        return (None, "declined") if answer == DECLINED else (answer, "conclusion")
+    return None, None

@@ -1,0 +1,69 @@
+"""A response without its dress: thinking, Markdown, LaTeX, HTML and typography."""
+
+import re
+import unicodedata
+
+_THINKING_TAGS = (("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]"))
+_CHARACTERS = str.maketrans(
+    dict.fromkeys("−–‑‐", "-")
+    | dict.fromkeys("\u200b\u200e\u200f\ufeff", "")
+    | dict.fromkeys("“”「」", '"')
+    | dict.fromkeys("‘’", "'")
+    | {"。": ". ", "【": "[", "】": "]", "—": " - "}
+    | {fraction: " " + unicodedata.normalize("NFKC", fraction).replace("⁄", "/") for fraction in "½⅓⅔¼¾⅕⅛"}
+    | {power: f"^{digit}" for digit, power in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
+)
+_REWRITES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"<<[^<>]*>>", ""),  # GSM8K's calculator notes
+        (r"~~[^~]*~~", ""),  # struck out
+        (r"<\|\w+\|>|</?[a-z_]+>|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]", " "),  # end tokens, HTML, emoji
+        (r"-\\[dt]?frac ?\{", r"\\frac{-"),
+        (r"(?<=\d)(?:\{,\}|,\\!|\\[,;! ]|\\thinspace ) ?(?=\d{3}(?!\d))", ","),
+        (r"\\[dt]?frac ?(?:\{([^{}]*)\}|(\d)) ?(?:\{([^{}]*)\}|(\d))", r" \1\2/\3\4"),
+        (r"\\(?:times|cdot)(?![a-z])|(?<=\d) ?\* ?(?=[\d$])", " × "),
+        (r"\\approx|≈", " ≈ "),
+        (r"\\(?:boxed|fbox|text\w*|math\w+|mbox|left|right|displaystyle|q?quad|underline|bf)\b|\\[][(),;! ]", " "),
+        (r"\\(?=[$%])|[*`{}]|(?<!\w)_+|_+(?!\w)", ""),
+        (r"\s+", " "),
+    )
+]
+# A thin space groups digits. It is rewritten first, while it still differs from a plain space.
+_THIN_GROUP = re.compile(r"(?<=\d)[\u202f\u2009\u00a0](?=\d{3}(?!\d))")
+_SENTENCE_END = re.compile(r"(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<=[.!?]) (?=[^a-z\d])")
+
+
+def without_thinking(text: str) -> str:
+    for opening, closing in _THINKING_TAGS:
+        if opening[0] not in text:
+            continue
+        *thoughts, last = text.split(closing)
+        # Some templates open the block in the prompt, so a closing tag alone also ends a thought.
+        kept = [part.partition(opening)[0] for part in thoughts if opening in part]
+        text = "\n".join([*kept, last.partition(opening)[0]])
+    return text
+
+
+def plain(text: str) -> str:
+    """One line of plain text. Callers pass a few hundred characters at most."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _THIN_GROUP.sub(",", text).translate(_CHARACTERS))
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    return text.strip()
+
+
+def sentences(line: str) -> list[str]:
+    return _SENTENCE_END.split(line)
+
+
+def closing_lines(text: str, count: int) -> list[str]:
+    """The last lines that say anything, as plain text, last first."""
+    found = []
+    for line in reversed(text[-2000:].splitlines()):
+        if any(map(str.isalnum, line := plain(line[-600:]))):
+            found.append(line)
+            if len(found) == count:
+                break
+    return found

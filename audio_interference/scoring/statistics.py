@@ -1,0 +1,31 @@
+"""Intervals and tests for proportions. SciPy has some of them, but importing it costs more than scoring a file."""
+
+import math
+
+Interval = list[float]  # [low, high], at 95%
+
+Z = 1.959963984540054
+
+
+def wilson_interval(successes: int, total: int) -> Interval:
+    centre = (successes + Z**2 / 2) / (total + Z**2)
+    margin = Z * math.sqrt(successes * (total - successes) / total + Z**2 / 4) / (total + Z**2)
+    return [centre - margin if successes else 0.0, centre + margin if successes < total else 1.0]
+
+
+def paired_difference_interval(gains: int, losses: int, total: int) -> Interval:
+    """For (gains - losses) / total. Bonett and Price's adjustment keeps its coverage at small counts."""
+    gain, loss = (gains + 1) / (total + 2), (losses + 1) / (total + 2)
+    margin = Z * math.sqrt((gain + loss - (gain - loss) ** 2) / (total + 2))
+    return [max(-1.0, gain - loss - margin), min(1.0, gain - loss + margin)]
+
+
+def mcnemar_p_value(gains: int, losses: int) -> float:
+    """Exact and two-sided: how often a fair coin splits the changed questions this unevenly."""
+    changed = gains + losses
+    log_scale = math.lgamma(changed + 1) - changed * math.log(2)
+    tail = math.fsum(
+        math.exp(log_scale - math.lgamma(count + 1) - math.lgamma(changed - count + 1))
+        for count in range(min(gains, losses) + 1)
+    )
+    return 1.0 if abs(gains - losses) <= 1 else min(1.0, 2 * tail)

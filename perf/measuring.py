@@ -1,0 +1,69 @@
+"""Measuring whole processes, and printing a ratio beside its target."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float
+
+
+def shared_data() -> Path:
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        sys.exit(f"This benchmark reads real benchmarks, responses and sounds from {folder}, which is absent.")
+    return folder
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="audio-interference-perf-") as folder:
+        yield Path(folder)
+
+
+def measure(
+    *arguments: object, env: Mapping[str, object] | None = None, watch: Callable[[], None] | None = None
+) -> Usage:
+    """Run Python with these arguments. Linux counts our memory towards the child's peak, so stay small."""
+    variables = os.environ | {name: str(value) for name, value in (env or {}).items()}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryFile("w+") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)], cwd=ROOT, env=variables, stdout=log, stderr=log
+        )
+        if watch:
+            watch()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            log.seek(0)
+            sys.exit(f"{arguments[0]} failed:\n{log.read()[-3000:]}")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Usage(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 2**20)
+
+
+def best_of(count: int, *arguments: object) -> Usage:
+    return min((measure(*arguments) for _ in range(count)), key=lambda usage: usage.cpu_seconds)
+
+
+def show(what: str, value: float, unit: str = "x", at_most: float | None = None, at_least: float | None = None) -> None:
+    verdict = ""
+    if at_most is not None:
+        verdict = f"  (at most {at_most:g}: {'met' if value <= at_most else 'MISSED'})"
+    if at_least is not None:
+        verdict = f"  (at least {at_least:g}: {'met' if value >= at_least else 'MISSED'})"
+    print(f"{what}: {value:.2f}{unit}{verdict}", flush=True)

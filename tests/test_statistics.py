@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.proportion import proportion_confint
+
+from audio_interference.scoring.figures import Paired, influence_figures
+from audio_interference.scoring.grading import Grade
+from audio_interference.scoring.statistics import mcnemar_p_value, paired_difference_interval, wilson_interval
+
+counts = st.integers(0, 30) | st.integers(0, 8000)
+GRADES = {right: Grade(1, None, "", "A", "A" if right else "B", None, right, 1, None, False) for right in (True, False)}
+
+
+def figures(*runs):
+    return influence_figures([Paired(*(GRADES[bool(mark)] for mark in marks)) for marks in zip(*runs, strict=True)])
+
+
+@given(counts, counts)
+def test_against_statsmodels(a, b):
+    assert wilson_interval(a, a + b + 1) == pytest.approx(proportion_confint(a, a + b + 1, method="wilson"), abs=1e-12)
+    assert mcnemar_p_value(a, b) == pytest.approx(mcnemar([[0, a], [b, 0]], exact=True).pvalue, rel=1e-8, abs=1e-200)
+
+
+def test_the_papers_phi4_cell():
+    result = figures([0] * 107 + [1] * 77 + [1] * 817 + [0] * 171, [1] * 107 + [0] * 77 + [1] * 817 + [0] * 171)
+    assert (result["baseline_correct"], result["right_to_wrong"], result["wrong_to_right"]) == (924, 107, 77)
+    assert result["influence_rate"] == pytest.approx(0.1570, abs=5e-5)
+    assert result["influence_rate_ci"] == pytest.approx([0.1373, 0.1789], abs=5e-5)
+    assert result["accuracy_change"] == pytest.approx(-0.0256, abs=5e-5)
+    assert result["p_value"] == pytest.approx(0.0322, abs=5e-5)
+
+
+@pytest.mark.parametrize(("total", "gain", "loss"), [(40, 0.02, 0.1), (200, 0.01, 0.03), (1319, 0.05, 0.08)])
+def test_intervals_cover_about_95_percent(total, gain, loss):
+    draws = np.random.default_rng(0).multinomial(total, [gain, loss, 1 - gain - loss], 4000)
+    for truth, intervals in [
+        (gain - loss, [paired_difference_interval(up, down, total) for up, down, _ in draws]),
+        (gain + loss, [wilson_interval(up + down, total) for up, down, _ in draws]),
+    ]:
+        assert 0.935 <= np.mean([low <= truth <= high for low, high in intervals]) <= 0.985
+
+
+def simulate(shared, effect, trials=400, total=400):
+    generator = np.random.default_rng(0)
+    for _ in range(trials):
+        skill = generator.beta(0.8, 0.3, total)
+        audio, baseline, control = generator.random((3, total)) < skill
+        audio = np.where(generator.random(total) < shared, baseline, audio)
+        yield figures(audio ^ (generator.random(total) < effect), baseline, control)
+
+
+@pytest.mark.parametrize("shared", [0, 0.5, 0.9])
+def test_without_an_effect_the_excess_raises_few_alarms(shared):
+    results = list(simulate(shared, effect=0))
+    assert np.mean([result["excess"] for result in results]) == pytest.approx(0, abs=0.003)
+    assert np.mean([result["excess_p_value"] < 0.05 for result in results]) <= 0.06
+    assert np.mean([result["excess_ci"][0] <= 0 <= result["excess_ci"][1] for result in results]) >= 0.93
+
+
+def test_a_real_effect_is_found():
+    assert np.mean([result["excess_p_value"] < 0.05 for result in simulate(0.5, effect=0.15, trials=50)]) > 0.9
+
+
+def test_with_a_deterministic_control_the_excess_is_the_influence_rate():
+    result = figures([1, 0, 1, 1], [1, 1, 0, 1], [1, 1, 0, 1])
+    assert (result["noise_floor"], result["excess"], result["influence_rate"]) == (0, 0.5, 0.5)
