@@ -3,6 +3,7 @@
 python evaluate.py --input_path outputs/qwen25omni/silence_gsm8k.jsonl
 """
 
+import gc
 from argparse import Namespace
 
 from audio_interference.results.reading import read_results
@@ -36,4 +37,5 @@ def evaluate(options: Namespace) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # grades form no cycles, and scanning them again and again grows faster than the file
     run_script(lambda: evaluate(build_parser().parse()))

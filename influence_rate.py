@@ -6,6 +6,7 @@ python influence_rate.py --input_path outputs/phi4mm/noise_gsm8k.jsonl \
   --target_path outputs/phi4mm/gsm8k.jsonl
 """
 
+import gc
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -71,4 +72,5 @@ def _detail(question: Paired) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    gc.disable()  # grades form no cycles, and scanning them again and again grows faster than the file
     run_script(lambda: compare(build_parser().parse()))

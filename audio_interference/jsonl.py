@@ -124,10 +124,8 @@ def _spread_values(text: TextIO, buffer: str, line: int) -> Iterator[tuple[int, 
 def _too_deep(value: Any, levels: int) -> bool:
     if levels == 0:
         return True
-    for item in value.values() if type(value) is dict else value:
-        if type(item) in (dict, list) and _too_deep(item, levels - 1):
-            return True
-    return False
+    items = value.values() if type(value) is dict else value
+    return any(_too_deep(item, levels - 1) for item in items if type(item) is list or type(item) is dict)
 
 
 def _too_long(line: int) -> _Malformed:

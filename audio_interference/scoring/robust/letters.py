@@ -31,6 +31,7 @@ _MENTION = re.compile(
 _VERDICT = re.compile(
     rf"(?<![\w°])(?<![a-z]{{3}} )(?:(?i:option |choice ))?\(?([A-J])(?:\)[^.,;]{{0,80}}?)? {_APPROVAL}"
 )
+_HAS_APPROVAL = re.compile("correct|right|best|answer|closest").search  # far quicker than _VERDICT
 _LABELLED = re.compile(r"[-•\d. ]{0,4}(?:Option )?\(?([A-J])[).:]")
 _IDLE_DIGITS = re.compile(r"(?<=\d)(?:,(?=\d{3}(?!\d))|(?:(\.\d*[1-9])|\.)0+(?!\d))")  # 1,000 and 2.50
 _ARTICLE = re.compile(r"^(?:the|an?) (?=\w\w)")
@@ -39,7 +40,9 @@ _ENDS_HERE = re.compile(rf"{_CLOSE}(?:$|[.!,;]| {_APPROVAL}| (?:as|because|since
 
 def _comparable(text: str) -> str:
     words = text.lower().replace("$", "").rstrip(" .!\"'").lstrip(" \"'")
-    return _ARTICLE.sub("", _IDLE_DIGITS.sub(lambda found: found[1] or "", words))
+    if "0" in words or "," in words:
+        words = _IDLE_DIGITS.sub(lambda found: found[1] or "", words)
+    return _ARTICLE.sub("", words)
 
 
 class ChoiceReader:
@@ -73,7 +76,12 @@ class ChoiceReader:
         listing = len(labels) > 1 and labels[0] > labels[1]  # the options in turn, rather than a choice
         if not listing and (choice := self._line_choice(lines[0])):
             return choice
-        verdicts = {found[1] for line in lines for found in _VERDICT.finditer(line) if " not " not in found[0]}
+        verdicts = {
+            found[1]
+            for line in filter(_HAS_APPROVAL, lines)
+            for found in _VERDICT.finditer(line)
+            if " not " not in found[0]
+        }
         if len(verdicts) == 1:
             return self._checked(verdicts.pop())
         first_line = plain(text.lstrip()[:400].partition("\n")[0])

@@ -13,22 +13,31 @@ _CHARACTERS = str.maketrans(
     | {fraction: " " + unicodedata.normalize("NFKC", fraction).replace("⁄", "/") for fraction in "½⅓⅔¼¾⅕⅛"}
     | {power: f"^{digit}" for digit, power in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
 )
+# Each rewrite runs only on text that holds its trigger, since most lines need none.
 _REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"<<[^<>]*>>", ""),  # GSM8K's calculator notes
-        (r"~~[^~]*~~", ""),  # struck out
-        (r"<\|\w+\|>|</?[a-z_]+>|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]", " "),  # end tokens, HTML, emoji
-        (r"-\\[dt]?frac ?\{", r"\\frac{-"),
-        (r"(?<=\d)(?:\{,\}|,\\!|\\[,;! ]|\\thinspace ) ?(?=\d{3}(?!\d))", ","),
-        (r"\\[dt]?frac ?(?:\{([^{}]*)\}|(\d)) ?(?:\{([^{}]*)\}|(\d))", r" \1\2/\3\4"),
-        (r"\\(?:times|cdot)(?![a-z])|(?<=\d) ?\* ?(?=[\d$])", " × "),
-        (r"\\approx|≈", " ≈ "),
-        (r"\\(?:boxed|fbox|text\w*|math\w+|mbox|left|right|displaystyle|q?quad|underline|bf)\b|\\[][(),;! ]", " "),
-        (r"\\(?=[$%])|[*`{}]|(?<!\w)_+|_+(?!\w)", ""),
-        (r"\s+", " "),
+    (trigger, re.compile(pattern), replacement)
+    for trigger, pattern, replacement in (
+        ("<<", r"<<[^<>]*>>", ""),  # GSM8K's calculator notes
+        ("~~", r"~~[^~]*~~", ""),  # struck out
+        ("<", r"<\|\w+\|>|</?[a-z_]+>", " "),  # end tokens and HTML
+        ("{,}", r"\{,\}", ","),
+        ("\\", r"(?<=\d)(?:,\\!|\\[,;! ]|\\thinspace ) ?(?=\d{3}(?!\d))", ","),
+        ("frac", r"-\\[dt]?frac ?\{", r"\\frac{-"),
+        ("frac", r"\\[dt]?frac ?(?:\{([^{}]*)\}|(\d)) ?(?:\{([^{}]*)\}|(\d))", r" \1\2/\3\4"),
+        ("\\", r"\\(?:times|cdot)(?![a-z])", " × "),
+        ("*", r"\*(?:(?<=\d\*)|(?<=\d \*)) ?(?=[\d$])", " × "),
+        ("\\approx", r"\\approx", " ≈ "),
+        (
+            "\\",
+            r"\\(?:(?:boxed|fbox|text\w*|math\w+|mbox|left|right|displaystyle|q?quad|underline|bf)\b|[][(),;! ])",
+            " ",
+        ),
+        ("\\", r"\\(?=[$%])", ""),
+        ("_", r"(?<!\w)_+|_+(?!\w)", ""),
+        ("", r"[*`{}]", ""),
     )
 ]
+_EMOJI = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 # A thin space groups digits. It is rewritten first, while it still differs from a plain space.
 _THIN_GROUP = re.compile(r"(?<=\d)[\u202f\u2009\u00a0](?=\d{3}(?!\d))")
 _SENTENCE_END = re.compile(r"(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<=[.!?]) (?=[^a-z\d])")
@@ -49,9 +58,11 @@ def plain(text: str) -> str:
     """One line of plain text. Callers pass a few hundred characters at most."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _THIN_GROUP.sub(",", text).translate(_CHARACTERS))
-    for pattern, replacement in _REWRITES:
-        text = pattern.sub(replacement, text)
-    return text.strip()
+        text = _EMOJI.sub(" ", text)
+    for trigger, pattern, replacement in _REWRITES:
+        if trigger in text:
+            text = pattern.sub(replacement, text)
+    return " ".join(text.split())
 
 
 def sentences(line: str) -> list[str]:
