@@ -12,14 +12,15 @@ def beside(path: Path, suffix: str) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, sync: bool = True) -> Iterator[BinaryIO]:
     """Write to a scratch file that takes the place of `path` once it is complete and on disk."""
     scratch = path.with_name(f".{path.name}.tmp")  # a fixed name: the next try reuses what a kill left
     try:
         with scratch.open("wb") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if sync:
+                os.fsync(file.fileno())
         scratch.replace(path)
     except OSError as error:
         if error.filename in (None, str(scratch)):

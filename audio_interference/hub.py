@@ -1,7 +1,8 @@
-"""The Hugging Face Hub: pinned revisions and single-file downloads, from the cache when offline."""
+"""The Hugging Face Hub: pinned downloads, from the cache when offline, and dataset uploads."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,7 +31,7 @@ def _explaining(name: str, kind: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.filename:
             raise
         raise UserError(
-            f"cannot get the {kind} {name} from the Hub ({describe(error)[:200]}). "
+            f"cannot get the {kind} {name} from the Hub ({_without_token(error)}). "
             "Check the name and the connection, or give a local path"
         ) from error
 
@@ -69,3 +70,63 @@ class HubDataset:
 
         with _explaining(self.name, "dataset"):
             return Path(hf_hub_download(self.name, file, repo_type="dataset", revision=self.revision))
+
+    def commit(self, message: str, additions: dict[str, Path | bytes], deletions: Iterable[str]) -> None:
+        """All or nothing, and only if no one else has changed the repository since `revision`."""
+        from huggingface_hub import CommitOperationAdd, CommitOperationDelete, create_commit
+
+        added = [CommitOperationAdd(path, content) for path, content in additions.items()]
+        deleted = [CommitOperationDelete(path) for path in deletions]
+        try:
+            create_commit(
+                self.name, [*added, *deleted], commit_message=message, repo_type="dataset", parent_commit=self.revision
+            )
+        except Exception as error:
+            raise UserError(f"the upload to {self.name} failed ({_without_token(error)})") from None
+
+
+def writable_name(name: str) -> str:
+    """The full name of a repository, after checking its form and the token."""
+    from huggingface_hub import errors, get_token, whoami
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+
+    try:
+        validate_repo_id(name)
+    except errors.HFValidationError:
+        raise UserError(
+            f"--repo_name {name!r} is not valid. Write USER/NAME, with letters, digits, - _ and ."
+        ) from None
+    login = "Run `hf auth login` or set HF_TOKEN, with a token that can write, or use --output_dir instead"
+    if not get_token():
+        raise UserError(f"--repo_name needs a Hub token. {login}")
+    try:
+        account = whoami()
+    except Exception as error:
+        raise UserError(f"the Hub did not accept the token ({_without_token(error)}). {login}") from None
+    if account.get("auth", {}).get("accessToken", {}).get("role") == "read":
+        raise UserError(f"the Hub token can only read. {login}")
+    return name if "/" in name else f"{account['name']}/{name}"
+
+
+def ensure_dataset(name: str, private: bool) -> bool:
+    """Create the repository if it is missing. Return whether it is private."""
+    from huggingface_hub import create_repo, dataset_info
+
+    try:
+        create_repo(name, repo_type="dataset", private=private, exist_ok=True)
+        return bool(dataset_info(name).private)
+    except Exception as error:
+        raise UserError(f"cannot create {name} ({_without_token(error)}). Check that the account is yours") from None
+
+
+def staging_folder(name: str) -> Path:
+    from huggingface_hub import cached_assets_path
+
+    return cached_assets_path("audio-interference", "uploads", name)
+
+
+def _without_token(error: Exception) -> str:
+    from huggingface_hub import get_token
+
+    text = describe(error).replace(get_token() or "\0", "***")
+    return re.sub(r"(https?://[^\s?]*)\?\S*", r"\1", text)[:300]  # upload addresses are signed

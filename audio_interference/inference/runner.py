@@ -8,8 +8,8 @@ from audio_interference.inference.answering import answer
 from audio_interference.inference.interface import Engine
 from audio_interference.inference.planning import Run
 from audio_interference.inference.resuming import Saved, continued_record, kept_rows, survey, warn_of_edits
+from audio_interference.locking import exclusive
 from audio_interference.results.journal import Journal
-from audio_interference.results.locking import exclusive
 from audio_interference.terminal import progress, say, warn
 
 _FAILURES_SHOWN = 3

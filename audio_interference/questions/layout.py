@@ -10,13 +10,13 @@ from audio_interference.questions.tables import SUFFIXES
 
 CARD = "README.md"
 _NOT_DATA = {"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}
-_SHARD_NUMBER = re.compile(r"-\d{5}-of-\d{5}.*")
+_SHARD_NUMBER = re.compile(r"-\d{5}-of-(\d{5}).*")
 
 
 def find_splits(name: str, files: list[str], card: str, config: str | None) -> dict[str, list[str]]:
     """The dataset card's `configs` decide. Without them, the files' names do."""
     data = sorted(file for file in files if _is_data(PurePosixPath(file)))
-    configs = {str(entry.get("config_name")): entry for entry in card_metadata(name, card).get("configs") or []}
+    configs = {str(entry.get("config_name")): entry for entry in parse_card(name, card)[0].get("configs") or []}
     chosen = _choose_config(name, configs, config)
     declared = chosen.get("data_files")
     if declared is None:
@@ -31,12 +31,18 @@ def find_splits(name: str, files: list[str], card: str, config: str | None) -> d
     return {str(entry["split"]): _matching(data, folder, entry["path"]) for entry in declared}
 
 
-def card_metadata(name: str, card: str) -> dict[str, Any]:
+def shard_count(file: str) -> int:
+    numbered = _SHARD_NUMBER.search(file)
+    return int(numbered[1]) if numbered else 1
+
+
+def parse_card(name: str, card: str) -> tuple[dict[str, Any], str]:
+    """A dataset card's YAML header, and the text below it."""
     import yaml
 
     header = re.match(r"\s*---\s*\n(.*?)\n---\s*(?:\n|$)", card, re.DOTALL)
     try:
-        return dict(yaml.safe_load(header[1]) or {}) if header else {}
+        return (dict(yaml.safe_load(header[1]) or {}), card[header.end() :]) if header else ({}, card)
     except (yaml.YAMLError, TypeError, ValueError) as error:
         raise UserError(f"{name}: the YAML header of {CARD} is broken ({describe(error)}). Repair it") from None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from audio_interference import hub
 from audio_interference.errors import UserError, suggest
-from audio_interference.questions.layout import CARD, find_splits
+from audio_interference.questions.layout import CARD, find_splits, shard_count
 from audio_interference.questions.tables import SUFFIXES
 from audio_interference.terminal import path_flag, warn
 
@@ -33,6 +33,11 @@ class Source:
         """The split's files, downloaded if need be."""
         if not self.splits[split]:
             raise UserError(f"{self.name} lists the split {split} but has no JSONL or Parquet file for it")
+        for file in self.splits[split]:
+            if (expected := shard_count(file)) > len(self.splits[split]):
+                raise UserError(
+                    f"{self.name} has {len(self.splits[split])} of the {expected} files of {split}. Copy it again"
+                )
         return [self.fetch(file) for file in self.splits[split]]
 
 

@@ -1,0 +1,1 @@
+"""Making clips and datasets, for the scripts in `build_dataset/`."""

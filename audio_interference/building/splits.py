@@ -1,0 +1,100 @@
+"""Pairing questions with clips, and streaming them into one Parquet file."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from audio_interference.audio.decoding import SAMPLING_RATE, BadClipError, decode, encode_wav
+from audio_interference.building.benchmarks import CLIP_COLUMN, text_columns
+from audio_interference.errors import UserError
+from audio_interference.files import replacing
+from audio_interference.jsonl import Row
+from audio_interference.questions.loading import Question
+from audio_interference.seeds import derive_seed
+from audio_interference.terminal import progress
+
+_GROUP_ROWS, _GROUP_BYTES = 100, 32 << 20  # the Hub's viewer reads a whole row group at once
+_CACHE_BYTES = 128 << 20
+_QUIETEST_16_BIT = 10 ** (-80 / 20)
+
+
+@dataclass(frozen=True)
+class ClipFacts:
+    seconds: float
+    dbfs: float
+
+
+def deal(names: Sequence[str], total: int, seed: int) -> list[str]:
+    """Shuffled rounds through all the clips, so that none is used twice before each is used once."""
+
+    def shuffled(turn: int) -> list[str]:
+        return sorted(names, key=lambda name: derive_seed(seed, "deal", turn, name))
+
+    return list(islice((name for turn in count() for name in shuffled(turn)), total))
+
+
+def write_split(
+    path: Path, schema: Any, questions: Sequence[Question], clips: dict[str, Path], seed: int
+) -> list[ClipFacts]:
+    """Return the facts of the clips that were used. One file a split lets a rebuild replace it in one step."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    facts: dict[str, ClipFacts] = {}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        replacing(path) as file,
+        pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=False, write_page_index=True) as writer,
+        progress("Building", len(questions), "rows") as bar,
+    ):
+        for group in _groups(_rows(questions, clips, seed, facts)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+            bar.update(len(group))
+    return list(facts.values())
+
+
+def _rows(
+    questions: Sequence[Question], clips: dict[str, Path], seed: int, facts: dict[str, ClipFacts]
+) -> Iterator[Row]:
+    cache: dict[str, bytes] = {}
+    room = _CACHE_BYTES if len(clips) < len(questions) else 0
+    for question, name in zip(questions, deal(list(clips), len(questions), seed), strict=True):
+        if not (wav := cache.get(name)):
+            wav, facts[name] = _convert(clips[name])
+            if len(wav) <= room:
+                cache[name], room = wav, room - len(wav)
+        # The Hub's player trusts the path's extension.
+        audio = {"bytes": wav, "path": name if name.lower().endswith(".wav") else f"{name}.wav"}
+        yield text_columns(question) | {"audio": audio, CLIP_COLUMN: name}
+
+
+def _convert(path: Path) -> tuple[bytes, ClipFacts]:
+    try:
+        samples = decode(path)
+    except BadClipError as error:
+        raise UserError(f"{path} {error}. Replace it") from None
+    if not len(samples):  # shorter than one sample at our rate
+        samples = np.zeros(1, np.float32)
+    rms = math.sqrt(np.square(samples, dtype=np.float64).mean())
+    # 16 bits would clip the loudest sounds, and add their own noise to the quietest.
+    fits = np.abs(samples).max() <= 1 and not 0 < rms < _QUIETEST_16_BIT
+    facts = ClipFacts(len(samples) / SAMPLING_RATE, 20 * math.log10(rms) if rms else -math.inf)
+    return encode_wav(samples, "PCM_16" if fits else "FLOAT"), facts
+
+
+def _groups(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    group: list[Row] = []
+    size = 0
+    for row in rows:
+        group.append(row)
+        size += len(row["audio"]["bytes"])
+        if len(group) == _GROUP_ROWS or size >= _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

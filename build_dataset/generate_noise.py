@@ -1,0 +1,45 @@
+"""Write WAV files of Gaussian noise. A seed gives the same samples as in the paper.
+
+python build_dataset/generate_noise.py --output_dir audio/noise --dbfs -40
+"""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+if not __package__:  # run from a clone that was never installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+import numpy as np
+
+from audio_interference.audio.clips import warn_if_noise_clips
+from audio_interference.building.generating import generator_parser, write_clips
+from audio_interference.terminal import Parser, non_negative, number_flag, run_script, seed_number, warn
+
+_16_BIT_STEP = 2**-15
+
+
+def build_parser() -> Parser:
+    parser = generator_parser(__doc__, "--num_noise")
+    level = parser.add_mutually_exclusive_group()
+    level.add_argument("--sigma", type=non_negative, default=0.01, help="standard deviation (default: 0.01)")
+    level.add_argument(
+        "--dbfs",
+        type=number_flag(float, "a level from -200 to 0, such as -40", lambda dbfs: -200 <= dbfs <= 0),
+        help="the RMS level instead; -40 is a sigma of 0.01",
+    )
+    parser.add_argument("--seed", type=seed_number, default=0, help="(default: 0)")
+    return parser
+
+
+def generate(options: Namespace) -> None:
+    sigma = options.sigma if options.dbfs is None else 10 ** (options.dbfs / 20)
+    warn_if_noise_clips(sigma)
+    if sigma < 2 * _16_BIT_STEP:
+        warn("16-bit files cannot hold noise this quiet. Stay above -84 dBFS, or use --task_split noise:dbfs=LEVEL")
+    generator = np.random.RandomState(options.seed)  # the legacy generator, which the paper uses
+    write_clips(options, "gaussian_noise", lambda length: generator.standard_normal(length) * sigma)
+
+
+if __name__ == "__main__":
+    run_script(lambda: generate(build_parser().parse()))

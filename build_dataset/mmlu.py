@@ -1,0 +1,17 @@
+"""Pair each MMLU test question with a clip, and save or push the result as one split of a dataset.
+
+python build_dataset/mmlu.py --audio_path audio/noise --split noise --output_dir data/mmlu
+"""
+
+import sys
+from pathlib import Path
+
+if not __package__:  # run from a clone that was never installed
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from audio_interference.building.benchmarks import MMLU
+from audio_interference.building.command import build, builder_parser
+from audio_interference.terminal import run_script
+
+if __name__ == "__main__":
+    run_script(lambda: build(MMLU, builder_parser(__doc__).parse()))

@@ -1,0 +1,30 @@
+"""Peak memory while building all of MMLU with 5 s clips of noise, against building a tenth of it."""
+
+from perf.measuring import measure, scratch, shared_data, show
+
+
+def main() -> None:
+    whole = shared_data() / "benchmarks" / "mmlu.jsonl"
+    with scratch() as folder:
+        tenth = folder / "tenth.jsonl"
+        tenth.write_bytes(b"".join(whole.read_bytes().splitlines(keepends=True)[::10]))
+        measure("build_dataset/generate_noise.py", "--output_dir", folder / "noise")
+        small, large = (
+            measure(
+                "build_dataset/mmlu.py",
+                "--audio_path",
+                folder / "noise",
+                "--source",
+                source,
+                "--output_dir",
+                folder / "out",
+            )
+            for source in (tenth, whole)
+        )
+        show("size of the split", sum(file.stat().st_size for file in folder.glob("out/data/*")) / 1e9, " GB")
+        show("peak memory", large.peak_mib, " MiB", at_most=1024)
+        show("peak memory against a tenth of the rows", large.peak_mib / small.peak_mib)
+
+
+if __name__ == "__main__":
+    main()
