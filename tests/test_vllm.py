@@ -1,13 +1,17 @@
 """The three vLLM scripts on the real engine, with tiny checkpoints."""
 
+import os
 import shutil
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support import tiny
-from tests.support.cpu_vllm import ENGINE_FLAGS
+from tests.support.cpu_vllm import ENGINE_ARGS, ENGINE_FLAGS
 from tests.support.scripts import read_record, read_rows, refusal, run, saved_count, start, wait_for, write_rows
 
 QWEN_PROMPT = (
@@ -123,3 +127,69 @@ def test_without_vllm_the_message_names_the_cpu_script(tmp_path, out):
     )
     assert "vLLM is not installed" in line
     assert "inference_cascade.py" in line
+
+
+@pytest.mark.parametrize("audio", [[], ["--task_split", "noise"]])
+def test_transformers_gives_the_same_greedy_text(vllm_environment, tmp_path, audio):
+    from inference_qwen25omni import SYSTEM
+
+    flags = ["--task_id", "sample_arc", "--limit", 6, *audio]
+    run(*job("qwen25omni", tmp_path / "vllm", *flags), env=vllm_environment)
+    model = ["--model_id", tiny.checkpoint("qwen25omni"), "--system_prompt", SYSTEM, "--max_tokens", 12]
+    run("inference_transformers.py", *model, *flags, "--output_path", tmp_path / "transformers")
+    assert read_rows(tmp_path / "transformers") == read_rows(tmp_path / "vllm")
+
+
+@pytest.mark.parametrize("model", ["qwen25omni", "voxtral"])
+def test_show_prompt(model):
+    flags = ["--model_id", tiny.checkpoint(model), "--task_id", "sample_arc", "--task_split", "silence"]
+    template, clip = PROMPTS[model]
+    start = template.format(clip=clip.replace("<|AUDIO|>" * 125, "<|AUDIO|>"), query="\0").partition("\0")[0]
+    assert run(f"inference_{model}.py", *flags, "--show_prompt").stdout.startswith(start + "Answer the following")
+
+
+def test_the_openai_script_against_vllm_serve(vllm_environment, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    engine = [f"--{key.replace('_', '-')}={value}" for key, value in ENGINE_ARGS.items() if key != "enforce_eager"]
+    command = [
+        Path(sys.executable).with_name("vllm"), "serve", tiny.checkpoint("qwen25omni"), "--served-model-name=tiny",
+        "--host=127.0.0.1", f"--port={port}", "--max-model-len=2048", "--enforce-eager", *engine,
+        '--limit-mm-per-prompt={"audio": 1, "image": 0, "video": 0}',
+    ]  # fmt: skip
+
+    def is_listening():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    def ask(name, *flags):
+        common = ["--base_url", f"http://127.0.0.1:{port}/v1", "--model_id", "tiny", "--task_id", "sample_arc"]
+        return [
+            "inference_openai.py",
+            *common,
+            "--limit",
+            3,
+            "--max_tokens",
+            12,
+            "--output_path",
+            tmp_path / name,
+            *flags,
+        ]
+
+    with (tmp_path / "server.log").open("w") as log:
+        variables = os.environ | vllm_environment | {"VLLM_NO_USAGE_STATS": "1"}
+        server = subprocess.Popen(command, env=variables, stdout=log, stderr=log)
+    try:
+        wait_for(is_listening, server)
+        run(*ask("silence", "--task_split", "silence"))
+        run(*ask("noise", "--task_split", "noise"))
+        run(*ask("samples", "--temperature", 1, "--num_samples", 2))
+        assert "--model_id" in refusal(*ask("unknown", "--model_id", "other"))
+    finally:
+        server.terminate()
+        server.wait()
+    silence, noise, samples = (read_rows(tmp_path / name) for name in ("silence", "noise", "samples"))
+    assert [row["response"] for row in silence] != [row["response"] for row in noise]
+    assert noise[0]["prompt_tokens"] > samples[0]["prompt_tokens"] + 125
+    assert all(len(set(row["response"])) == 2 for row in samples)
+    assert "cannot be reached" in refusal(*ask("dead"))

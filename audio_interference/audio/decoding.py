@@ -25,10 +25,11 @@ class BadClipError(UserError):
 
 def decode(clip: bytes | Path) -> Samples:
     with _opened(clip) as file:
-        mono = np.concatenate(list(_mono_blocks(file)))
-        if file.samplerate != SAMPLING_RATE:
-            mono = soxr.resample(mono, file.samplerate, SAMPLING_RATE)
-    return mono
+        return resample(np.concatenate(list(_mono_blocks(file))), file.samplerate, SAMPLING_RATE)
+
+
+def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
+    return samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
 
 
 def check(clip: bytes | Path) -> None:
@@ -40,7 +41,7 @@ def check(clip: bytes | Path) -> None:
                 pass
 
 
-def encode_wav(samples: NDArray[np.floating], subtype: str = "PCM_16", rate: int = SAMPLING_RATE) -> bytes:
+def encode_wav(samples: NDArray[np.floating | np.int16], subtype: str = "PCM_16", rate: int = SAMPLING_RATE) -> bytes:
     buffer = io.BytesIO()
     soundfile.write(buffer, samples, rate, format="WAV", subtype=subtype)
     return buffer.getvalue()

@@ -1,24 +1,14 @@
 """An engine for any model that answers a list of requests at once."""
 
-from argparse import _ActionsContainer
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
 
 from audio_interference.errors import ModelUnavailableError, describe
 from audio_interference.inference.interface import Completion, Request
-from audio_interference.terminal import positive_int, warn
+from audio_interference.terminal import warn
 
 _BATCHES_SORTED_TOGETHER = 8
-
-
-def add_batch_size_flag(parser: _ActionsContainer, default: int) -> None:
-    parser.add_argument(
-        "--batch_size",
-        type=positive_int,
-        default=default,
-        help="halves when memory runs out (default: %(default)s)",
-    )
 
 
 class BatchingEngine:

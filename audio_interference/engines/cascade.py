@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from audio_interference.engines.batching import BatchingEngine, add_batch_size_flag
-from audio_interference.engines.torch_flags import add_device_flag, add_loading_flags
+from audio_interference.engines.batching import BatchingEngine
+from audio_interference.engines.flags import add_batch_size_flag, add_device_flag, add_loading_flags
 from audio_interference.inference.checkpoints import find_checkpoint
 from audio_interference.inference.interface import Backend, Completion, Engine, Request, prompt_format
 
@@ -35,11 +35,18 @@ class Cascade(Backend):
             "model_revision": find_checkpoint(options.model_id).revision,
             "asr_model_id": options.asr_model_id,
             "asr_model_revision": find_checkpoint(options.asr_model_id).revision,
-            "prompt_format": prompt_format(
-                lambda request: self.prompt(request, None if request.audio is None else "{transcript}")
-            ),
+            "prompt_format": prompt_format(self._untranscribed),
             "dtype": options.dtype,
         }
+
+    def _untranscribed(self, request: Request) -> str:
+        return self.prompt(request, None if request.audio is None else "{transcript}")
+
+    def show_prompt(self, request: Request, options: Namespace) -> str:
+        from audio_interference.engines.pretrained import load_part
+
+        tokenizer = load_part("AutoTokenizer", find_checkpoint(options.model_id), options.trust_remote_code)
+        return _templated(tokenizer, self._untranscribed(request))
 
     def load(self, options: Namespace) -> Engine:
         return BatchingEngine(_LoadedCascade(self.prompt, options).answer, options.batch_size)
@@ -57,7 +64,7 @@ class _LoadedCascade:
         self._tokenizer = pretrained.load_part("AutoTokenizer", checkpoint, trusted)
         self._tokenizer.padding_side = "right" if config.is_encoder_decoder else "left"
         self._model = pretrained.load_weights(loader, checkpoint, device, options.dtype, trust_remote_code=trusted)
-        self._context = getattr(config.get_text_config(), "max_position_embeddings", None) or _T5_CONTEXT
+        self._context = pretrained.context_length(config, _T5_CONTEXT)
         pretrained.reset_generation_config(self._model, self._tokenizer)
 
     @functools.cached_property

@@ -57,6 +57,10 @@ def load_weights(loader: Any, checkpoint: Checkpoint, device: Any, dtype: str, *
     return model.to(device).eval()
 
 
+def context_length(config: Any, default: int) -> int:
+    return int(getattr(config.get_text_config(), "max_position_embeddings", None) or default)
+
+
 def reset_generation_config(model: Any, tokenizer: Any) -> None:
     """Keep only the special tokens: a checkpoint's own config may sample, penalise or search beams."""
     tokens = {name: getattr(model.generation_config, name, None) for name in _SPECIAL_TOKENS}
@@ -149,7 +153,7 @@ def complete(
 def read_tokens(
     request: Request,
     tokens: list[int],
-    ends: Sequence[int],
+    ends: Sequence[int | None],
     decode: Callable[..., str],
     prompt_tokens: int | None,
 ) -> Completion:

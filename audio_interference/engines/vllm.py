@@ -1,8 +1,6 @@
 """Models on vLLM, with continuous batching."""
 
-import json
 import os
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
@@ -13,6 +11,7 @@ from typing import Any
 
 from audio_interference.audio.decoding import SAMPLING_RATE
 from audio_interference.engines import guardian
+from audio_interference.engines.flags import key_and_value, without_secrets
 from audio_interference.errors import ModelUnavailableError, UserError, describe, suggest
 from audio_interference.inference.checkpoints import Checkpoint, find_checkpoint, fingerprint
 from audio_interference.inference.interface import (
@@ -25,7 +24,7 @@ from audio_interference.inference.interface import (
 )
 from audio_interference.terminal import fraction, positive_int
 
-_INSTEAD = "Without one, run inference_cascade.py, which works on a CPU"
+_INSTEAD = "Without one, run inference_transformers.py with this --model_id, or the small inference_cascade.py"
 _OWN_FLAGS = {
     "model": "--model_id",
     "revision": "--model_id ID@REVISION",
@@ -40,7 +39,6 @@ _CAPACITY_ARGS = {
     "max_num_batched_tokens", "max_num_seqs", "mm_processor_cache_gb", "pipeline_parallel_size",
     "tensor_parallel_size",
 }  # fmt: skip
-_SECRET = re.compile(r"(^|_)(token|key|secret|password|credentials?)$", re.IGNORECASE)
 _ADDED_PER_STEP = 32
 
 
@@ -86,9 +84,16 @@ class Vllm(Backend):
             "prompt_format": prompt_format(self.prompt),
             "max_model_len": arguments.pop("max_model_len"),
             "batch_invariant": options.batch_invariant or os.environ.get("VLLM_BATCH_INVARIANT") == "1",
-            "engine_args": _without_secrets(arguments),
+            "engine_args": without_secrets(arguments),
             "lora": fingerprint(self._lora_path(checkpoint)) if local_lora else self.lora_folder,
         }
+
+    def show_prompt(self, request: Request, options: Namespace) -> str:
+        if isinstance(prompt := self.prompt(request), str):
+            return prompt
+        from audio_interference.engines.mistral import show_chat
+
+        return show_chat(find_checkpoint(options.model_id).folder("tekken.json"), prompt, request.audio)
 
     def load(self, options: Namespace) -> Engine:
         _configure_environment(options.batch_invariant)
@@ -130,24 +135,10 @@ class Vllm(Backend):
 
 
 def _engine_arg(text: str) -> tuple[str, Any]:
-    key, separator, value = text.partition("=")
-    key = key.lstrip("-").replace("-", "_")
-    if not separator or not key.isidentifier():
-        raise ArgumentTypeError("expected KEY=VALUE, such as dtype=float16")
+    key, value = key_and_value(text)
     if key in _OWN_FLAGS:
         raise ArgumentTypeError(f"{key} has its own flag: use {_OWN_FLAGS[key]}")
-    try:
-        return key, json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
-    except ValueError:
-        if value.startswith(("{", "[")):
-            raise ArgumentTypeError(f"the value of {key} is not valid JSON; quote it for the shell") from None
-        return key, value
-
-
-def _without_secrets(value: Any) -> Any:
-    if not isinstance(value, Mapping):
-        return value
-    return {key: _without_secrets(item) for key, item in value.items() if not _SECRET.search(str(key))}
+    return key, value
 
 
 def _configure_environment(batch_invariant: bool) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from audio_interference.errors import UserError
 from audio_interference.inference.flags import build_parser
 from audio_interference.inference.interface import Engine, Model
-from audio_interference.inference.planning import plan_run
+from audio_interference.inference.planning import first_request, plan_run
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import Script
 from audio_interference.terminal import run_script, say
@@ -16,7 +16,12 @@ from audio_interference.terminal import run_script, say
 def main(model: Model) -> None:
     """Run the calling script's model with the flags on the command line."""
     module = sys.modules["__main__"]
-    options = build_parser(model, module.__doc__).parse()
+    parser = build_parser(model, module.__doc__)
+    options = parser.parse()
+    if options.show_prompt:
+        return run_script(lambda: print(model.backend.show_prompt(first_request(options), options)))
+    if not options.output_path:
+        parser.error("the following arguments are required: --output_path")
     path = Path(getattr(module, "__file__", "interactive"))
     run_script(lambda: _infer(Script(path, path.read_bytes() if path.is_file() else b"", model), options))
 

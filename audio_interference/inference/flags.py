@@ -33,7 +33,8 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
         required=model.model_id is None,
         help="a Hub id, ID@REVISION or a local folder" + (" (default: %(default)s)" if model.model_id else ""),
     )
-    run.add_argument("--output_path", type=path_flag, required=True, help="the JSONL file to write")
+    run.add_argument("--output_path", type=path_flag, help="the JSONL file to write")
+    run.add_argument("--show_prompt", action="store_true", help="print the first prompt instead, loading no weights")
     run.add_argument("--mitigate_prompt", action="store_true", help="put the paper's focusing sentence first")
     run.add_argument("--overwrite", action="store_true", help="replace the results at --output_path")
     add_question_flags(run)

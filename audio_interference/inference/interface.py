@@ -37,7 +37,7 @@ class Request:
 class Completion:
     id: str  # the request's
     text: str = ""
-    finish_reason: str = "stop"  # "length" where the token limit cut the text
+    finish_reason: str | None = None  # "stop", or "length" where the token limit cut the text
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     transcript: str | None = None  # what a model that transcribes made of the clip
@@ -66,6 +66,10 @@ class Backend(ABC):
         """JSON values for all that affects answers. They are recorded, and must match for a run to resume."""
         return {}
 
+    def show_prompt(self, request: Request, options: Namespace) -> str:
+        """What the model would get for this request, without loading weights."""
+        return request.text
+
     @abstractmethod
     def load(self, options: Namespace) -> Engine:
         """Load `options.model_id`."""
@@ -77,6 +81,17 @@ class Model:
     model_id: str | None = None  # the default for --model_id
     sampling: Sampling = Sampling()
     max_clip_seconds: float = MAX_SECONDS  # a longer clip fails its question instead of being cut
+
+
+def fill_audio(messages: Messages, audio_part: Callable[[], Any]) -> Messages:
+    """The messages with each {"type": "audio"} in a library's own form."""
+
+    def filled(content: Any) -> Any:
+        if isinstance(content, str):
+            return content
+        return [audio_part() if part["type"] == "audio" else part for part in content]
+
+    return [message | {"content": filled(message["content"])} for message in messages]
 
 
 def prompt_format(prompt: Callable[[Request], Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from audio_interference.audio.clips import Clips, DatasetClips, open_condition
 from audio_interference.audio.conditions import KINDS, Condition, parse_condition
 from audio_interference.errors import UserError, suggest
 from audio_interference.inference.flags import TEXT_ONLY, WITH_AUDIO, read_sampling
-from audio_interference.inference.interface import Sampling
+from audio_interference.inference.interface import Request, Sampling
 from audio_interference.inference.scripts import Script
 from audio_interference.questions.loading import Question, QuestionSet, digest, load_questions, spread_subset
 from audio_interference.questions.sources import Source, open_source
@@ -22,7 +22,8 @@ from audio_interference.results.record import RunRecord
 from audio_interference.tasks import MITIGATION
 
 _LIBRARIES = (
-    "huggingface-hub", "mistral-common", "numpy", "pyarrow", "soundfile", "soxr", "torch", "transformers", "vllm",
+    "desta", "huggingface-hub", "mistral-common", "numpy", "openai", "pyarrow", "silero-vad", "soundfile", "soxr",
+    "torch", "transformers", "vllm",
 )  # fmt: skip
 
 
@@ -99,6 +100,26 @@ def open_stimuli(
     return Stimuli(source, questions, open_condition(condition, seed, skip_bad), condition)
 
 
+def choose_stimuli(options: Namespace) -> Stimuli:
+    with_audio = options.task_type == WITH_AUDIO or (options.task_type is None and options.task_split is not None)
+    return open_stimuli(
+        options.task_id, options.task_split, with_audio, options.seed, options.limit, options.skip_bad_clips
+    )
+
+
+def first_request(options: Namespace) -> Request:
+    stimuli = choose_stimuli(options)
+    question = stimuli.questions[0]
+    audio = stimuli.clips.load(question) if stimuli.clips else None
+    return Request(
+        id=question.id, text=_preamble(options) + question.query, audio=audio, sampling=read_sampling(options)
+    )
+
+
+def _preamble(options: Namespace) -> str:
+    return MITIGATION if options.mitigate_prompt else ""
+
+
 def plan_run(script: Script, options: Namespace) -> Run:
     sampling = read_sampling(options)
     path: Path = options.output_path
@@ -110,10 +131,7 @@ def plan_run(script: Script, options: Namespace) -> Run:
         raise UserError(f"{path} holds the questions. Choose another --output_path")
     if not options.model_id.strip():
         raise UserError("--model_id is empty. Name a model")
-    with_audio = options.task_type == WITH_AUDIO or (options.task_type is None and options.task_split is not None)
-    stimuli = open_stimuli(
-        options.task_id, options.task_split, with_audio, options.seed, options.limit, options.skip_bad_clips
-    )
+    stimuli = choose_stimuli(options)
     longest = script.model.max_clip_seconds
     if stimuli.condition and (stimuli.condition.duration or 0) > longest:
         raise UserError(f"{script.name} hears at most {longest:g} s, less than {stimuli.condition}. Lower the duration")
@@ -124,7 +142,7 @@ def plan_run(script: Script, options: Namespace) -> Run:
         "task_id": stimuli.source.name,
         "limit": options.limit,
         "questions": digest([digest([q.id, q.query, str(q.answer)]) for q in stimuli.questions]),
-        "task_type": WITH_AUDIO if with_audio else TEXT_ONLY,
+        "task_type": WITH_AUDIO if stimuli.audio else TEXT_ONLY,
         "task_split": str(stimuli.condition) if stimuli.condition else stimuli.split,
         "audio": stimuli.audio,
         "mitigate_prompt": options.mitigate_prompt,
@@ -139,8 +157,7 @@ def plan_run(script: Script, options: Namespace) -> Run:
         script_digest=script.digest,
         libraries=_library_versions(),
     )
-    preamble = MITIGATION if options.mitigate_prompt else ""
-    return Run(path, stimuli, preamble, sampling, options.num_samples, options.seed, longest, record)
+    return Run(path, stimuli, _preamble(options), sampling, options.num_samples, options.seed, longest, record)
 
 
 @functools.cache

@@ -9,7 +9,8 @@ from audio_interference.scoring.pairing import GradedFile
 
 _SHOULD_MATCH = (
     "script", "model_id", "model_revision", "asr_model_id", "asr_model_revision", "dtype", "system_prompt",
-    "engine_args", "lora", "max_model_len", "temperature", "top_p", "max_tokens", "num_samples",
+    "engine_args", "request_args", "server", "lora", "max_model_len",
+    "temperature", "top_p", "max_tokens", "num_samples",
 )  # fmt: skip
 _AUDIO_PREFIXES = ("silence_", "noise_", "fsd_")  # how the paper names runs with audio
 

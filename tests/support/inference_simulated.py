@@ -43,7 +43,9 @@ class Simulated(Backend):
         choice = hashlib.sha256(f"{request.text}{heard}{seed}".encode()).digest()[0] % 4
         answer = "ABCD"[choice] if "LETTER" in request.text else choice
         text = f" heard {heard} \u2028 seed {seed}\nAnswer: {answer}\n"
-        return Completion(id=request.id, text=text, prompt_tokens=len(request.text), completion_tokens=7)
+        return Completion(
+            id=request.id, text=text, finish_reason="stop", prompt_tokens=len(request.text), completion_tokens=7
+        )
 
 
 MODEL = Model(model_id="simulated", backend=Simulated())

@@ -230,3 +230,84 @@ def _build_phi4mm(folder):
             module = f"base_model.model.model.layers.{layer}.{name}"
             shapes |= {f"{module}.lora_A.weight": (rank, WIDTH), f"{module}.lora_B.weight": (factor * WIDTH, rank)}
     _write_random(folder / "speech-lora" / "adapter_model.safetensors", shapes)
+
+
+def _save_transformers(folder, processor, model_class, config):
+    import torch
+
+    model = model_class(config)
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            if parameter.ndim > 1 and "position" not in name:
+                parameter.normal_(0, SPREAD)
+    # A config that would spoil greedy decoding, were it obeyed.
+    model.generation_config.update(do_sample=True, temperature=5.0, repetition_penalty=3.0, no_repeat_ngram_size=1)
+    model.save_pretrained(folder)
+    if processor:
+        processor.save_pretrained(folder)
+
+
+def _build_qwen2audio(folder):
+    import transformers
+
+    tokenizer = _qwen_tokenizer(**_QWEN_AUDIO_TOKENS)
+    processor = transformers.Qwen2AudioProcessor(
+        transformers.WhisperFeatureExtractor(feature_size=128), tokenizer, _CHAT_TEMPLATE.replace("CLIP", _QWEN_CLIP)
+    )
+    config = transformers.Qwen2AudioConfig(
+        audio_config=_ENCODER.copy(),
+        text_config=_DECODER | {"vocab_size": len(tokenizer)},
+        audio_token_index=tokenizer.audio_token_id,
+    )
+    _save_transformers(folder, processor, transformers.Qwen2AudioForConditionalGeneration, config)
+
+
+_FLAT_ENCODER = {
+    "hidden_size": AUDIO_WIDTH,
+    "intermediate_size": 4 * AUDIO_WIDTH,  # Voxtral stacks four frames into this width
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+}
+
+
+def _build_audioflamingo3(folder):
+    import transformers
+
+    tokenizer = _qwen_tokenizer(audio_token="<sound>")
+    processor = transformers.AudioFlamingo3Processor(
+        transformers.WhisperFeatureExtractor(feature_size=128), tokenizer, _CHAT_TEMPLATE.replace("CLIP", "<sound>")
+    )
+    config = transformers.AudioFlamingo3Config(
+        audio_config=_FLAT_ENCODER.copy(),
+        text_config=_DECODER | {"vocab_size": len(tokenizer)},
+        audio_token_id=tokenizer.audio_token_id,
+    )
+    _save_transformers(folder, processor, transformers.AudioFlamingo3ForConditionalGeneration, config)
+
+
+def _build_voxtral_transformers(folder):
+    import transformers
+
+    specials = _write_tekken(folder)
+    transformers.WhisperFeatureExtractor(feature_size=128).save_pretrained(folder)
+    config = transformers.VoxtralConfig(
+        audio_config=_FLAT_ENCODER.copy(),
+        text_config=_DECODER | {"vocab_size": _TEKKEN_SIZE, "head_dim": 64},
+        audio_token_id=specials.index("[AUDIO]"),
+    )
+    _save_transformers(folder, None, transformers.VoxtralForConditionalGeneration, config)
+
+
+def _build_desta(folder):
+    """A random connector between two real models. It needs the desta package."""
+    from desta import DeSTA25AudioModel
+    from safetensors.torch import save_file
+
+    _write_json(
+        folder / "config.json",
+        model_type="desta25", llm_model_id="HuggingFaceTB/SmolLM2-135M-Instruct", placeholder_token="<empty_output>",
+        encoder_model_id="openai/whisper-tiny", qformer_num_hidden_layers=1, prompt_size=8,
+    )  # fmt: skip
+    DeSTA25AudioModel.config_class.has_no_defaults_at_init = True
+    model = DeSTA25AudioModel(DeSTA25AudioModel.config_class.from_pretrained(folder))
+    save_file(dict(model.state_dict()), folder / "model.safetensors")

@@ -1,0 +1,63 @@
+"""The flags that several backends share."""
+
+import json
+import re
+from argparse import ArgumentTypeError, Namespace, _ActionsContainer
+from collections.abc import Mapping
+from typing import Any
+
+from audio_interference.inference.interface import Messages
+from audio_interference.terminal import positive_int
+
+_SECRET = re.compile(r"(^|[_-])(token|(api)?key|secret|password|credentials?|authorization)$", re.IGNORECASE)
+
+
+def add_batch_size_flag(parser: _ActionsContainer, default: int) -> None:
+    parser.add_argument(
+        "--batch_size", type=positive_int, default=default, help="halves when memory runs out (default: %(default)s)"
+    )
+
+
+def add_device_flag(parser: _ActionsContainer) -> None:
+    parser.add_argument("--device", default="auto", help="cuda, cuda:1, mps or cpu (default: a GPU if there is one)")
+
+
+def add_loading_flags(parser: _ActionsContainer, dtype: str) -> None:
+    parser.add_argument(
+        "--dtype",
+        choices=["auto", "float32", "bfloat16", "float16"],
+        default=dtype,
+        help="auto is the checkpoint's own (default: %(default)s)",
+    )
+    parser.add_argument("--trust_remote_code", action="store_true", help="run code that comes with the checkpoint")
+
+
+def add_system_prompt_flag(parser: _ActionsContainer) -> None:
+    parser.add_argument("--system_prompt", metavar="TEXT", help="a system message (default: the chat template's own)")
+
+
+def with_system_prompt(messages: Messages, options: Namespace) -> Messages:
+    if options.system_prompt is None:
+        return messages
+    system = {"role": "system", "content": options.system_prompt}
+    return [system, *(message for message in messages if message["role"] != "system")]
+
+
+def key_and_value(text: str) -> tuple[str, Any]:
+    """KEY=VALUE, where the value is JSON or else a plain string."""
+    key, separator, value = text.partition("=")
+    key = key.lstrip("-").replace("-", "_")
+    if not separator or not key.isidentifier():
+        raise ArgumentTypeError("expected KEY=VALUE")
+    try:
+        return key, json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+    except ValueError:
+        if value.startswith(("{", "[")):
+            raise ArgumentTypeError(f"the value of {key} is not valid JSON; quote it for the shell") from None
+        return key, value
+
+
+def without_secrets(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    return {key: without_secrets(item) for key, item in value.items() if not _SECRET.search(str(key))}

@@ -1,0 +1,106 @@
+"""Any OpenAI-compatible chat endpoint: its flags, and the request that a question becomes."""
+
+import base64
+import json
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from audio_interference.audio.decoding import Samples, encode_wav
+from audio_interference.engines import flags
+from audio_interference.errors import UserError
+from audio_interference.inference.interface import Backend, Engine, Messages, Request, fill_audio, prompt_format
+from audio_interference.terminal import positive, positive_int, warn
+
+_FULL_SCALE = 2**15
+
+
+@dataclass(frozen=True, kw_only=True)
+class OpenAI(Backend):
+    """`prompt` returns the chat's messages."""
+
+    prompt: Callable[[Request], Messages]
+
+    def add_flags(self, parser: ArgumentParser) -> None:
+        group = parser.add_argument_group("endpoint", "The key, if the server needs one, comes from OPENAI_API_KEY.")
+        group.add_argument("--base_url", help="such as http://localhost:8000/v1 (default: OPENAI_BASE_URL)")
+        group.add_argument("--concurrency", type=positive_int, default=8, help="requests at once (default: 8)")
+        group.add_argument("--timeout", type=positive, default=300, help="seconds a request may take (default: 300)")
+        group.add_argument(
+            "--request_arg", type=flags.key_and_value, action="append", default=[], metavar="KEY=VALUE",
+            help="another field for each request; null removes one of ours; may be repeated",
+        )  # fmt: skip
+        flags.add_system_prompt_flag(group)
+
+    def settings(self, options: Namespace) -> dict[str, Any]:
+        return {
+            "server": server_name(base_url(options)),
+            "prompt_format": prompt_format(self.prompt),
+            "system_prompt": options.system_prompt,
+            "request_args": flags.without_secrets(dict(options.request_arg)),
+        }
+
+    def show_prompt(self, request: Request, options: Namespace) -> str:
+        return json.dumps(self._messages(request, options, lambda audio: "<base64>"), indent=2, ensure_ascii=False)
+
+    def load(self, options: Namespace) -> Engine:
+        from audio_interference.engines.endpoint import EndpointEngine
+
+        url = base_url(options)
+        return EndpointEngine(url, server_name(url), partial(self._body, options), options.concurrency, options.timeout)
+
+    def _messages(self, request: Request, options: Namespace, encode: Callable[[Any], str]) -> Messages:
+        return fill_audio(
+            flags.with_system_prompt(self.prompt(request), options),
+            lambda: {"type": "input_audio", "input_audio": {"data": encode(request.audio), "format": "wav"}},
+        )
+
+    def _body(self, options: Namespace, request: Request) -> dict[str, Any]:
+        # No `n`: each sample is a request of its own, so it does not matter whether a server honours it.
+        body = {
+            "model": options.model_id,
+            "messages": self._messages(request, options, _base64_wav),
+            "temperature": request.sampling.temperature,
+            "top_p": request.sampling.top_p,
+            "max_completion_tokens": request.sampling.max_tokens,
+            "seed": request.seed % 2**31 if request.sampling.temperature else None,
+        }
+        return {key: value for key, value in (body | dict(options.request_arg)).items() if value is not None}
+
+
+def base_url(options: Namespace) -> str:
+    url: str = (options.base_url or os.environ.get("OPENAI_BASE_URL", "")).strip()
+    if not url:
+        raise UserError("no server is named. Pass --base_url, such as http://localhost:8000/v1, or set OPENAI_BASE_URL")
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url
+    except ValueError:
+        pass
+    raise UserError("--base_url or OPENAI_BASE_URL is not a URL. Write it as in http://localhost:8000/v1")
+
+
+def server_name(url: str) -> str:
+    """Without credentials, and without the port, which may change when a local server restarts."""
+    parts = urlsplit(url)
+    return ("localhost" if parts.hostname in ("127.0.0.1", "::1") else str(parts.hostname)) + parts.path.rstrip("/")
+
+
+def _base64_wav(audio: Samples) -> str:
+    steps = audio * _FULL_SCALE
+    if 0 < np.mean(np.square(steps, dtype=np.float64)) < 1:
+        _warn_of_rounding()
+    pcm = steps.round().clip(-_FULL_SCALE, _FULL_SCALE - 1).astype(np.int16)
+    return base64.b64encode(encode_wav(pcm)).decode()
+
+
+@cache
+def _warn_of_rounding() -> None:
+    warn("audio is sent in 16 bits, where a clip below -90 dBFS rounds partly or wholly to silence. Raise its level")

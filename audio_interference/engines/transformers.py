@@ -1,0 +1,148 @@
+"""Any audio-language model that Transformers supports, on CUDA, Apple silicon or a CPU."""
+
+import base64
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from audio_interference.audio.decoding import SAMPLING_RATE, Samples, encode_wav, resample
+from audio_interference.engines import flags
+from audio_interference.engines.batching import BatchingEngine
+from audio_interference.errors import ModelUnavailableError, UserError
+from audio_interference.inference.checkpoints import find_checkpoint
+from audio_interference.inference.interface import (
+    Backend,
+    Completion,
+    Engine,
+    Messages,
+    Request,
+    fill_audio,
+    prompt_format,
+)
+
+_USUAL_CONTEXT = 8192
+_PADDING_CHANGES_AUDIO = {"phi4_multimodal"}  # its logits move when clips of unequal length share a batch
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transformers(Backend):
+    """`prompt` returns messages for the checkpoint's own chat template."""
+
+    prompt: Callable[[Request], Messages]
+
+    def add_flags(self, parser: ArgumentParser) -> None:
+        group = parser.add_argument_group("Transformers")
+        flags.add_system_prompt_flag(group)
+        flags.add_batch_size_flag(group, 16)
+        flags.add_device_flag(group)
+        flags.add_loading_flags(group, "auto")
+
+    def settings(self, options: Namespace) -> dict[str, Any]:
+        return {
+            "model_revision": find_checkpoint(options.model_id).revision,
+            "prompt_format": prompt_format(self.prompt),
+            "system_prompt": options.system_prompt,
+            "dtype": options.dtype,
+        }
+
+    def show_prompt(self, request: Request, options: Namespace) -> str:
+        encoder = _Encoder(self.prompt, options)
+        return str(encoder.tokenizer.decode(encoder.encode([request])["input_ids"][0], skip_special_tokens=False))
+
+    def load(self, options: Namespace) -> Engine:
+        from audio_interference.engines import pretrained
+
+        checkpoint, trusted = find_checkpoint(options.model_id), options.trust_remote_code
+        device = pretrained.choose_device(options.device)
+        config = pretrained.load_part("AutoConfig", checkpoint, trusted)
+        encoder = _Encoder(self.prompt, options)
+        model = pretrained.load_weights(
+            _model_class(config), checkpoint, device, options.dtype, trust_remote_code=trusted
+        )
+        pretrained.reset_generation_config(model, encoder.tokenizer)
+        context = pretrained.context_length(model.config, _USUAL_CONTEXT)
+
+        def answer(batch: list[Request]) -> list[Completion]:
+            lengths = {len(request.audio) for request in batch if request.audio is not None}
+            if len(lengths) > 1 and config.model_type in _PADDING_CHANGES_AUDIO:
+                raise UserError("clips of unequal length cannot share a batch")  # so it is split
+            for request in batch:
+                encoder.refuse_if_cut(request)
+            return pretrained.complete(model, encoder.tokenizer.decode, encoder.encode(batch), batch, context)
+
+        return BatchingEngine(answer, options.batch_size)
+
+
+def _model_class(config: Any) -> str:
+    import transformers
+
+    if thinker := getattr(config, "thinker_config", None):  # an Omni model, whose speaking half is not needed
+        return type(thinker).__name__.removesuffix("Config") + "ForConditionalGeneration"
+    if type(config) in transformers.MODEL_FOR_MULTIMODAL_LM_MAPPING:
+        return "AutoModelForMultimodalLM"
+    if type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
+        return "AutoModelForSeq2SeqLM"
+    remote = getattr(config, "auto_map", {})
+    return next((name for name in remote if name.startswith("AutoModelFor")), "AutoModelForCausalLM")
+
+
+class _Encoder:
+    """From requests to the model's inputs."""
+
+    def __init__(self, prompt: Callable[[Request], Messages], options: Namespace) -> None:
+        from audio_interference.engines.pretrained import load_part
+
+        self._prompt, self._options = prompt, options
+        self._processor = load_part("AutoProcessor", find_checkpoint(options.model_id), options.trust_remote_code)
+        parts = (getattr(self._processor, name, None) for name in ("feature_extractor", "audio_processor"))
+        listener = next((part for part in parts if part is not None), None)
+        self._is_mistral = "Mistral" in type(getattr(self._processor, "tokenizer", None)).__name__
+        if listener is None or not (self._is_mistral or getattr(self._processor, "chat_template", None)):
+            raise ModelUnavailableError(
+                f"{options.model_id} has no processor for chats with audio. For a text model, use inference_cascade.py"
+            )
+        self.tokenizer = self._processor.tokenizer
+        self._rate = getattr(listener, "sampling_rate", SAMPLING_RATE)
+        self._heard_whole = 10 * SAMPLING_RATE  # no model hears less
+
+    def encode(self, batch: Sequence[Request]) -> Any:
+        return self._processor.apply_chat_template(
+            list(map(self._chat, batch)),
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+            # Only the text is padded on the left. Audio padded there would move in time.
+            processor_kwargs={"text_kwargs": {"padding": True, "padding_side": "left"}},
+        )
+
+    def refuse_if_cut(self, request: Request) -> None:
+        """Processors cut long clips without a word. If changing a clip's end changes nothing, this one did."""
+        if request.audio is None or len(request.audio) <= self._heard_whole:
+            return
+        tail = SAMPLING_RATE // 20
+        noise = np.random.default_rng(0).uniform(-0.5, 0.5, tail).astype(np.float32)
+        altered = replace(request, audio=np.concatenate([request.audio[:-tail], noise]))
+        before, after = self.encode([request]), self.encode([altered])
+        if all(before[name].equal(after[name]) for name in before if hasattr(before[name], "equal")):
+            raise UserError(f"the clip lasts {len(request.audio) / SAMPLING_RATE:.2f} s, and this model would cut it")
+        self._heard_whole = len(request.audio)
+
+    def _chat(self, request: Request) -> Messages:
+        messages = flags.with_system_prompt(self._prompt(request), self._options)
+        in_parts = [
+            message | {"content": [{"type": "text", "text": message["content"]}]}
+            if isinstance(message["content"], str) and not self._is_mistral
+            else message
+            for message in messages
+        ]
+        return fill_audio(in_parts, lambda: self._audio_part(request.audio))
+
+    def _audio_part(self, audio: Samples | None) -> dict[str, Any]:
+        assert audio is not None, "the prompt has an audio part, and the request no clip"
+        if self._is_mistral:  # takes no arrays
+            return {"type": "audio", "base64": base64.b64encode(encode_wav(audio, "FLOAT")).decode()}
+        return {"type": "audio", "audio": resample(audio, SAMPLING_RATE, self._rate)}
