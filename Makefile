@@ -1,15 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
-DEMO := outputs/demo
 
 .PHONY: demo test
 
 demo: .venv/base-installed
-	$(BIN)/python inference_cascade.py --task_id sample_arc --output_path $(DEMO)/sample_arc.jsonl
-	$(BIN)/python inference_cascade.py --task_id sample_arc --task_split noise --output_path $(DEMO)/noise_sample_arc.jsonl
-	$(BIN)/python evaluate.py --input_path $(DEMO)/sample_arc.jsonl
-	$(BIN)/python influence_rate.py --input_path $(DEMO)/noise_sample_arc.jsonl --target_path $(DEMO)/sample_arc.jsonl
+	$(BIN)/python sweep.py --preset demo --output_dir outputs/demo
 
 test: .venv/all-installed
 	$(BIN)/ruff check .

@@ -23,7 +23,7 @@ def build_parser() -> Parser:
 
 def evaluate(options: Namespace) -> None:
     rows = read_results(options.input_path, kind_named(options.task_id), lists=options.scs)
-    grades = [grade(row, SCORERS[options.scoring]) for row in rows]
+    grades = [grade(row, SCORERS[options.scoring](row)) for row in rows]
     if options.scs and all(graded.samples <= 1 for graded in grades):
         warn(f"{options.input_path} has one response a question, so --scs has nothing to vote on")
     ids = [graded.id for graded in grades if graded.id is not None]

@@ -54,7 +54,7 @@ def compare(options: Namespace) -> None:
 def _grade_file(path: Path, kind: Kind | None, options: Namespace) -> GradedFile:
     file = GradedFile(path, [], [])
     for row in read_results(path, kind, lists=options.scs):
-        file.grades.append(grade(row, SCORERS[options.scoring]))
+        file.grades.append(grade(row, SCORERS[options.scoring](row)))
         file.identities.append(identify(row))
     return file
 

@@ -36,6 +36,17 @@ def _explaining(name: str, kind: str) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def cache_only() -> Iterator[None]:
+    from huggingface_hub import constants
+
+    was_offline, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_OFFLINE = was_offline
+
+
 def resolve_commit(name: str, revision: str | None, kind: str) -> str:
     from huggingface_hub import resolve_revision
 

@@ -15,6 +15,8 @@ from audio_interference.errors import UserError, shorten
 
 LETTERS = "ABCDEFGHIJ"
 MITIGATION = "Focus on the text or audio that contains useful information.\n"
+# Ours, not the paper's: a placebo for the clip, with no number or capital that could pass for an answer.
+FILLER = "The old library on the corner keeps its windows open in the summer.\n"
 INSTRUCTION_END = "Think step by step before answering.\n\n"
 _CHOICE_INSTRUCTION = (
     "Answer the following multiple choice question. The last line of your response should be of the "

@@ -7,6 +7,7 @@ import math
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import FrameType
@@ -51,11 +52,15 @@ class Parser(argparse.ArgumentParser):
     def parse(self, arguments: Sequence[str] | None = None) -> argparse.Namespace:
         arguments = sys.argv[1:] if arguments is None else arguments
         # Before argparse, which would report a mistyped flag as a missing one.
-        for flag in (word.split("=")[0] for word in arguments if word.startswith("--") and " " not in word):
-            if flag not in self._option_string_actions:
-                close = difflib.get_close_matches(flag, self._option_string_actions, n=1)
-                self.error(f"unknown flag {flag}" + (f"; the nearest is {close[0]}" if close else ""))
+        self.refuse_unknown_flags(arguments)
         return self.parse_args(arguments)
+
+    def refuse_unknown_flags(self, arguments: Sequence[str], *others: "Parser") -> None:
+        known = [flag for parser in (self, *others) for flag in parser._option_string_actions]
+        for flag in (word.split("=")[0] for word in arguments if word.startswith("--") and " " not in word):
+            if flag not in known:
+                close = difflib.get_close_matches(flag, known, n=1)
+                self.error(f"unknown flag {flag}" + (f"; the nearest is {close[0]}" if close else ""))
 
     def error(self, message: str) -> NoReturn:
         say(f"error: {message}. See {self.prog} --help")
@@ -92,10 +97,23 @@ class Terminated(KeyboardInterrupt):
 
 
 def _terminate(number: int, frame: FrameType | None) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a scheduler and a parent may both send it
     raise Terminated
 
 
+def unwind_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
+
+
 def explain(error: Exception) -> str:
+    """The line that a failure gets, with what the code that it passed through had to add."""
+    if os.environ.get(DEBUG_VARIABLE):
+        traceback.print_exception(error)
+    cause = _cause(error)
+    return " ".join([cause if cause.endswith((".", "?")) else f"{cause}.", *getattr(error, "__notes__", [])])
+
+
+def _cause(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
@@ -107,7 +125,7 @@ def explain(error: Exception) -> str:
 
 def run_script(job: Callable[[], object]) -> None:
     """Run a script's job, turning each failure into one line and a non-zero exit."""
-    signal.signal(signal.SIGTERM, _terminate)
+    unwind_on_sigterm()
     try:
         job()
         sys.stdout.flush()
@@ -115,9 +133,5 @@ def run_script(job: Callable[[], object]) -> None:
         say(" ".join(["Stopped.", *getattr(stop, "__notes__", [])]))
         sys.exit(143 if isinstance(stop, Terminated) else 130)
     except Exception as error:
-        if os.environ.get(DEBUG_VARIABLE):
-            raise
-        message = explain(error)
-        ending = "" if message.endswith((".", "?")) else "."
-        say(" ".join([f"error: {message}{ending}", *getattr(error, "__notes__", [])]))
+        say(f"error: {explain(error)}")
         sys.exit(1)

@@ -31,10 +31,12 @@ class Clips(Protocol):
     def load(self, question: Question) -> Samples: ...
 
 
-def open_condition(condition: Condition, seed: int, skip_bad: bool) -> Clips:
+def open_condition(condition: Condition, seed: int, skip_bad: bool) -> Clips | None:
     if condition.path:
         return FolderClips(usable_clips(condition.path, skip_bad), seed)
-    return GeneratedClips(condition, seed)
+    if condition.dbfs is not None:
+        warn_if_noise_clips(10 ** (condition.dbfs / 20))
+    return GeneratedClips(condition, seed) if condition.duration else None
 
 
 def warn_if_noise_clips(sigma: float) -> None:
@@ -46,7 +48,7 @@ def warn_if_noise_clips(sigma: float) -> None:
         )
 
 
-def _fingerprint(data: bytes) -> str:
+def fingerprint_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
@@ -62,16 +64,18 @@ class GeneratedClips:
         self._name, self._seed = str(condition), seed
         self._length = round((condition.duration or 0) * SAMPLING_RATE)
         self._sigma = 0 if condition.dbfs is None else 10 ** (condition.dbfs / 20)
-        warn_if_noise_clips(self._sigma)
 
     def identify(self, question: Question) -> ClipIdentity:
         stream = derive_seed(self._seed, "noise", question.id) if self._sigma else 0
-        return ClipIdentity(self._name, _fingerprint(f"{self._name} {stream}".encode()))
+        return ClipIdentity(self._name, fingerprint_of(f"{self._name} {stream}".encode()))
 
     def load(self, question: Question) -> Samples:
+        return self.make(question.id)
+
+    def make(self, question_id: str) -> Samples:
         if not self._sigma:
             return np.zeros(self._length, np.float32)
-        generator = np.random.Generator(np.random.PCG64(derive_seed(self._seed, "noise", question.id)))
+        generator = np.random.Generator(np.random.PCG64(derive_seed(self._seed, "noise", question_id)))
         samples = generator.standard_normal(self._length, dtype=np.float32)
         samples *= self._sigma
         return np.clip(samples, -1, 1, out=samples)
@@ -86,7 +90,7 @@ class FolderClips:
         name = self._name(question)
         if name not in self._fingerprints:
             try:
-                self._fingerprints[name] = _fingerprint(_read(self._paths[name]))
+                self._fingerprints[name] = fingerprint_of(_read(self._paths[name]))
             except BadClipError:
                 return ClipIdentity(name, "")
         return ClipIdentity(name, self._fingerprints[name])
@@ -122,7 +126,7 @@ class DatasetClips:
     def identify(self, question: Question) -> ClipIdentity:
         if question.position not in self._identities:
             try:
-                fingerprint = _fingerprint(self._bytes(question))
+                fingerprint = fingerprint_of(self._bytes(question))
             except BadClipError:
                 fingerprint = ""
             value = self._current[1]
@@ -134,13 +138,14 @@ class DatasetClips:
         return decoding.decode(self._bytes(question))
 
     def _rewind(self) -> None:
-        self._values: Iterator[tuple[Path, Any]] = ((file, value) for file in self._files for value in read_audio(file))
+        self._values: Iterator[tuple[Path, Any]] | None = None  # opened on demand, so that a plan can be pickled
         self._position = -1
         self._current: tuple[Path, Any] = (self._files[0], None)
 
     def _bytes(self, question: Question) -> bytes:
-        if question.position < self._position:
+        if question.position < self._position or self._values is None:
             self._rewind()
+            self._values = ((file, value) for file in self._files for value in read_audio(file))
         while self._position < question.position:
             self._current, self._position = next(self._values), self._position + 1
         file, value = self._current

@@ -13,6 +13,7 @@ _DEFAULTS: dict[str, dict[str, float]] = {
     "silence": {"duration": 5},
     "noise": {"duration": 5, "dbfs": -40},
     "clips": {},
+    "filler": {},  # no audio: an irrelevant sentence takes its place
 }
 _RANGES = {"duration": (MIN_SECONDS, MAX_SECONDS), "dbfs": (-200, 0)}
 KINDS = tuple(_DEFAULTS)
@@ -26,8 +27,12 @@ class Condition:
     path: Path | None = None
 
     def __str__(self) -> str:
-        """One spelling for each condition, with its defaults written out."""
-        values = [f"{name}={getattr(self, name):.10g}" for name in _DEFAULTS[self.kind]]
+        return self.spell(defaults=True)
+
+    def spell(self, defaults: bool) -> str:
+        """One spelling for each condition, with or without the values that are its defaults."""
+        names = [name for name, usual in _DEFAULTS[self.kind].items() if defaults or getattr(self, name) != usual]
+        values = [f"{name}={getattr(self, name):.10g}" for name in names]
         if self.path:
             values.append(f"path={self.path}")
         return f"{self.kind}:{','.join(values)}" if values else self.kind

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from audio_interference.errors import UserError
 from audio_interference.inference.flags import build_parser
-from audio_interference.inference.interface import Engine, Model
+from audio_interference.inference.interface import Model
+from audio_interference.inference.loading import engine_on_demand
 from audio_interference.inference.planning import first_request, plan_run
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import Script
-from audio_interference.terminal import run_script, say
+from audio_interference.terminal import run_script
 
 
 def main(model: Model) -> None:
@@ -29,14 +30,10 @@ def main(model: Model) -> None:
 def _infer(script: Script, options: Namespace) -> None:
     script.model.backend.check(options)
     run = plan_run(script, options)
-    failed = execute(run, lambda: _load(script, options), options.overwrite, redo_finished=options.overwrite)
+    with engine_on_demand(script, options, run.record) as load_engine:
+        failed = execute(run, load_engine, options.overwrite, redo_finished=options.overwrite)
     if failed:
         raise UserError(
             f"{failed:,} of {len(run.stimuli.questions):,} questions failed, and their rows in {run.path} "
             "have an `error`. The same command retries only those"
         )
-
-
-def _load(script: Script, options: Namespace) -> Engine:
-    say(f"Loading {options.model_id} ...")
-    return script.model.backend.load(options)

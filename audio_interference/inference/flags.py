@@ -20,7 +20,7 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     run.add_argument(
         "--task_split",
         help="the audio: a split of a dataset with audio, or silence, noise, silence:duration=30, "
-        "noise:duration=10,dbfs=-20, clips:path=FOLDER",
+        "noise:duration=10,dbfs=-20, clips:path=FOLDER, or the placebo filler",
     )
     run.add_argument(
         "--task_type",
@@ -37,7 +37,7 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     run.add_argument("--show_prompt", action="store_true", help="print the first prompt instead, loading no weights")
     run.add_argument("--mitigate_prompt", action="store_true", help="put the paper's focusing sentence first")
     run.add_argument("--overwrite", action="store_true", help="replace the results at --output_path")
-    add_question_flags(run)
+    add_shared_flags(run)
 
     sampling = parser.add_argument_group("sampling")
     sampling.add_argument("--temperature", type=non_negative, help="0 is greedy (default: %(default)s)")
@@ -49,7 +49,8 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     return parser
 
 
-def add_question_flags(parser: _ActionsContainer) -> None:
+def add_shared_flags(parser: _ActionsContainer) -> None:
+    """Those that a sweep passes on unchanged."""
     parser.add_argument("--seed", type=seed_number, default=0, help="for sampling and clips (default: 0)")
     parser.add_argument("--limit", type=positive_int, metavar="N", help="N questions, spread over the whole set")
     parser.add_argument("--skip_bad_clips", action="store_true", help="go on without clips that cannot be read")

@@ -1,7 +1,6 @@
 """From flags to a run that is checked and ready, before any model loads."""
 
 import functools
-import json
 import platform
 from argparse import Namespace
 from contextlib import suppress
@@ -18,8 +17,8 @@ from audio_interference.inference.interface import Request, Sampling
 from audio_interference.inference.scripts import Script
 from audio_interference.questions.loading import Question, QuestionSet, digest, load_questions, spread_subset
 from audio_interference.questions.sources import Source, open_source
-from audio_interference.results.record import RunRecord
-from audio_interference.tasks import MITIGATION
+from audio_interference.results.record import RunRecord, as_recorded
+from audio_interference.tasks import FILLER, MITIGATION
 
 _LIBRARIES = (
     "desta", "huggingface-hub", "mistral-common", "numpy", "openai", "pyarrow", "silero-vad", "soundfile", "soxr",
@@ -36,6 +35,10 @@ class Stimuli:
     clips: Clips | None = None
     condition: Condition | None = None  # of clips that are not the dataset's own
     split: str | None = None  # of clips that are
+
+    @functools.cached_property
+    def questions_digest(self) -> str:
+        return digest([digest([question.id, question.query, str(question.answer)]) for question in self.questions])
 
     @property
     def audio(self) -> str | None:
@@ -57,19 +60,16 @@ class Run:
     record: RunRecord
 
 
-_open_source = functools.cache(open_source)
-
-
 @functools.cache
 def _load_questions(task_id: str, split: str | None) -> QuestionSet:
-    return load_questions(_open_source(task_id), split)
+    return load_questions(open_source(task_id), split)
 
 
 @functools.cache
 def open_stimuli(
     task_id: str, task_split: str | None, with_audio: bool, seed: int, limit: int | None, skip_bad: bool
 ) -> Stimuli:
-    source = _open_source(task_id)
+    source = open_source(task_id)
     if with_audio and not task_split:
         raise UserError(f"{WITH_AUDIO} needs --task_split: silence, noise, clips:path=FOLDER or a dataset's split")
     split = task_split if task_split in source.splits else None
@@ -117,7 +117,8 @@ def first_request(options: Namespace) -> Request:
 
 
 def _preamble(options: Namespace) -> str:
-    return MITIGATION if options.mitigate_prompt else ""
+    filler = FILLER if choose_stimuli(options).audio == "filler" else ""
+    return filler + (MITIGATION if options.mitigate_prompt else "")
 
 
 def plan_run(script: Script, options: Namespace) -> Run:
@@ -141,7 +142,7 @@ def plan_run(script: Script, options: Namespace) -> Run:
         **script.model.backend.settings(options),
         "task_id": stimuli.source.name,
         "limit": options.limit,
-        "questions": digest([digest([q.id, q.query, str(q.answer)]) for q in stimuli.questions]),
+        "questions": stimuli.questions_digest,
         "task_type": WITH_AUDIO if stimuli.audio else TEXT_ONLY,
         "task_split": str(stimuli.condition) if stimuli.condition else stimuli.split,
         "audio": stimuli.audio,
@@ -151,7 +152,7 @@ def plan_run(script: Script, options: Namespace) -> Run:
         "seed": options.seed,
     }
     record = RunRecord(
-        settings=json.loads(json.dumps(settings, default=str)),  # as they will read back
+        settings=as_recorded(settings),
         question_count=len(stimuli.questions),
         dataset_revision=stimuli.source.revision,
         script_digest=script.digest,

@@ -59,7 +59,7 @@ def _read_row(line: int, fields: Row, kind: Kind | None, lists: bool) -> ResultR
     identifier = fields.get("id")
     if identifier == "" or not isinstance(identifier, str | int):
         identifier = None
-    responses = [] if failed else _responses(fields["response"], lists)
+    responses = [""] if failed else _responses(fields["response"], lists)
     reasons = fields.get("finish_reason")
     if not isinstance(reasons, list) or len(reasons) != len(responses):
         reasons = [reasons] * len(responses)

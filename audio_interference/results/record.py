@@ -32,6 +32,11 @@ class RunRecord:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=indent) + "\n"
 
 
+def as_recorded(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings as they will read back from a file."""
+    return dict(json.loads(json.dumps(settings, default=str)))
+
+
 def record_path(result: Path) -> Path:
     return beside(result, ".run.json")
 

@@ -50,7 +50,7 @@ def influence_figures(questions: Sequence[Paired]) -> Figures:
         "influence_rate_ci": wilson_interval(gains + losses, total),
         "right_to_wrong": losses,
         "wrong_to_right": gains,
-        **_rate("answer_change_rate", sum(q.audio.extracted != q.baseline.extracted for q in questions), total),
+        **rate_figures("answer_change_rate", sum(q.audio.extracted != q.baseline.extracted for q in questions), total),
         "accuracy_change": (gains - losses) / total,
         "accuracy_change_ci": paired_difference_interval(gains, losses, total),
         "p_value": mcnemar_p_value(gains, losses),
@@ -59,17 +59,20 @@ def influence_figures(questions: Sequence[Paired]) -> Figures:
     # so their flips are fewer than chance, and influence rate minus floor would be biased.
     flips = [(b.correct != c.correct, a.correct != c.correct) for a, b, c in questions if c]
     if flips:
-        more, fewer = _changes(flips)
-        figures |= {
-            **_rate("noise_floor", sum(by_chance for by_chance, _ in flips), total),
-            "excess": (more - fewer) / total,
-            "excess_ci": paired_difference_interval(more, fewer, total),
-            "excess_p_value": mcnemar_p_value(more, fewer),
-        }
+        figures |= rate_figures("noise_floor", sum(by_chance for by_chance, _ in flips), total)
+        figures |= difference_figures("excess", *_changes(flips), total)
     return figures
 
 
-def _rate(key: str, count: int, total: int) -> Figures:
+def difference_figures(key: str, gains: int, losses: int, total: int) -> Figures:
+    return {
+        key: (gains - losses) / total,
+        f"{key}_ci": paired_difference_interval(gains, losses, total),
+        f"{key}_p_value": mcnemar_p_value(gains, losses),
+    }
+
+
+def rate_figures(key: str, count: int, total: int) -> Figures:
     return {key: count / total, f"{key}_ci": wilson_interval(count, total)}
 
 

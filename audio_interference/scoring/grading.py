@@ -7,8 +7,7 @@ from audio_interference.results.reading import ResultRow
 from audio_interference.scoring import paper, robust
 from audio_interference.scoring.verdict import Verdict
 
-Scorer = Callable[[ResultRow], Verdict]
-SCORERS: dict[str, Scorer] = {"robust": robust.judge, "paper": paper.judge}
+SCORERS: dict[str, Callable[[ResultRow], Verdict]] = {"robust": robust.judge, "paper": paper.judge}
 
 
 @dataclass(slots=True)
@@ -25,11 +24,22 @@ class Grade:
     failed: bool
 
 
-def grade(row: ResultRow, scorer: Scorer) -> Grade:
-    extracted, correct, readings = Verdict(None, False, []) if row.failed else scorer(row)
+def grade(row: ResultRow, verdict: Verdict) -> Grade:
+    extracted, correct, readings = verdict
     rule = readings[0][1] if len(readings) == 1 else None
     if len(readings) > 1:
         rule = f"vote: {sum(answer == extracted for answer, _ in readings)} of {len(readings)}"
     truncated = None if None in row.truncated else any(row.truncated)
     subject = str(row.fields.get("subject") or "")
-    return Grade(row.line, row.id, subject, row.gold, extracted, rule, correct, len(readings), truncated, row.failed)
+    return Grade(
+        row.line,
+        row.id,
+        subject,
+        row.gold,
+        extracted,
+        rule,
+        correct,
+        0 if row.failed else len(readings),
+        truncated,
+        row.failed,
+    )

@@ -14,8 +14,8 @@ _MARKERS = {
     "answer:": r"answer\s*+:",
     **{words: words for words in ("answer is", "option", "go with", "is", "be", "probably", "likely")},
 }
-_LETTER_RULES = {name: re.compile(rf"{marker}[ \t]*+([A-D])", re.IGNORECASE) for name, marker in _MARKERS.items()}
-_LETTER_RULES["any letter"] = re.compile("([A-D])", re.IGNORECASE)
+_LETTER_RULES = {name: re.compile(rf"{marker}[ \t]*+([a-d])") for name, marker in _MARKERS.items()}
+_LETTER_RULES["any letter"] = re.compile("([a-d])")
 _NUMBER = re.compile(r"-?\d*\.?\d+")
 
 
@@ -23,7 +23,7 @@ def judge(row: ResultRow) -> Verdict:
     numeric = row.options.kind is Kind.GSM8K
     readings = list(map(read_number if numeric else read_letter, row.responses))
     # "No answer" votes too, 18 and 18.0 differ, and a tie goes to the first seen.
-    winner = Counter(answer for answer, _ in readings).most_common(1)[0][0]
+    winner = Counter(answer for answer, _ in readings).most_common(1)[0][0] if readings[1:] else readings[0][0]
     if winner is None:
         correct = False
     elif numeric:
@@ -36,7 +36,9 @@ def judge(row: ResultRow) -> Verdict:
 
 def read_letter(response: str) -> Reading:
     for mark in _DELETED:
-        response = response.replace(mark, "")
+        if mark[0] in response:  # one character is far quicker to look for
+            response = response.replace(mark, "")
+    response = response.lower()
     for name, rule in _LETTER_RULES.items():
         if found := rule.search(response):
             return found[1].upper(), name

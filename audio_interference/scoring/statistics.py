@@ -29,3 +29,19 @@ def mcnemar_p_value(gains: int, losses: int) -> float:
         for count in range(min(gains, losses) + 1)
     )
     return 1.0 if abs(gains - losses) <= 1 else min(1.0, 2 * tail)
+
+
+def holm_adjusted(p_values: list[float]) -> list[float]:
+    adjusted, highest = [0.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted
+
+
+def detectable_difference(changed_share: float, total: int, tests: int) -> float:
+    """About the smallest true difference that McNemar's test finds 80% of the time, as one of several tests."""
+    from statistics import NormalDist
+
+    spread = NormalDist().inv_cdf(1 - 0.025 / tests) + NormalDist().inv_cdf(0.8)
+    # A difference changes at least its own share of the questions, even where none changed in this sample.
+    return min(1.0, max(spread * math.sqrt(changed_share / total), spread**2 / total))

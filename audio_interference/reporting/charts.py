@@ -1,0 +1,268 @@
+"""The figures. Shapes and line styles carry the meaning, so they read in print and without colour vision."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from audio_interference.reporting.cells import Cell, by_model_and_task, main_cells
+from audio_interference.scoring.figures import Figures
+
+_STYLE = {
+    "font.size": 8, "axes.titlesize": 8.5, "figure.labelsize": 9, "axes.spines.top": False, "axes.spines.right": False,
+    "legend.frameon": False, "lines.markersize": 4.5, "lines.linewidth": 1.1, "pdf.fonttype": 42,
+    "text.parse_math": False,
+}  # fmt: skip
+_COLOURS = ["#0072B2", "#D55E00", "#000000", "#009E73", "#CC79A7", "#E69F00"]  # Okabe and Ito's
+_SERIES = [
+    {"color": colour, "marker": marker, "linestyle": line}
+    for marker, colour, line in zip("os^DvPX<>ph*", cycle(_COLOURS), cycle(["-", "--", "-.", ":"]), strict=False)
+]
+_REFERENCE = {"color": "0.35", "linestyle": (0, (1, 1.5)), "linewidth": 1.1}
+_MEASURES = {
+    # The measure's axis, and the figure and the name of what it is held against.
+    "influence_rate": ("Influence rate (%)", "noise_floor", "noise floor"),
+    "accuracy": ("Accuracy (%)", "baseline_accuracy", "text only"),
+}
+_VARIABLES = {"duration": "Duration (s)", "level": "Noise level (dBFS)", "temperature": "Temperature"}
+_GAINS = {"accuracy_gain": "Accuracy gained (points)", "flips_avoided": "Flips avoided (points)"}
+_INTERVALS = "Bars and bands are 95% intervals."
+
+Panels = dict[tuple[str, str], Any]  # what to draw for each model and task
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    caption: str
+    draw: Callable[[], Any] | None  # None where the data does not support it
+
+
+def charts(cells: list[Cell]) -> Iterator[Chart]:
+    groups = by_model_and_task(cells)
+    main = {key: main_cells(group) for key, group in groups.items()}
+    compared = {key: [cell for cell in group if cell.compared] for key, group in main.items()}
+
+    def chart(name: str, caption: str, draw: Callable[[Panels], Any], panels: Panels) -> Chart:
+        supported = {key: content for key, content in panels.items() if content}
+        return Chart(name, caption, partial(draw, supported) if supported else None)
+
+    for measure, (axis, _, reference) in _MEASURES.items():
+        what = axis.removesuffix(" (%)")
+        yield chart(
+            measure, f"{what} by condition, against {reference}. {_INTERVALS}", partial(_dots, measure), compared
+        )
+    for variable in _VARIABLES:
+        lines = {
+            key: _lines(variable, group if variable == "temperature" else main[key]) for key, group in groups.items()
+        }
+        for measure, (axis, _, _) in _MEASURES.items():
+            caption = f"{axis.removesuffix(' (%)')} over {variable}. {_INTERVALS}"
+            yield chart(f"{variable}_{measure}", caption, partial(_curves, variable, measure), lines)
+    mitigated = {key: [cell for cell in group if cell.figures.get("mitigation_cost")] for key, group in groups.items()}
+    for gain in _GAINS:
+        caption = f"What each mitigation gains over none, against the tokens it costs. {_INTERVALS}"
+        yield chart(f"mitigation_{gain}", caption, partial(_mitigations, gain), mitigated)
+    categorised = {key: [cell for cell in group if len(cell.categories) > 1] for key, group in compared.items()}
+    yield chart("mmlu_categories", f"Influence rate by MMLU category. {_INTERVALS}", _categories, categorised)
+    crossed = {key: [cell for cell in group if cell.flips_against] for key, group in main.items()}
+    caption = "The percentage of questions that flip between each pair of conditions, with its 95% interval."
+    yield chart("pairwise_flips", caption, _pairs, {key: group for key, group in crossed.items() if len(group) > 2})
+
+
+def render(draw: Callable[[], Any]) -> dict[str, bytes]:
+    """The figure's bytes by file suffix."""
+    files = {}
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs that names lack
+        figure = draw()
+        for suffix, options in {"png": {"dpi": 150}, "pdf": {"metadata": {"CreationDate": None}}}.items():
+            figure.savefig(buffer := io.BytesIO(), format=suffix, **options)
+            figure.set_layout_engine(None)  # it is laid out once
+            files[suffix] = buffer.getvalue()
+    return files
+
+
+def _grid(panels: Panels, width: float, height: float, margin: float = 0.6, **sharing: Any) -> tuple[Any, Panels]:
+    """Models down and tasks across; with one task, the models go across."""
+    models, tasks = (list(dict.fromkeys(names)) for names in zip(*panels, strict=True))
+    columns = len(tasks) if len(tasks) > 1 else min(3, len(models))
+    places = {key: models.index(key[0]) * len(tasks) + tasks.index(key[1]) for key in panels}
+    rows = max(places.values()) // columns + 1
+    figure = Figure(figsize=(max(4.5, margin + width * columns), 0.8 + height * rows), layout="constrained")
+    spaces = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    for index, axes in enumerate(spaces):
+        axes.set_visible(index in places.values())
+        axes.tick_params(labelbottom=True)
+    for key, place in places.items():
+        spaces[place].set_title(textwrap.fill(f"{key[0]} on {key[1]}", 40, max_lines=2, placeholder="…"), loc="left")
+    return figure, {key: spaces[place] for key, place in places.items()}
+
+
+def _finish(figure: Any, x_label: str, y_label: str = "") -> Any:
+    figure.supxlabel(x_label)
+    if y_label:
+        figure.supylabel(y_label)
+    entries = {
+        label: handle for axes in figure.axes for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        columns = max(1, int(figure.get_figwidth() / (0.55 + 0.062 * max(map(len, entries)))))
+        figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
+        figure.set_figheight(figure.get_figheight() + 0.18 * ((len(entries) - 1) // columns))
+    return figure
+
+
+def _percentages(figures: Sequence[Figures], key: str) -> tuple[list[float], list[list[float]]]:
+    values = [100 * each[key] for each in figures]
+    return values, [[abs(100 * (each[f"{key}_ci"][end] - each[key])) for each in figures] for end in (0, 1)]
+
+
+def _styles(names: Iterator[str]) -> dict[str, Any]:
+    return dict(zip(dict.fromkeys(names), cycle(_SERIES), strict=False))
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= 28 else f"{label[:27]}…"
+
+
+def _dots(measure: str, panels: Panels) -> Any:
+    axis, reference, reference_name = _MEASURES[measure]
+    labels = list(dict.fromkeys(cell.label for group in panels.values() for cell in group))
+    figure, grid = _grid(panels, 2.4, 0.55 + 0.2 * len(labels), 1.3, sharex=measure == "influence_rate", sharey=True)
+    for key, group in panels.items():
+        axes, figures = grid[key], [cell.figures for cell in group]
+        values, errors = _percentages(figures, measure)
+        axes.errorbar(
+            values, [labels.index(cell.label) for cell in group], xerr=errors, fmt="o", color=_COLOURS[0], clip_on=False
+        )
+        if held := next((each for each in figures if reference in each), None):
+            axes.axvline(100 * held[reference], label=reference_name, clip_on=False, zorder=3, **_REFERENCE)
+            axes.axvspan(*(100 * end for end in held[f"{reference}_ci"]), color="0.9", linewidth=0)
+        if group[0].decoding.temperature or group[0].decoding.mitigate_prompt or group[0].decoding.samples > 1:
+            axes.set_title(f"{axes.get_title('left')}\n{group[0].decoding}", loc="left")
+        axes.set_yticks(range(len(labels)), map(_short, labels))
+        axes.set_ylim(len(labels) - 0.5, -0.5)
+    return _finish(figure, axis)
+
+
+def _lines(variable: str, cells: list[Cell]) -> dict[str, dict[float, Figures]]:
+    """Each series that has two or more values of the variable, with all else equal."""
+    lines: dict[str, dict[float, Figures]] = {}
+    for cell in cells:
+        audio = cell.source.generated
+        if not cell.compared:
+            continue
+        if variable == "temperature" and cell.decoding.temperature is not None and cell.decoding.mitigation == "none":
+            name, x = cell.label, cell.decoding.temperature
+        elif variable == "duration" and audio and audio.duration:
+            name, x = audio.kind + ("" if audio.dbfs is None else f", {audio.dbfs:g} dBFS"), audio.duration
+        elif variable == "level" and audio and audio.dbfs is not None:
+            name, x = f"noise, {audio.duration:g} s", audio.dbfs
+        else:
+            continue
+        lines.setdefault(name, {})[x] = cell.figures
+    return {name: dict(sorted(points.items())) for name, points in lines.items() if len(points) > 1}
+
+
+def _curves(variable: str, measure: str, panels: Panels) -> Any:
+    axis, reference, reference_name = _MEASURES[measure]
+    styles = _styles(name for lines in panels.values() for name in lines)
+    figure, grid = _grid(panels, 2.7, 1.9, sharey=measure == "influence_rate")
+    for key, lines in panels.items():
+        axes = grid[key]
+        ticks = sorted({x for points in lines.values() for x in points})
+        for index, (name, points) in enumerate(lines.items()):
+            values, errors = _percentages(list(points.values()), measure)
+            # Series stand a little apart, or their bars would hide each other.
+            apart = matplotlib.transforms.offset_copy(
+                axes.transData, figure, x=3 * index - 1.5 * (len(lines) - 1), units="points"
+            )
+            drawn = axes.errorbar(list(points), values, yerr=errors, label=_short(name), **styles[name])
+            for artist in drawn.get_children():
+                artist.set_transform(apart)
+        held = dict(
+            sorted({x: each for points in lines.values() for x, each in points.items() if reference in each}.items())
+        )
+        if held:
+            axes.plot(list(held), _percentages(list(held.values()), reference)[0], label=reference_name, **_REFERENCE)
+            ends = ([100 * each[f"{reference}_ci"][end] for each in held.values()] for end in (0, 1))
+            axes.fill_between(list(held), *ends, color="0.9", linewidth=0, zorder=0)
+        if variable == "duration":
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    return _finish(figure, _VARIABLES[variable], axis)
+
+
+def _mitigations(gain: str, panels: Panels) -> Any:
+    def name(cell: Cell) -> str:
+        return f"{cell.decoding}; {_short(cell.label)}"
+
+    styles = _styles(name(cell) for group in panels.values() for cell in group)
+    figure, grid = _grid(panels, 2.7, 1.9, sharex=True, sharey=True)
+    for key, group in panels.items():
+        axes, conditions = grid[key], list(dict.fromkeys(cell.label for cell in group))
+        axes.axhline(0, **_REFERENCE)
+        for cell in group:
+            values, errors = _percentages([cell.figures], f"mitigation_{gain}")
+            style = styles[name(cell)] | {"linestyle": "none"}
+            drawn = axes.errorbar([cell.figures["mitigation_cost"]], values, yerr=errors, label=name(cell), **style)
+            shift = 5 * conditions.index(cell.label) - 2.5 * (len(conditions) - 1)
+            for artist in drawn.get_children():
+                artist.set_transform(matplotlib.transforms.offset_copy(axes.transData, figure, x=shift, units="points"))
+        axes.margins(x=0.15)
+    return _finish(figure, "Tokens spent (no mitigation = 1)", _GAINS[gain])
+
+
+def _categories(panels: Panels) -> Any:
+    styles = _styles(cell.label for group in panels.values() for cell in group)
+    names = list(dict.fromkeys(name for group in panels.values() for cell in group for name in cell.categories))
+    figure, grid = _grid(panels, 2.5, 0.7 + 0.1 * len(names) * (1 + len(styles)), 1, sharex=True, sharey=True)
+    for key, group in panels.items():
+        for index, cell in enumerate(group):
+            values, errors = _percentages(list(cell.categories.values()), "influence_rate")
+            places = [names.index(name) + 0.75 * ((index + 0.5) / len(group) - 0.5) for name in cell.categories]
+            style = styles[cell.label] | {"linestyle": "none"}
+            grid[key].errorbar(values, places, xerr=errors, label=_short(cell.label), **style)
+        grid[key].set_yticks(range(len(names)), names)
+        grid[key].set_ylim(len(names) - 0.5, -0.5)
+    return _finish(figure, _MEASURES["influence_rate"][0])
+
+
+def _pairs(panels: Panels) -> Any:
+    most = max(map(len, panels.values()))
+    labels = [_short(cell.label) for group in panels.values() for cell in group]
+    label_room = 0.06 * max(map(len, labels))
+    figure, grid = _grid(panels, 0.3 + label_room + 0.5 * (most - 1), 0.4 + 0.6 * label_room + 0.32 * (most - 1), 0)
+    highest = (
+        max(each["flips"] for group in panels.values() for cell in group for each in cell.flips_against.values()) or 1
+    )
+    for key, group in panels.items():
+        axes, size = grid[key], len(group) - 1
+        shades = [[float("nan")] * size for _ in range(size)]
+        for row, cell in enumerate(group[1:]):
+            for column, other in enumerate(group[: row + 1]):
+                if figures := cell.flips_against.get(other.source.file):
+                    shades[row][column] = shade = figures["flips"] / highest
+                    low, high = (100 * end for end in figures["flips_ci"])
+                    text = {
+                        "ha": "center",
+                        "va": "center",
+                        "color": "white" if shade > 0.7 else "black",
+                        "in_layout": False,
+                    }
+                    axes.text(column, row - 0.14, f"{100 * figures['flips']:.1f}", **text)
+                    axes.text(column, row + 0.26, f"{low:.1f}–{high:.1f}", size=5.5, **text)
+        axes.imshow(shades, cmap="Blues", vmin=-0.1, vmax=1.05, aspect="auto", interpolation="none")
+        axes.set_xticks(range(size), [_short(cell.label) for cell in group[:-1]], rotation=35, ha="right")
+        axes.set_yticks(range(size), [_short(cell.label) for cell in group[1:]])
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+    return _finish(figure, "Questions that flip between two conditions (%)")

@@ -1,0 +1,1 @@
+"""The sweep: a grid of runs, planned together and carried out model by model."""

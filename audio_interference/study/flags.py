@@ -1,0 +1,87 @@
+"""The sweep's own flags, and the models that they name."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from audio_interference.errors import UserError
+from audio_interference.inference.flags import add_shared_flags
+from audio_interference.inference.scripts import Script, find_script
+from audio_interference.study.presets import MITIGATIONS, PRESETS, VOTE_SAMPLES, Grid
+from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int
+
+
+@dataclass(frozen=True, eq=False)
+class ChosenModel:
+    script: Script
+    model_id: str
+    engine_options: Namespace
+
+
+@dataclass(frozen=True)
+class Study:
+    options: Namespace
+    grids: list[Grid]
+    models: dict[str, ChosenModel]  # by how the grids name them
+
+
+def build_parser(description: str | None) -> Parser:
+    parser = Parser(description, epilog="Engine flags, such as --max_model_len, go to the models that have them.")
+    grid = parser.add_argument_group("the grid", "Each of these overrides the preset's.")
+    grid.add_argument("--preset", nargs="+", choices=PRESETS, help="the paper's experiments, or a small demo")
+    grid.add_argument("--models", nargs="+", metavar="SCRIPT[=MODEL_ID]", help="inference scripts, by name or path")
+    grid.add_argument("--tasks", nargs="+", metavar="TASK", help="what --task_id takes")
+    grid.add_argument(
+        "--conditions", nargs="+", metavar="AUDIO", help="what --task_split takes (default: silence noise)"
+    )
+    grid.add_argument(
+        "--temperatures", "--temperature", nargs="+", type=non_negative, metavar="T", help="(default: each model's own)"
+    )
+    grid.add_argument("--mitigations", nargs="+", choices=MITIGATIONS, help="(default: none)")
+    grid.add_argument("--fsd_path", type=path_flag, help="FSD50K's audio folder, for the condition fsd")
+
+    run = parser.add_argument_group("every run")
+    run.add_argument(
+        "--output_dir", type=path_flag, default="outputs", help="for results and report (default: outputs)"
+    )
+    run.add_argument("--dry_run", action="store_true", help="list the cells and count the requests")
+    run.add_argument("--overwrite", action="store_true", help="replace cells that were made with other settings")
+    run.add_argument("--top_p", type=fraction, help="(default: each model's own)")
+    run.add_argument("--max_tokens", type=positive_int, help="(default: each model's own)")
+    run.add_argument("--num_samples", type=positive_int, help=f"for self_consistency (default: {VOTE_SAMPLES})")
+    add_shared_flags(run)
+    return parser
+
+
+def read_study(description: str | None, arguments: Sequence[str] | None = None) -> Study:
+    parser = build_parser(description)
+    options, engine_arguments = parser.parse_known_args(sys.argv[1:] if arguments is None else arguments)
+    given = {item.name: tuple(value) for item in fields(Grid) if (value := getattr(options, item.name))}
+    grids = [replace(grid, **given) for name in options.preset or () for grid in PRESETS[name]] or [Grid(**given)]
+    if not grids[0].models or not grids[0].tasks:
+        if not grids[0].models:
+            parser.refuse_unknown_flags(engine_arguments)
+        parser.error("give --models and --tasks, or a --preset such as demo")
+
+    scripts = {name: _find(name) for name in dict.fromkeys(name for grid in grids for name in grid.models)}
+    engine_parsers = {name: Parser(None) for name in scripts}
+    for name, (script, _) in scripts.items():
+        script.model.backend.add_flags(engine_parsers[name])
+    parser.refuse_unknown_flags(engine_arguments, *engine_parsers.values())
+    models = {
+        name: ChosenModel(script, model_id, engine_parsers[name].parse_known_args(engine_arguments)[0])
+        for name, (script, model_id) in scripts.items()
+    }
+    # What no model takes is a mistake.
+    Parser(None, parents=[*engine_parsers.values()], conflict_handler="resolve").parse_args(engine_arguments)
+    return Study(options, grids, models)
+
+
+def _find(text: str) -> tuple[Script, str]:
+    name, _, model_id = (text, "", "") if Path(text).is_file() else text.partition("=")
+    script = find_script(name)
+    if not (model_id := model_id or script.model.model_id or ""):
+        raise UserError(f"{name} has no default model. Write {name}=MODEL_ID")
+    return script, model_id

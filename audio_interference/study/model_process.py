@@ -1,0 +1,68 @@
+"""Running one model's cells in a process of its own, which frees the GPU when it ends and fails alone."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from argparse import Namespace
+from multiprocessing.connection import Connection
+
+from audio_interference.inference.loading import engine_on_demand
+from audio_interference.inference.planning import Run
+from audio_interference.inference.runner import execute
+from audio_interference.inference.scripts import Script
+from audio_interference.terminal import explain, say, unwind_on_sigterm
+
+_SECONDS_TO_STOP = 20
+
+
+def run_model(script: Script, options: Namespace, runs: list[Run]) -> str | None:
+    """Return what went wrong, or None."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_work, args=(theirs,))
+    process.start()
+    theirs.close()
+    try:
+        ours.send((script, options, runs))
+        problem: str | None = ours.recv()
+        process.join(_SECONDS_TO_STOP)
+        return problem
+    except (EOFError, ConnectionError):
+        process.join(_SECONDS_TO_STOP)
+        return f"its process died with exit code {process.exitcode}, perhaps for lack of memory."
+    finally:
+        process.terminate()
+        process.join(_SECONDS_TO_STOP)
+        process.kill()
+        process.join()
+
+
+def _work(connection: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the sweep passes Ctrl-C on, as SIGTERM
+    unwind_on_sigterm()
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # standard output is for the sweep's table
+    problem = None
+    try:
+        script, options, runs = connection.recv()
+        failed = 0
+        with engine_on_demand(script, options, runs[0].record) as load_engine:
+            for number, run in enumerate(runs, 1):
+                say(f"Cell {number} of {len(runs)} for {options.model_id}")
+                failed += execute(run, load_engine, options.overwrite)
+        if failed:
+            problem = f"{failed:,} questions have an `error` in their rows."
+    except KeyboardInterrupt:
+        sys.exit(1)
+    except Exception as error:
+        problem = explain(error)
+    connection.send(problem)
+
+
+def _die_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)  # as the parent did, since it would have stopped us otherwise

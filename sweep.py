@@ -1,0 +1,32 @@
+r"""Run a grid of models, tasks and audio conditions, then write the report.
+
+Each setting gets a text-only baseline and a control for the noise floor. The same command resumes.
+
+python sweep.py --preset demo
+python sweep.py --models qwen25omni=Qwen/Qwen2.5-Omni-3B phi4mm --tasks gsm8k arc \
+  --conditions silence noise:duration=10,dbfs=-20 filler --output_dir outputs
+"""
+
+from audio_interference.errors import UserError
+from audio_interference.reporting.writing import write_report
+from audio_interference.study.flags import read_study
+from audio_interference.study.running import plan_study, run_study
+from audio_interference.terminal import run_script
+
+
+def sweep() -> None:
+    study = read_study(__doc__)
+    plan = plan_study(study)
+    if study.options.dry_run:
+        print(f"{plan.table()}\n\n{plan.describe()}")
+        return
+    run_study(study, plan)
+    if any(cell.options.output_path.exists() for cell in plan.cells):
+        print(write_report(study.options.output_dir))
+    if plan.failures:
+        named = " ".join(f"{model}: {problem}" for model, problem in plan.failures.items())
+        raise UserError(f"not every model finished. {named}")
+
+
+if __name__ == "__main__":
+    run_script(sweep)
