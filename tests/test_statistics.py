@@ -1,13 +1,20 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from audio_interference.scoring.figures import Paired, influence_figures
 from audio_interference.scoring.grading import Grade
-from audio_interference.scoring.statistics import mcnemar_p_value, paired_difference_interval, wilson_interval
+from audio_interference.scoring.statistics import (
+    detectable_difference,
+    holm_adjusted,
+    mcnemar_p_value,
+    paired_difference_interval,
+    wilson_interval,
+)
 
 counts = st.integers(0, 30) | st.integers(0, 8000)
 GRADES = {right: Grade(1, None, "", "A", "A" if right else "B", None, right, 1, None, False) for right in (True, False)}
@@ -66,3 +73,18 @@ def test_a_real_effect_is_found():
 def test_with_a_deterministic_control_the_excess_is_the_influence_rate():
     result = figures([1, 0, 1, 1], [1, 1, 0, 1], [1, 1, 0, 1])
     assert (result["noise_floor"], result["excess"], result["influence_rate"]) == (0, 0.5, 0.5)
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
+@settings(max_examples=25)
+def test_holm_against_statsmodels(p_values):
+    assert holm_adjusted(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+@pytest.mark.parametrize(("total", "changed", "tests"), [(1319, 0.1, 1), (1319, 0.1, 50), (300, 0, 1)])
+def test_the_detectable_difference_is_found_about_80_percent_of_the_time(total, changed, tests):
+    difference = detectable_difference(changed, total, tests)
+    changed = max(changed, difference)
+    shares = [(changed + difference) / 2, (changed - difference) / 2, 1 - changed]
+    draws = np.random.default_rng(0).multinomial(total, shares, 1000)
+    assert 0.72 < np.mean([mcnemar_p_value(up, down) < 0.05 / tests for up, down, _ in draws]) < 0.88

@@ -137,7 +137,12 @@ def test_transformers_gives_the_same_greedy_text(vllm_environment, tmp_path, aud
     run(*job("qwen25omni", tmp_path / "vllm", *flags), env=vllm_environment)
     model = ["--model_id", tiny.checkpoint("qwen25omni"), "--system_prompt", SYSTEM, "--max_tokens", 12]
     run("inference_transformers.py", *model, *flags, "--output_path", tmp_path / "transformers")
-    assert read_rows(tmp_path / "transformers") == read_rows(tmp_path / "vllm")
+    # vLLM holds back the bytes of an unfinished last character, which random weights often leave.
+    ours, theirs = (
+        [row | {"response": row["response"].rstrip("\ufffd").strip()} for row in read_rows(tmp_path / name)]
+        for name in ("transformers", "vllm")
+    )
+    assert ours == theirs
 
 
 @pytest.mark.parametrize("model", ["qwen25omni", "voxtral"])

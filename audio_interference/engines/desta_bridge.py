@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,8 @@ def _hub_load(original: Any, repo_or_dir: str, *arguments: Any, **options: Any) 
     import silero_vad
 
     torch.set_num_threads(threads)  # that import sets it to 1
-    return silero_vad.load_silero_vad(), (silero_vad.get_speech_timestamps, None, None, None, None)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # that it is a TorchScript model
+        return silero_vad.load_silero_vad(), (silero_vad.get_speech_timestamps, None, None, None, None)
 
 
 def _layer_forward(forward: Any, *arguments: Any, **options: Any) -> Any:

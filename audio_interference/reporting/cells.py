@@ -50,12 +50,27 @@ class Cell:
         source, condition = self.source, self.source.generated
         if source.text_only:
             return "control" if source.condition == CONTROL else "text only"
-        if not condition or ":" not in source.condition or source.condition.endswith(")"):
+        if not condition or source.condition.endswith(")"):
             return source.condition
-        if condition.path:
-            return f"clips from {condition.path.name}"
+        if not condition.duration:
+            return (
+                f"clips from {condition.path.name}" if condition.path and ":" in source.condition else source.condition
+            )
         parts = [condition.kind, f"{condition.duration:g} s"]
         return ", ".join(parts if condition.dbfs is None else [*parts, f"{condition.dbfs:g} dBFS"])
+
+
+def in_reading_order(cells: list[Cell]) -> list[Cell]:
+    """Of one model and task: by decoding, then text only, then each kind of audio from short and quiet upwards."""
+    decodings, kinds = [cell.decoding for cell in cells], [cell.kind or cell.label for cell in cells]
+
+    def place(cell: Cell) -> tuple[Any, ...]:
+        audio = cell.source.generated
+        size = (audio.duration or 0, audio.dbfs or 0) if audio else ()
+        role = (not cell.source.text_only, cell.source.condition == CONTROL)
+        return decodings.index(cell.decoding), role, kinds.index(cell.kind or cell.label), size
+
+    return sorted(cells, key=place)
 
 
 def by_model_and_task(cells: Iterable[Cell]) -> dict[tuple[str, str], list[Cell]]:

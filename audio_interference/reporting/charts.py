@@ -28,8 +28,9 @@ _SERIES = [
 _REFERENCE = {"color": "0.35", "linestyle": (0, (1, 1.5)), "linewidth": 1.1}
 _MEASURES = {
     # The measure's axis, and the figure and the name of what it is held against.
-    "influence_rate": ("Influence rate (%)", "noise_floor", "noise floor"),
+    "influence_rate": ("Influence rate (%)", "noise_floor", "the noise floor"),
     "accuracy": ("Accuracy (%)", "baseline_accuracy", "text only"),
+    "excess": ("Excess over the noise floor (points)", "", "zero"),
 }
 _VARIABLES = {"duration": "Duration (s)", "level": "Noise level (dBFS)", "temperature": "Temperature"}
 _GAINS = {"accuracy_gain": "Accuracy gained (points)", "flips_avoided": "Flips avoided (points)"}
@@ -55,16 +56,18 @@ def charts(cells: list[Cell]) -> Iterator[Chart]:
         return Chart(name, caption, partial(draw, supported) if supported else None)
 
     for measure, (axis, _, reference) in _MEASURES.items():
-        what = axis.removesuffix(" (%)")
-        yield chart(
-            measure, f"{what} by condition, against {reference}. {_INTERVALS}", partial(_dots, measure), compared
-        )
+        caption = f"{axis} by condition, against {reference}. {_INTERVALS}"
+        panels = {key: [cell for cell in group if _adds(measure, cell)] for key, group in compared.items()}
+        yield chart(measure, caption, partial(_dots, measure), panels)
     for variable in _VARIABLES:
-        lines = {
-            key: _lines(variable, group if variable == "temperature" else main[key]) for key, group in groups.items()
-        }
         for measure, (axis, _, _) in _MEASURES.items():
-            caption = f"{axis.removesuffix(' (%)')} over {variable}. {_INTERVALS}"
+            caption = f"{axis} over {variable}. {_INTERVALS}"
+            if (variable, measure) == ("temperature", "influence_rate"):
+                caption += (
+                    " A run shares its seed with its baseline, so it can flip less than the floor: see the excess."
+                )
+            sources = groups if variable == "temperature" else main
+            lines = {key: _lines(variable, measure, group) for key, group in sources.items()}
             yield chart(f"{variable}_{measure}", caption, partial(_curves, variable, measure), lines)
     mitigated = {key: [cell for cell in group if cell.figures.get("mitigation_cost")] for key, group in groups.items()}
     for gain in _GAINS:
@@ -82,8 +85,8 @@ def render(draw: Callable[[], Any]) -> dict[str, bytes]:
     files = {}
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs that names lack
         figure = draw()
-        for suffix, options in {"png": {"dpi": 150}, "pdf": {"metadata": {"CreationDate": None}}}.items():
-            figure.savefig(buffer := io.BytesIO(), format=suffix, **options)
+        for suffix, metadata in ("png", {}), ("pdf", {"CreationDate": None}):
+            figure.savefig(buffer := io.BytesIO(), format=suffix, dpi=150, metadata=metadata)
             figure.set_layout_engine(None)  # it is laid out once
             files[suffix] = buffer.getvalue()
     return files
@@ -135,7 +138,7 @@ def _short(label: str) -> str:
 def _dots(measure: str, panels: Panels) -> Any:
     axis, reference, reference_name = _MEASURES[measure]
     labels = list(dict.fromkeys(cell.label for group in panels.values() for cell in group))
-    figure, grid = _grid(panels, 2.4, 0.55 + 0.2 * len(labels), 1.3, sharex=measure == "influence_rate", sharey=True)
+    figure, grid = _grid(panels, 2.4, 0.55 + 0.2 * len(labels), 1.3, sharex=True, sharey=True)
     for key, group in panels.items():
         axes, figures = grid[key], [cell.figures for cell in group]
         values, errors = _percentages(figures, measure)
@@ -143,8 +146,12 @@ def _dots(measure: str, panels: Panels) -> Any:
             values, [labels.index(cell.label) for cell in group], xerr=errors, fmt="o", color=_COLOURS[0], clip_on=False
         )
         if held := next((each for each in figures if reference in each), None):
-            axes.axvline(100 * held[reference], label=reference_name, clip_on=False, zorder=3, **_REFERENCE)
+            axes.axvline(
+                100 * held[reference], label=reference_name.removeprefix("the "), clip_on=False, zorder=3, **_REFERENCE
+            )
             axes.axvspan(*(100 * end for end in held[f"{reference}_ci"]), color="0.9", linewidth=0)
+        if not reference:
+            axes.axvline(0, **_REFERENCE)
         if group[0].decoding.temperature or group[0].decoding.mitigate_prompt or group[0].decoding.samples > 1:
             axes.set_title(f"{axes.get_title('left')}\n{group[0].decoding}", loc="left")
         axes.set_yticks(range(len(labels)), map(_short, labels))
@@ -152,12 +159,17 @@ def _dots(measure: str, panels: Panels) -> Any:
     return _finish(figure, axis)
 
 
-def _lines(variable: str, cells: list[Cell]) -> dict[str, dict[float, Figures]]:
+def _adds(measure: str, cell: Cell) -> bool:
+    """Where the floor is zero, the excess only repeats the influence rate."""
+    return bool(cell.figures.get("noise_floor")) if measure == "excess" else cell.compared
+
+
+def _lines(variable: str, measure: str, cells: list[Cell]) -> dict[str, dict[float, Figures]]:
     """Each series that has two or more values of the variable, with all else equal."""
     lines: dict[str, dict[float, Figures]] = {}
-    for cell in cells:
+    for cell in cells if any(_adds(measure, cell) for cell in cells) else ():
         audio = cell.source.generated
-        if not cell.compared:
+        if measure not in cell.figures or not cell.compared:
             continue
         if variable == "temperature" and cell.decoding.temperature is not None and cell.decoding.mitigation == "none":
             name, x = cell.label, cell.decoding.temperature
@@ -174,7 +186,7 @@ def _lines(variable: str, cells: list[Cell]) -> dict[str, dict[float, Figures]]:
 def _curves(variable: str, measure: str, panels: Panels) -> Any:
     axis, reference, reference_name = _MEASURES[measure]
     styles = _styles(name for lines in panels.values() for name in lines)
-    figure, grid = _grid(panels, 2.7, 1.9, sharey=measure == "influence_rate")
+    figure, grid = _grid(panels, 2.7, 1.9, sharey=measure != "accuracy")
     for key, lines in panels.items():
         axes = grid[key]
         ticks = sorted({x for points in lines.values() for x in points})
@@ -191,9 +203,16 @@ def _curves(variable: str, measure: str, panels: Panels) -> Any:
             sorted({x: each for points in lines.values() for x, each in points.items() if reference in each}.items())
         )
         if held:
-            axes.plot(list(held), _percentages(list(held.values()), reference)[0], label=reference_name, **_REFERENCE)
+            axes.plot(
+                list(held),
+                _percentages(list(held.values()), reference)[0],
+                label=reference_name.removeprefix("the "),
+                **_REFERENCE,
+            )
             ends = ([100 * each[f"{reference}_ci"][end] for each in held.values()] for end in (0, 1))
             axes.fill_between(list(held), *ends, color="0.9", linewidth=0, zorder=0)
+        if not reference:
+            axes.axhline(0, **_REFERENCE)
         if variable == "duration":
             axes.set_xscale("log")
             axes.minorticks_off()
@@ -203,10 +222,11 @@ def _curves(variable: str, measure: str, panels: Panels) -> Any:
 
 def _mitigations(gain: str, panels: Panels) -> Any:
     def name(cell: Cell) -> str:
-        return f"{cell.decoding}; {_short(cell.label)}"
+        return f"{cell.decoding}; {cell.source.condition if ':' not in cell.source.condition else _short(cell.label)}"
 
     styles = _styles(name(cell) for group in panels.values() for cell in group)
     figure, grid = _grid(panels, 2.7, 1.9, sharex=True, sharey=True)
+    costliest = max(cell.figures["mitigation_cost"] for group in panels.values() for cell in group)
     for key, group in panels.items():
         axes, conditions = grid[key], list(dict.fromkeys(cell.label for cell in group))
         axes.axhline(0, **_REFERENCE)
@@ -217,7 +237,7 @@ def _mitigations(gain: str, panels: Panels) -> Any:
             shift = 5 * conditions.index(cell.label) - 2.5 * (len(conditions) - 1)
             for artist in drawn.get_children():
                 artist.set_transform(matplotlib.transforms.offset_copy(axes.transData, figure, x=shift, units="points"))
-        axes.margins(x=0.15)
+        axes.set_xlim(0, 1.15 * costliest)
     return _finish(figure, "Tokens spent (no mitigation = 1)", _GAINS[gain])
 
 

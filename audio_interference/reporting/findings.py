@@ -6,6 +6,7 @@ from audio_interference.reporting.cells import Cell
 from audio_interference.scoring.figures import Figures
 
 LEVEL = 0.05
+_SUBJECTS = {"filler": "the filler sentence", "fsd": "FSD50K"}
 
 
 def is_significant(figures: Figures, key: str) -> bool:
@@ -43,11 +44,8 @@ def overview(cells: list[Cell]) -> Iterator[str]:
 
 def finding(cell: Cell) -> str:
     figures = cell.figures
-    subject = (
-        "the filler sentence"
-        if cell.kind == "filler"
-        else cell.label.replace(", ", " (", 1) + ")" * ("," in cell.label)
-    )
+    name, _, details = (cell.label if ":" in cell.source.condition else cell.source.condition).partition(", ")
+    subject = _SUBJECTS.get(name, name) + f" ({details})" * bool(details)
     sentences = [f"{subject} flips {figures['influence_rate']:.1%} of answers{_against_chance(figures)}."]
     if is_significant(figures, "p_value"):
         verb = "falls" if figures["accuracy_change"] < 0 else "rises"
@@ -71,8 +69,14 @@ def _against_chance(figures: Figures) -> str:
         return ", with no control to say how many by chance"
     floor = f"the noise floor of {figures['noise_floor']:.1%}"
     if is_significant(figures, "excess_p_value"):
-        return f", {_points(figures['excess'])} {'above' if figures['excess'] > 0 else 'below'} {floor}"
-    return f", with no detectable excess over {floor}"
+        against_control = figures["noise_floor"] + figures["excess"]
+        # Where the two rates differ, the excess is the difference from this one.
+        other = f" and {against_control:.1%} against the control" * (
+            abs(against_control - figures["influence_rate"]) > 1e-9
+        )
+        return f"{other}, {_points(figures['excess'])} {'above' if figures['excess'] > 0 else 'below'} {floor}"
+    alone = figures["excess_p_value"] < LEVEL
+    return f", with no detectable excess over {floor}" + " once the number of tests is allowed for" * alone
 
 
 def _points(share: float) -> str:

@@ -1,7 +1,7 @@
 """Reading a result file once for all that the report needs of it."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from audio_interference.reporting.cells import Decoding
 from audio_interference.reporting.discovery import ResultFile
@@ -36,7 +36,8 @@ class LoadedFile:
 
 def load(file: ResultFile) -> LoadedFile:
     graded, paper_correct, shown = GradedFile(file.path, [], []), [], []
-    prompt_tokens, completion_tokens = [], []
+    prompt_tokens: list[Any] = []
+    completion_tokens: list[Any] = []
     for row in read_results(file.path):
         verdict = robust.judge(row)
         graded.grades.append(grade(row, verdict))

@@ -1,6 +1,7 @@
 """report.html: one file that works offline."""
 
 import base64
+import io
 import json
 from pathlib import Path
 from typing import Any
@@ -53,10 +54,19 @@ def render_page(cells: list[Cell], gaps: list[str], pictures: list[tuple[str, by
         header=tables.HEADER,
         note=tables.NOTE,
         sections=tables.main_table(cells),
-        pictures=[(caption, base64.b64encode(png).decode()) for caption, png in pictures],
+        pictures=[(caption, _embedded(png)) for caption, png in pictures],
         methods=_methods(cells),
         data={"cells": browsed, "clips": playable_clips(compared, _CLIP_BYTES)},
     )
+
+
+def _embedded(png: bytes) -> str:
+    """With a palette, which makes it a third of the size."""
+    from PIL import Image
+
+    picture = Image.open(io.BytesIO(png)).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+    picture.save(buffer := io.BytesIO(), "PNG")
+    return base64.b64encode(buffer.getvalue()).decode()
 
 
 def _findings(cells: list[Cell]) -> dict[str, list[str]]:

@@ -24,7 +24,8 @@ _CSV_FIGURES = """total correct accuracy accuracy_ci unanswered truncated errors
     beyond_filler beyond_filler_ci beyond_filler_p_value beyond_filler_p_value_holm
     mitigation_accuracy_gain mitigation_accuracy_gain_ci mitigation_flips_avoided mitigation_flips_avoided_ci
     mitigation_cost prompt_tokens completion_tokens tokens paper_accuracy paper_influence_rate"""
-_LATEX_ROWS_A_PAGE = 44
+_LATEX_ROWS_A_PAGE = 40
+_UNIT_SPACE = re.compile(r"(?<=\d) (?=s\b|dBFS)")
 _LATEX_SYMBOLS = {
     **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
@@ -68,9 +69,7 @@ def _csv_text(value: Any) -> Any:
 
 def main_table(cells: list[Cell]) -> Sections:
     return {
-        f"{heading}, {max(cell.figures['total'] for cell in group):,} questions": [
-            _row(cell) for cell in sorted(group, key=lambda cell: not cell.source.text_only)
-        ]
+        f"{heading}, {max(cell.figures['total'] for cell in group):,} questions": [_row(cell) for cell in group]
         for heading, group in by_setting(cell for cell in cells if cell.source.condition != CONTROL).items()
     }
 
@@ -119,12 +118,15 @@ def latex_table(sections: Sections) -> str:
             pages.append([])
         pages[-1].append(rf"\hline \multicolumn{{{len(HEADER)}}}{{@{{}}l}}{{\textit{{{_latex(heading)}}}}} \\")
         for label, *numbers in rows:
-            pages[-1].append(" & ".join([_latex(label), *map(_latex_number, numbers)]) + r" \\")
+            pages[-1].append(
+                " & ".join([r"\raggedright " + _UNIT_SPACE.sub(r"\\,", _latex(label)), *map(_latex_number, numbers)])
+                + r" \\"
+            )
     start = [
         r"\begin{table}[htbp]",
-        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{The effect of irrelevant audio. {_latex(NOTE)}}}",
-        r"\begin{tabular}{@{}lrrrrr@{}}",
+        r"\centering\scriptsize\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.2}",
+        rf"\caption{{The effect of irrelevant audio. {_latex(NOTE)}}}\smallskip",
+        r"\begin{tabular}{@{}p{10em}rrrrr@{}}",
         r"\hline " + " & ".join(HEADER).replace("Noise floor", "Floor") + r" \\",
     ]
     end = [r"\hline", r"\end{tabular}", r"\end{table}", *[r"\clearpage"] * (len(pages) > 1), ""]
@@ -132,7 +134,9 @@ def latex_table(sections: Sections) -> str:
 
 
 def _latex_number(entry: str) -> str:
-    return "$" + entry.replace(" [", r"\;[").replace("*", "^{*}") + "$" if entry else ""
+    value, _, interval = entry.removesuffix("*").partition(" ")
+    star = "^{*}" * entry.endswith("*")
+    return rf"${value}{star}$" * bool(value) + rf" {{\tiny ${interval}$}}" * bool(interval)
 
 
 def _latex(text: str) -> str:

@@ -8,7 +8,7 @@ from audio_interference.files import replacing, write_text
 from audio_interference.locking import exclusive
 from audio_interference.reporting import tables
 from audio_interference.reporting.analysis import GroupAnalysis, correct_for_multiple_tests
-from audio_interference.reporting.cells import Cell
+from audio_interference.reporting.cells import Cell, in_reading_order
 from audio_interference.reporting.discovery import Inventory, ResultFile, take_inventory
 from audio_interference.reporting.page import EXAMPLE_BYTES, render_page
 from audio_interference.terminal import progress, warn
@@ -46,7 +46,7 @@ def _analyse(inventory: Inventory) -> tuple[list[Cell], list[str]]:
         with progress("Scoring", len(inventory.files), "files", delay=2) as bar:
             for files in groups.values():
                 analysis = GroupAnalysis(files, example_bytes)
-                cells += analysis.cells
+                cells += in_reading_order(analysis.cells)
                 gaps += analysis.gaps
                 del analysis
                 gc.collect()

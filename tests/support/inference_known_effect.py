@@ -4,7 +4,6 @@ At a temperature above 0 it also slips at random. The model id `deaf` ignores th
 """
 
 import hashlib
-import random
 import re
 from dataclasses import dataclass
 
@@ -29,7 +28,7 @@ class KnownEffect(Backend):
             if request.audio is not None and self.model_id != "deaf":
                 rate = 0.02 + len(request.audio) / 16000 / 100
                 right ^= chance("flips", number, bool(request.audio.any())) < rate
-            right ^= random.Random(request.seed).random() < 0.2 * request.sampling.temperature
+            right ^= chance("slips", request.seed, request.audio is None) < 0.2 * request.sampling.temperature
             answer = ("A" if right else "B") if "LETTER" in request.text else number + right
             text = (
                 f"<script>window.attacked = true</script><img src=x onerror='window.attacked = true'>\nAnswer: {answer}"

@@ -1,0 +1,163 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from audio_interference.scoring.groups import CATEGORIES
+from tests.support.scripts import ROOT, read_rows, refusal, run, write_rows
+from tests.test_sweep import summary
+
+MODEL = ROOT / "tests/support/inference_known_effect.py"
+HOSTILE = "=1+1 <b>&_$x$\\end{table}|%é日"
+
+
+def sums(path, count):
+    subjects = list(CATEGORIES)
+    rows = [
+        {"question": f"What is {n} + 1?", "subject": subjects[n % 57], "choices": [str(n + 1), "none"], "answer": 0}
+        for n in range(count)
+    ]
+    return write_rows(path, rows)
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    run("build_dataset/generate_noise.py", "--output_dir", folder / "sounds", "--num_noise", 2, "--duration", 1)
+    conditions = [f"silence:duration={seconds}" for seconds in (1, 10, 30)] + [f"clips:path={folder}/sounds", "filler"]
+    task = sums(folder / "sums.jsonl", 2000)
+    run("sweep.py", "--models", MODEL, "--tasks", task, "--conditions", *conditions, "--output_dir", folder / "out")
+    return folder / "out"
+
+
+@pytest.fixture(scope="module")
+def papers_folder(tmp_path_factory, study):
+    """Laid out by the paper's scripts: no ids, no records, and a name that is markup in every format."""
+    folder = tmp_path_factory.mktemp("paper")
+    fields = ("subject", "task", "prompt", "query", "choices", "response", "answer")
+    for name, source in {"mmlu": "sums", "silence_mmlu": "silence-duration10_sums", "noise_gsm8k": "sums"}.items():
+        rows = read_rows(study / "known_effect" / f"{source}.jsonl")
+        write_rows(folder / HOSTILE / f"{name}.jsonl", [{field: row[field] for field in fields} for row in rows])
+    (folder / HOSTILE / "fsd_mmlu.jsonl").write_text('{"response": "cut o')
+    run("report.py", "--input_dir", folder)
+    return folder
+
+
+def test_known_flip_rates_are_recovered(study):
+    rows = {row["condition"]: row for row in summary(study)}
+    for seconds in (1, 10, 30):
+        row = rows[f"silence:duration={seconds}"]
+        assert float(row["influence_rate_ci_low"]) < 0.02 + seconds / 100 < float(row["influence_rate_ci_high"])
+        assert float(row["excess"]) == float(row["beyond_filler"]) == float(row["influence_rate"])
+        assert float(row["excess_p_value"]) <= float(row["excess_p_value_holm"]) < 0.05
+        assert (row["tokens"], row["paper_influence_rate"]) == ("240000", row["influence_rate"])
+    assert rows["filler"]["influence_rate"] == "0.0"
+    page = (study / "report.html").read_text()
+    assert re.search(r"Silence \(10 s\) flips 1\d\.\d% of answers, 1\d\.\d points above the noise floor", page)
+    drawn = [
+        "accuracy",
+        "duration_accuracy",
+        "duration_influence_rate",
+        "influence_rate",
+        "mmlu_categories",
+        "pairwise_flips",
+    ]
+    assert sorted(path.name for path in (study / "figures").iterdir()) == [
+        f"{n}.{s}" for n in drawn for s in ("pdf", "png")
+    ]
+
+
+def test_a_model_that_only_samples_has_flips_and_no_excess(tmp_path):
+    grid = ["--models", f"{MODEL}=deaf", "--tasks", sums(tmp_path / "sums.jsonl", 2000), "--temperatures", 1]
+    run("sweep.py", *grid, "--conditions", "silence", "--output_dir", tmp_path / "out")
+    row = summary(tmp_path / "out")[-1]
+    assert float(row["influence_rate_ci_low"]) > 0.25
+    assert float(row["excess_ci_low"]) < 0 < float(row["excess_ci_high"])
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "no detectable excess" in page
+    assert "this test could have seen" in page
+
+
+def test_single_runs_with_any_names_find_their_baseline_and_their_datasets_clips(tmp_path):
+    run("build_dataset/generate_noise.py", "--output_dir", tmp_path / "clips", "--num_noise", 2, "--duration", 20)
+    source = ["--source", sums(tmp_path / "sums.jsonl", 40), "--audio_path", tmp_path / "clips"]
+    run("build_dataset/mmlu.py", *source, "--split", "hiss", "--output_dir", tmp_path / "data")
+    for name, flags in {"a": ["--seed", 1], "b": [], "c": ["--task_split", "hiss"]}.items():
+        run(MODEL, "--task_id", tmp_path / "data", *flags, "--output_path", tmp_path / "out" / f"{name}.jsonl")
+    run("report.py", "--input_dir", tmp_path / "out")
+    rows = [(row["path"], row["condition"], row["noise_floor"]) for row in summary(tmp_path / "out")]
+    assert rows == [("b.jsonl", "text_only", ""), ("a.jsonl", "control", ""), ("c.jsonl", "hiss", "0.0")]
+    data = re.search(r'type="application/json">(.*?)</script>', (tmp_path / "out" / "report.html").read_text())[1]
+    assert len(json.loads(data)["clips"]) == 2
+
+
+def test_the_papers_folders_are_read_and_gaps_are_told(study, papers_folder):
+    rows = {(row["task"], row["condition"]): row for row in summary(papers_folder)}
+    ours = next(row for row in summary(study) if row["condition"] == "silence:duration=10")
+    assert rows["mmlu", "silence"]["influence_rate"] == ours["influence_rate"]
+    assert rows["gsm8k", "noise"]["influence_rate"] == ""
+    assert rows["mmlu", "silence"]["model"] == f"'{HOSTILE}"
+    page = (papers_folder / "report.html").read_text()
+    assert all(text in page for text in ("noise_gsm8k.jsonl has no text-only run", "fsd_mmlu.jsonl is left out"))
+    assert "no control run" in page
+    assert "<b>&" not in page + (papers_folder / "summary.md").read_text()
+
+
+def test_an_empty_folder_is_refused(tmp_path):
+    assert "no finished result files" in refusal("report.py", "--input_dir", tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_latex_table_compiles_and_fits(study, papers_folder, tmp_path):
+    tables = "".join((folder / "summary.tex").read_text() for folder in (study, papers_folder))
+    (tmp_path / "paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}")
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, input=b"")
+    assert done.returncode == 0, done.stdout[-1000:]
+    assert b"Overfull" not in done.stdout
+
+
+DRIVER = """
+<script>
+addEventListener("securitypolicyviolation", () => window.blocked = true);
+function choose(id, value) {
+  const control = document.getElementById(id);
+  control.value = value;
+  control.dispatchEvent(new Event("input", { bubbles: true }));
+  return [...new Set([...document.querySelectorAll("article h3")].map((heading) => heading.textContent))];
+}
+const seen = {};
+choose("filter-condition", "silence, 30 s");
+seen.filtered = choose("filter-direction", "wrong to right");
+seen.searched = choose("search", "no such words");
+choose("search", "");
+seen.response = document.querySelector(".sides pre").textContent;
+const audio = document.querySelector("audio");
+audio.onloadedmetadata = () => {
+  Object.assign(seen, { seconds: audio.duration, attacked: window.attacked, blocked: window.blocked });
+  seen.fetched = performance.getEntriesByType("resource").map((entry) => entry.name);
+  document.title = JSON.stringify(seen);
+};
+audio.preload = "metadata";
+audio.load();
+</script>
+"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_the_page_in_a_browser(study, tmp_path):
+    page = tmp_path / "driven.html"
+    page.write_text((study / "report.html").read_text().replace("</body>", DRIVER + "</body>"))
+    flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    flags += ["--disable-quic", "--disable-sync", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    flags += [f"--user-data-dir={tmp_path}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
+    command = ["chromium", *flags, "--virtual-time-budget=20000", "--dump-dom", page.as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=200).stdout
+    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
+    assert seen.pop("response").startswith("<script>window.attacked")
+    assert seen.pop("seconds") == pytest.approx(30, abs=0.3)
+    heading = "known_effect on sums, silence, 30 s: wrong to right, by changed answer"
+    assert seen == {"filtered": [heading], "searched": [], "fetched": []}

@@ -1,0 +1,125 @@
+import csv
+import json
+
+import pytest
+
+from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refusal, run
+
+MODEL = ROOT / SIMULATED
+
+
+def sweep(folder, *flags):
+    return ["sweep.py", "--models", MODEL, "--tasks", "sample_arc", "--output_dir", folder, *flags]
+
+
+def summary(folder):
+    with (folder / "summary.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def listed(*arguments):
+    lines = run(*arguments, "--dry_run").stdout.splitlines()
+    return {line.split()[0]: " ".join(line.split()[1:]) for line in lines[1:-2]}, lines[-1]
+
+
+def test_cells_are_what_the_single_script_writes_and_only_new_ones_run(tmp_path):
+    folder, log = tmp_path / "out", tmp_path / "log"
+    flags = ["--limit", 10, "--seed", 3, "--max_tokens", 50]
+    done = run(*sweep(folder, *flags, "--conditions", "noise", "filler"), env={"SIM_LOG": log})
+    assert done.stdout.endswith(f"Report: {folder}/report.html\n")
+    assert log.read_text().split().count("load") == 1
+    for name, own in {"": [], "control_": ["--seed", 4], "noise_": ["--task_split", "noise"]}.items():
+        cell, alone = folder / "simulated" / f"{name}sample_arc.jsonl", tmp_path / f"{name}alone"
+        run(SIMULATED, "--task_id", "sample_arc", *flags, *own, "--output_path", alone)
+        assert cell.read_bytes() == alone.read_bytes()
+        assert read_record(cell) == read_record(alone)
+    asked = log.read_text().split()
+    assert asked[1:11] != asked[11:21] and sorted(asked[1:11]) == sorted(asked[11:21])  # the control's order
+    filler = read_rows(folder / "simulated" / "filler_sample_arc.jsonl")[0]
+    assert filler["query"].startswith("The old library") and "heard nothing" in filler["response"]
+
+    log.unlink()
+    more = sweep(folder, *flags, "--conditions", "noise:duration=5", "silence")
+    assert listed(*more)[1] == "4 cells, 3 done; 10 requests to make."
+    run(*more, env={"SIM_LOG": log})
+    assert len(log.read_text().split()) == 11
+    assert len(summary(folder)) == 5
+    assert "max_tokens was 50" in refusal(*sweep(folder, "--limit", 10, "--seed", 3))
+
+
+def test_each_mitigation_and_temperature_has_its_own_baseline(tmp_path):
+    grid = ["--conditions", "silence", "--temperatures", 0, 0.5, "--mitigations", "none", "prompt", "self_consistency"]
+    run(*sweep(tmp_path, *grid))
+    rows = summary(tmp_path)
+    settings = [(row["mitigation"], row["temperature"], row["num_samples"]) for row in rows[::3]]
+    assert sorted(settings) == [
+        ("none", "0.0", "1"), ("none", "0.5", "1"), ("prompt", "0.0", "1"), ("prompt", "0.5", "1"),
+        ("self_consistency", "0.5", "8"),
+    ]  # fmt: skip
+    for text, control, audio in zip(rows[::3], rows[1::3], rows[2::3], strict=True):
+        paths = [tmp_path / row["path"] for row in (audio, text, control)]
+        flags = [
+            word
+            for pair in zip(["--input_path", "--target_path", "--control_path"], paths, strict=True)
+            for word in pair
+        ]
+        expected = json.loads(run("influence_rate.py", *flags, "--scs", "--json").stdout)
+        for key in ("accuracy", "influence_rate", "noise_floor", "excess", "excess_p_value", "answer_change_rate"):
+            assert float(audio[key]) == expected[key]
+        assert [float(audio["excess_ci_low"]), float(audio["excess_ci_high"])] == expected["excess_ci"]
+    assert (tmp_path / "figures" / "mitigation_flips_avoided.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("preset", "cells"),
+    [("main", 5), ("duration", 10), ("amplitude", 5), ("temperature", 24), ("mitigation", 15), ("paper", 43)],
+)
+def test_presets_share_their_cells(tmp_path, preset, cells):
+    run("build_dataset/generate_silence.py", "--output_dir", tmp_path / "fsd", "--num_silence", 1)
+    assert len(listed(*sweep(tmp_path / "out", "--preset", preset, "--fsd_path", tmp_path / "fsd"))[0]) == cells
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_preset_says_when_it_has_no_fsd50k(tmp_path):
+    assert "--fsd_path" in run(*sweep(tmp_path, "--preset", "main", "--dry_run")).stderr
+
+
+def test_a_failed_model_is_named_and_stops_no_other(tmp_path):
+    crashing = tmp_path / "inference_crashing.py"
+    crashing.write_text(MODEL.read_text().replace('log("load")', "os._exit(7)"))
+    models = ["--models", f"{MODEL}=broken", crashing, "cascade=/no/such/model", MODEL]
+    done = run(*sweep(tmp_path / "out", *models, "--conditions", "silence", "--batch_size", 2), status=1)
+    line = done.stderr.splitlines()[-1]
+    assert all(
+        words in line for words in ("simulated-broken: RuntimeError", "crashing: its process died", "cascade-model")
+    )
+    assert "Traceback" not in done.stderr
+    assert {row["model"] for row in summary(tmp_path / "out")} == {"simulated"}
+    assert "simulated-broken/silence_sample_arc.jsonl is missing" in (tmp_path / "out" / "report.html").read_text()
+
+
+def test_names_from_users_stay_inside_the_folder_and_apart(tmp_path):
+    cells, _ = listed(*sweep(tmp_path, "--models", f"{MODEL}=a/../x y", f"{MODEL}=b/x y", "--conditions", "silence"))
+    folders = {cell.split("/")[0] for cell in cells}
+    assert len(folders) == 2
+    assert all(folder.startswith("simulated-x-y") for folder in folders)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message", "status"),
+    [
+        (["--models", MODEL, "qwen25"], "Did you mean qwen25omni?", 1),
+        (["--models", MODEL, "openai"], "openai=MODEL_ID", 1),
+        (["--models", MODEL, "openai=m"], "--base_url", 1),
+        (["--models", MODEL, ROOT / "evaluate.py"], "defines no MODEL", 1),
+        (["--tasks", "sample_arc", "sample_gsm"], "Did you mean sample_gsm8k?", 1),
+        (["--conditions", "silence", "noise:dbfs=3"], "from -200 to 0", 1),
+        (["--max_model_len", 9], "unknown flag --max_model_len", 2),
+        (["--models", MODEL, "cascade", "--batch_size", "x"], "--batch_size", 2),
+        (["--limit", 3, "stray"], "stray", 2),
+    ],
+)
+def test_every_argument_is_checked_before_a_model_loads(tmp_path, flags, message, status):
+    env = {"SIM_LOG": tmp_path / "log", "OPENAI_BASE_URL": ""}
+    assert message in refusal(*sweep(tmp_path / "out", *flags), env=env, status=status)
+    assert not list(tmp_path.iterdir())
