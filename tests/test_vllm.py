@@ -12,7 +12,17 @@ import pytest
 
 from tests.support import tiny
 from tests.support.cpu_vllm import ENGINE_ARGS, ENGINE_FLAGS
-from tests.support.scripts import read_record, read_rows, refusal, run, saved_count, start, wait_for, write_rows
+from tests.support.scripts import (
+    is_alive,
+    read_record,
+    read_rows,
+    refusal,
+    run,
+    saved_count,
+    start,
+    wait_for,
+    write_rows,
+)
 
 QWEN_PROMPT = (
     "<|im_start|>system\nYou are Qwen, a virtual human developed by the Qwen Team, Alibaba Group, capable of "
@@ -90,13 +100,6 @@ def test_several_samples_survive_a_kill_that_leaves_no_process(vllm_environment,
 
     assert "Resuming" in run(*job("qwen25omni", out, *flags), env=vllm_environment).stderr
     assert read_rows(out) == unbroken
-
-
-def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_long_prompt_fails_alone_and_the_record_guards_the_run(vllm_environment, tmp_path, out):

@@ -1,8 +1,10 @@
 """An engine for any model that answers a list of requests at once."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import length_hint
 
 from audio_interference.errors import ModelUnavailableError, describe
 from audio_interference.inference.interface import Completion, Request
@@ -39,7 +41,9 @@ class BatchingEngine:
                     answered = {completion.id for completion in completions}
                     if 0 < len(left := [request for request in batch if request.id not in answered]) < len(batch):
                         groups.appendleft(left)
-            window_size = self._batch_size * _BATCHES_SORTED_TOGETHER
+            # A worker takes at most half of its share of what is left, which leaves work for faster ones.
+            batches_left = length_hint(requests, sys.maxsize) // self._batch_size
+            window_size = self._batch_size * max(1, min(_BATCHES_SORTED_TOGETHER, batches_left // 2))
 
     def _attempt(self, batch: list[Request]) -> list[Completion] | None:
         try:

@@ -17,11 +17,9 @@ from audio_interference.engines.flags import add_batch_size_flag, add_device_fla
 from audio_interference.errors import ModelUnavailableError
 from audio_interference.inference.checkpoints import find_checkpoint
 from audio_interference.inference.interface import Backend, Completion, Engine, Request, prompt_format
+from audio_interference.installation import install_hint
 
-_INSTALL = (
-    "Run `pip install --no-deps git+https://github.com/kehanlu/DeSTA2.5-Audio` (its pins conflict with ours), "
-    "and `pip install librosa silero-vad`"
-)
+_INSTALL = f"{install_hint('desta')}, then `pip install --no-deps git+https://github.com/kehanlu/DeSTA2.5-Audio`"
 
 
 @dataclass(frozen=True, kw_only=True)

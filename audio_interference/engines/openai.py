@@ -46,6 +46,9 @@ class OpenAI(Backend):
             "request_args": flags.without_secrets(dict(options.request_arg)),
         }
 
+    def gpus(self, options: Namespace) -> int:
+        return 0
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         return json.dumps(self._messages(request, options, lambda audio: "<base64>"), indent=2, ensure_ascii=False)
 

@@ -22,9 +22,10 @@ from audio_interference.inference.interface import (
     Request,
     prompt_format,
 )
+from audio_interference.installation import install_hint
 from audio_interference.terminal import fraction, positive_int
 
-_INSTEAD = "Without one, run inference_transformers.py with this --model_id, or the small inference_cascade.py"
+_INSTEAD = "Or run inference_transformers.py with this --model_id, or the small inference_cascade.py"
 _OWN_FLAGS = {
     "model": "--model_id",
     "revision": "--model_id ID@REVISION",
@@ -72,7 +73,7 @@ class Vllm(Backend):
     def check(self, options: Namespace) -> None:
         if not find_spec("vllm"):
             raise ModelUnavailableError(
-                "vLLM is not installed. On Linux with a GPU, run `pip install -r requirements.txt`. " + _INSTEAD
+                f"vLLM is not installed. It needs Linux and a GPU. {install_hint('vllm')}. {_INSTEAD}"
             )
 
     def settings(self, options: Namespace) -> dict[str, Any]:
@@ -88,6 +89,9 @@ class Vllm(Backend):
             "lora": fingerprint(self._lora_path(checkpoint)) if local_lora else self.lora_folder,
         }
 
+    def gpus(self, options: Namespace) -> int:
+        return int(options.tensor_parallel_size * self._arguments(options).get("pipeline_parallel_size", 1))
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         if isinstance(prompt := self.prompt(request), str):
             return prompt
@@ -102,7 +106,7 @@ class Vllm(Backend):
         from vllm.platforms import current_platform
 
         if not current_platform.device_type:
-            raise ModelUnavailableError(f"vLLM finds no GPU. {_INSTEAD}")
+            raise ModelUnavailableError(f"vLLM finds no GPU. Use a machine with one. {_INSTEAD}")
         arguments = self._arguments(options)
         known = [item.name for item in fields(EngineArgs)]
         for key in arguments.keys() - set(known):

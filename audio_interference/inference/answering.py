@@ -30,6 +30,20 @@ class _Attempt:
     completions: dict[int, Completion] = field(default_factory=dict)
 
 
+class _Counted(Iterator[Request]):
+    """Tells an engine about how many requests are left."""
+
+    def __init__(self, requests: Iterator[Request], total: int) -> None:
+        self._requests, self._left = requests, total
+
+    def __next__(self) -> Request:
+        self._left -= 1
+        return next(self._requests)
+
+    def __length_hint__(self) -> int:
+        return max(0, self._left)
+
+
 def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]:
     """Yield each question's row as soon as all of its samples are in."""
     waiting: dict[str, tuple[_Attempt, int]] = {}
@@ -48,7 +62,7 @@ def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]
 
     with ThreadPoolExecutor(1, "clips") as preparer:
         stream = requests(_prepare_ahead(run, _submission_order(run, questions), preparer))
-        for completion in engine.generate(stream):
+        for completion in engine.generate(_Counted(stream, len(questions) * run.num_samples)):
             if completion.id not in waiting:
                 raise UserError(
                     f"the engine answered {completion.id!r} twice or unasked. Yield one completion a request"

@@ -7,7 +7,7 @@ from pathlib import Path
 from audio_interference.errors import UserError
 from audio_interference.inference.flags import build_parser
 from audio_interference.inference.interface import Model
-from audio_interference.inference.loading import engine_on_demand
+from audio_interference.inference.loading import check_engine, engine_on_demand
 from audio_interference.inference.planning import first_request, plan_run
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import Script
@@ -28,7 +28,7 @@ def main(model: Model) -> None:
 
 
 def _infer(script: Script, options: Namespace) -> None:
-    script.model.backend.check(options)
+    check_engine(script, options)
     run = plan_run(script, options)
     with engine_on_demand(script, options, run.record) as load_engine:
         failed = execute(run, load_engine, options.overwrite, redo_finished=options.overwrite)

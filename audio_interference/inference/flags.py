@@ -54,6 +54,10 @@ def add_shared_flags(parser: _ActionsContainer) -> None:
     parser.add_argument("--seed", type=seed_number, default=0, help="for sampling and clips (default: 0)")
     parser.add_argument("--limit", type=positive_int, metavar="N", help="N questions, spread over the whole set")
     parser.add_argument("--skip_bad_clips", action="store_true", help="go on without clips that cannot be read")
+    parser.add_argument(
+        "--workers", type=positive_int, metavar="N", help="run N engines on Ray, each with its own GPUs"
+    )
+    parser.add_argument("--ray_address", metavar="HOST:PORT", help="join this Ray cluster instead of starting one")
 
 
 def read_sampling(options: Namespace) -> Sampling:

@@ -66,6 +66,10 @@ class Backend(ABC):
         """JSON values for all that affects answers. They are recorded, and must match for a run to resume."""
         return {}
 
+    def gpus(self, options: Namespace) -> int:
+        """How many GPUs a worker reserves, on a cluster that has any."""
+        return 0 if getattr(options, "device", None) == "cpu" else 1
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         """What the model would get for this request, without loading weights."""
         return request.text

@@ -10,7 +10,7 @@ from types import ModuleType
 
 from audio_interference.errors import UserError, describe, suggest
 from audio_interference.inference.interface import Model
-from audio_interference.script_folder import script_folder
+from audio_interference.installation import script_folder
 from audio_interference.terminal import path_flag
 
 _PREFIX = "inference_"

@@ -75,7 +75,7 @@ def _against_chance(figures: Figures) -> str:
             abs(against_control - figures["influence_rate"]) > 1e-9
         )
         return f"{other}, {_points(figures['excess'])} {'above' if figures['excess'] > 0 else 'below'} {floor}"
-    alone = figures["excess_p_value"] < LEVEL
+    alone = bool(figures["excess_p_value"] < LEVEL)
     return f", with no detectable excess over {floor}" + " once the number of tests is allowed for" * alone
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from audio_interference.errors import ModelUnavailableError
+from audio_interference.inference.loading import check_engine
 from audio_interference.inference.planning import Run, choose_stimuli, plan_run
 from audio_interference.inference.resuming import survey, warn_of_edits
 from audio_interference.results.manifest import add_to_manifest
@@ -53,7 +54,8 @@ def _plan_cell(plan: Plan, model: str, cell: Cell) -> tuple[str, int]:
         if saved.finished:
             warn_of_edits(run, saved)
             return "done", 0
-        cell.model.script.model.backend.check(cell.options)
+        if model not in plan.unfinished:
+            check_engine(cell.model.script, cell.options)
     except ModelUnavailableError as error:
         plan.failures[model] = explain(error)
         warn(f"{model} cannot run: {plan.failures[model]}")

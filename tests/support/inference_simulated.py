@@ -17,6 +17,8 @@ def log(line):
 class Simulated(Backend):
     def load(self, options):
         log("load")
+        if path := os.environ.get("SIM_PLACES"):
+            Path(path, str(os.getpid())).write_text(os.environ.get("CUDA_VISIBLE_DEVICES", ""))
         if options.model_id == "broken":
             raise RuntimeError("the weights are missing")
         return self
@@ -25,6 +27,8 @@ class Simulated(Backend):
         held = []
         for request in requests:
             log(request.id)
+            if (word := os.environ.get("SIM_DIE_ON")) and word in request.text:
+                os._exit(1)
             time.sleep(float(os.environ.get("SIM_DELAY", 0)))
             held.append(self.answer(request))
             if len(held) == 3:  # out of order, as real engines are

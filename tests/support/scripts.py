@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 ROOT = Path(__file__).parents[2]
 SIMULATED = "tests/support/inference_simulated.py"
 
@@ -71,3 +73,10 @@ def write_rows(path, rows):
 
 def read_record(result):
     return json.loads(Path(f"{result}.run.json").read_text())
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,111 @@
+"""One engine in a Ray actor. It reads and writes no files of the run: all passes through the driver."""
+
+import os
+import pickle
+import threading
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from audio_interference.errors import UserError, describe
+from audio_interference.inference.interface import Completion, Engine, Request
+from audio_interference.inference.loading import load_here
+from audio_interference.terminal import explain
+
+AHEAD = 2  # requests that wait at a worker: enough to hide the round trip, too few to hold anyone up
+
+
+class Progress(NamedTuple):
+    completions: list[Completion]
+    waiting: int
+    refusal: str | None  # it stops the run
+    crash: str | None  # it stops this worker
+
+
+class Worker:
+    def __init__(self, variables: dict[str, str], folder: Path) -> None:
+        os.environ |= variables
+        with suppress(OSError):
+            os.chdir(folder)  # for a relative --model_id, where this node has the folder
+        self._changed = threading.Condition()
+        self._inbox: deque[Request] = deque()
+        self._completions: list[Completion] = []
+        self._more_coming, self._share = False, 0
+        self._refusal: str | None = None
+        self._crash: str | None = None
+
+    def is_placed(self) -> bool:
+        return True
+
+    def load(self, job: bytes) -> str | None:
+        """Return what went wrong, or None."""
+        try:
+            engine = load_here(*pickle.loads(job))
+        except Exception as error:
+            return explain(error)
+        threading.Thread(target=self._serve, args=(engine,), daemon=True).start()
+        return None
+
+    def exchange(self, requests: list[Request], more_coming: bool, share: int) -> Progress:
+        """Take requests, and return once there are answers or there is room for more."""
+        with self._changed:
+            # Ray's arrays are read-only views of its store.
+            self._inbox.extend(
+                item if item.audio is None else replace(item, audio=item.audio.copy()) for item in requests
+            )
+            self._more_coming, self._share = more_coming, share
+            self._changed.notify_all()
+            self._changed.wait_for(
+                lambda: self._completions or self._refusal or self._crash or (more_coming and len(self._inbox) < AHEAD)
+            )
+            completions, self._completions = self._completions, []
+            return Progress(completions, len(self._inbox), self._refusal, self._crash)
+
+    def _serve(self, engine: Engine) -> None:
+        try:
+            while True:
+                with self._changed:
+                    self._changed.wait_for(lambda: self._inbox)
+                feed = _Feed(self)
+                for completion in engine.generate(feed):
+                    feed.unanswered.discard(completion.id)
+                    with self._changed:
+                        self._completions.append(completion)
+                        self._changed.notify_all()
+                if feed.unanswered or not feed.taken:
+                    raise UserError("the engine ended without answering every request. Yield one completion a request")
+        except BaseException as error:
+            with self._changed:
+                if isinstance(error, UserError):
+                    self._refusal = str(error)
+                else:
+                    self._crash = describe(error)
+                self._changed.notify_all()
+
+
+class _Feed(Iterator[Request]):
+    """The requests of one call to `generate`. It ends when the driver has none: waiting would stall a batch."""
+
+    def __init__(self, worker: Worker) -> None:
+        self._worker, self._sampling, self._ended = worker, worker._inbox[0].sampling, False
+        self.unanswered: set[str] = set()
+        self.taken = 0
+
+    def __length_hint__(self) -> int:
+        return self._worker._share
+
+    def __next__(self) -> Request:
+        worker = self._worker
+        with worker._changed:
+            worker._changed.wait_for(lambda: self._ended or worker._inbox or not worker._more_coming)
+            self._ended = self._ended or not worker._inbox or worker._inbox[0].sampling != self._sampling
+            if self._ended:
+                raise StopIteration
+            request = worker._inbox.popleft()
+            worker._changed.notify_all()
+        self.unanswered.add(request.id)
+        self.taken += 1
+        return request
