@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,3 +67,28 @@ def show(what: str, value: float, unit: str = "x", at_most: float | None = None,
     if at_least is not None:
         verdict = f"  (at least {at_least:g}: {'met' if value >= at_least else 'MISSED'})"
     print(f"{what}: {value:.2f}{unit}{verdict}", flush=True)
+
+
+def wait_for_first_row(result: Path) -> float:
+    """The moment at which a run's journal gets a row."""
+    journal = Path(f"{result}.partial")
+    while not result.exists():
+        with suppress(FileNotFoundError), journal.open("rb") as file:
+            if file.readline() and file.readline():
+                break
+        time.sleep(0.005)
+    return time.perf_counter()
+
+
+def timed(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def tiny_vllm() -> tuple[dict[str, str], str, list[str]]:
+    """The variables, the checkpoint and the flags with which the tests run Qwen2.5-Omni on real vLLM."""
+    from tests.support import cpu_vllm, tiny
+
+    flags = ["--max_model_len", "2048", *cpu_vllm.ENGINE_FLAGS]
+    return cpu_vllm.environment(), str(tiny.checkpoint("qwen25omni")), flags

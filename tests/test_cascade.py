@@ -49,6 +49,21 @@ def test_a_straggler_gets_the_answer_it_would_alone(tmp_path):
     assert [row["completion_tokens"] > 25 for row in read_rows(tmp_path / "7")] == [n == 3 for n in range(7)]
 
 
+def test_identical_clips_are_transcribed_once_and_long_ones_whole():
+    import numpy as np
+
+    from audio_interference.engines.whisper import Transcriber
+    from audio_interference.inference.checkpoints import find_checkpoint
+
+    transcriber, heard = Transcriber(find_checkpoint("openai/whisper-tiny"), "cpu"), []
+    recognise = transcriber._recognise
+    transcriber._recognise = lambda windows: heard.extend(map(len, windows)) or recognise(windows)
+    short, long = np.zeros(16000, "f4"), np.zeros(31 * 16000, "f4")
+    assert transcriber.transcribe([short, short.copy()]) == ["you", "you"]
+    assert transcriber.transcribe([long]) == ["you you"]
+    assert heard == [16000, 30 * 16000]
+
+
 def test_a_long_prompt_fails_alone(tmp_path, out):
     task = write_rows(tmp_path / "task", [{"question": text, "answer": 1} for text in ("One?", "word " * 3000, "Uno?")])
     assert "1 of 3 questions failed" in refusal(*cascade(T5, out, "--task_id", task))

@@ -1,5 +1,12 @@
 import re
+import runpy
+import shlex
+import sys
 
+import pytest
+
+from audio_interference.study import running
+from audio_interference.terminal import Parser
 from tests.support import tiny
 from tests.support.scripts import ROOT, read_rows, refusal, run
 
@@ -29,3 +36,52 @@ def test_the_function_example(tmp_path, out):
     assert {row["response"] for row in read_rows(out)} == {"Answer: B"}
     script.write_text(script.read_text().replace("in requests]", "in requests[1:]]"))
     assert "a string for each" in refusal(script, "--task_id", "sample_arc", "--output_path", tmp_path / "other")
+
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def command_lines():
+    """From the manual's shell blocks and the scripts' own examples."""
+    texts = [block for page in PAGES for block in re.findall(r"```bash\n(.*?)```", page.read_text(), re.DOTALL)]
+    texts += [path.read_text().split('"""')[1] for path in [*ROOT.glob("*.py"), *ROOT.glob("build_dataset/*.py")]]
+    for text in texts:
+        for line in text.replace("\\\n", " ").splitlines():
+            if line.strip().startswith(("python ", "audio-interference ")):
+                yield " ".join(line.split())
+
+
+class Parsed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("line", sorted(set(command_lines())))
+def test_every_command_line_parses(line, tmp_path, monkeypatch):
+    def stop(*_):
+        raise Parsed
+
+    program, *words = shlex.split(line, comments=True)
+    example_scripts(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Parser, "parse", lambda *given, parse=Parser.parse: stop(parse(*given)))
+    monkeypatch.setattr(running, "plan_study", stop)  # the sweep parses in several steps
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("gc.disable", lambda: None)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    if words[0] == "-m":
+        assert (ROOT / words[1].replace(".", "/")).with_suffix(".py").is_file()
+        if not words[2:]:
+            return
+        words = ["perf/throughput.py", *words[2:]]  # the one benchmark with flags
+    if program == "audio-interference":
+        words.insert(0, "audio_interference/__main__.py")
+    script = tmp_path / words[0] if (tmp_path / words[0]).exists() else ROOT / words[0]
+    monkeypatch.setattr(sys, "argv", words)
+    with pytest.raises(Parsed):
+        runpy.run_path(str(script), run_name="__main__")
+
+
+def test_links_between_pages_hold():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    assert len(links) > 5
+    assert [link for page, link in links if not (page.parent / link).exists()] == []

@@ -115,7 +115,7 @@ def test_names_from_users_stay_inside_the_folder_and_apart(tmp_path):
         (["--tasks", "sample_arc", "sample_gsm"], "Did you mean sample_gsm8k?", 1),
         (["--conditions", "silence", "noise:dbfs=3"], "from -200 to 0", 1),
         (["--max_model_len", 9], "unknown flag --max_model_len", 2),
-        (["--models", MODEL, "cascade", "--batch_size", "x"], "--batch_size", 2),
+        (["--models", MODEL, "cascade", "desta", "--batch_size", "x"], "--batch_size", 2),
         (["--limit", 3, "stray"], "stray", 2),
     ],
 )

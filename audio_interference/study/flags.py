@@ -67,15 +67,16 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
 
     scripts = {name: _find(name) for name in dict.fromkeys(name for grid in grids for name in grid.models)}
     engine_parsers = {name: Parser(None) for name in scripts}
+    any_engine = Parser(None, conflict_handler="resolve")
     for name, (script, _) in scripts.items():
         script.model.backend.add_flags(engine_parsers[name])
-    parser.refuse_unknown_flags(engine_arguments, *engine_parsers.values())
+        script.model.backend.add_flags(any_engine)
+    parser.refuse_unknown_flags(engine_arguments, any_engine)
+    any_engine.parse_args(engine_arguments)  # a word that no model takes is a mistake
     models = {
         name: ChosenModel(script, model_id, engine_parsers[name].parse_known_args(engine_arguments)[0])
         for name, (script, model_id) in scripts.items()
     }
-    # What no model takes is a mistake.
-    Parser(None, parents=[*engine_parsers.values()], conflict_handler="resolve").parse_args(engine_arguments)
     return Study(options, grids, models)
 
 

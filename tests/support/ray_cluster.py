@@ -19,7 +19,12 @@ def loopback_cluster(*nodes, env=None):
     with tempfile.TemporaryDirectory(prefix="ray", dir="/tmp") as home:
         # Without this file, a head calls cloud metadata addresses.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        variables = ON_LOOPBACK | CREDENTIALS | {"HOME": home, "RAY_TMPDIR": home} | {name: str(value) for name, value in (env or {}).items()}
+        variables = (
+            ON_LOOPBACK
+            | CREDENTIALS
+            | {"HOME": home, "RAY_TMPDIR": home}
+            | {name: str(value) for name, value in (env or {}).items()}
+        )
         with patch.dict(os.environ, variables):
             os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
             from ray.cluster_utils import Cluster

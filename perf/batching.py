@@ -1,0 +1,40 @@
+"""Batches of 16 against one question at a time, on GSM8K with silence, after loading."""
+
+from functools import partial
+from importlib.util import find_spec
+
+from audio_interference.inference.answering import answer
+from audio_interference.inference.flags import build_parser
+from audio_interference.inference.planning import plan_run
+from audio_interference.inference.scripts import find_script
+from perf.measuring import shared_data, show, timed
+
+
+def seconds(name: str, model: str, batch_size: int) -> float:
+    script, task = find_script(name), shared_data() / "benchmarks" / "gsm8k.jsonl"
+    flags = ["--model_id", model, "--task_id", task, "--task_split", "silence", "--limit", 16, "--max_tokens", 64]
+    options = build_parser(script.model).parse(
+        [*map(str, flags), "--batch_size", str(batch_size), "--output_path", "-"]
+    )
+    run, engine = plan_run(script, options), script.model.backend.load(options)
+    list(answer(run, run.stimuli.questions[:1], engine))  # what loads on first use
+    rows: list[dict[str, object]] = []
+    elapsed = timed(partial(rows.extend, answer(run, run.stimuli.questions, engine)))
+    assert not any("error" in row for row in rows)
+    return elapsed
+
+
+def main() -> None:
+    from tests.support import tiny
+
+    models = {"transformers": str(tiny.checkpoint("qwen2audio")), "cascade": "google/flan-t5-base"}
+    if find_spec("desta"):
+        models["desta"] = str(tiny.checkpoint("desta"))
+    else:
+        print("desta: not installed")
+    for name, model in models.items():
+        show(f"{name}, batched against one at a time", seconds(name, model, 1) / seconds(name, model, 16), at_least=2)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+r"""Questions a second on vLLM, against the paper's way: prepare every input, then one blocking `generate`.
+
+Without flags it uses a tiny checkpoint on the CPU. On a GPU, give any flags of inference_qwen25omni.py:
+
+python -m perf.throughput --clips FSD50K --model_id Qwen/Qwen2.5-Omni-3B --task_id gsm8k --limit 500
+"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from audio_interference.inference import Request
+from audio_interference.inference.flags import build_parser
+from audio_interference.inference.planning import Run, plan_run
+from audio_interference.inference.runner import execute
+from audio_interference.inference.scripts import find_script
+from audio_interference.terminal import Parser
+from perf.measuring import scratch, shared_data, show, timed, tiny_vllm
+
+ROUNDS = 2
+
+
+def the_papers_way(run: Run, engine: Any) -> None:
+    from vllm import SamplingParams
+
+    assert run.stimuli.clips
+    requests = [Request(id=q.id, text=q.query, audio=run.stimuli.clips.load(q)) for q in run.stimuli.questions]
+    engine._llm.generate(list(map(engine._inputs, requests)), SamplingParams(**vars(run.sampling)), use_tqdm=False)
+
+
+def compare(flags: list[str], clips: Path, folder: Path) -> None:
+    script = find_script("qwen25omni")
+    parser = build_parser(script.model)
+    engine: Any = script.model.backend.load(parser.parse(flags))
+
+    def forget() -> None:
+        engine._llm.reset_prefix_cache()
+        engine._llm.reset_mm_cache()
+        engine._llm.llm_engine.reset_encoder_cache()
+
+    for name, condition in {"noise": "noise", "44.1 kHz clips": f"clips:path={clips}"}.items():
+        run = plan_run(script, parser.parse([*flags, "--task_split", condition, "--output_path", str(folder / "out")]))
+        theirs, ours = [], []
+        for _ in range(ROUNDS):  # the better round counts, since the first also warms the engine
+            forget()
+            theirs.append(timed(lambda run=run: the_papers_way(run, engine)))  # type: ignore[misc]
+            forget()
+            ours.append(timed(lambda run=run: execute(run, lambda: engine, True, True)))  # type: ignore[misc]
+        show(f"questions a second with {name}, against the paper's way", min(theirs) / min(ours), at_least=0.95)
+
+
+def main() -> None:
+    parser = Parser(__doc__)
+    parser.add_argument("--clips", type=Path, help="a folder of 44.1 kHz clips")
+    options, flags = parser.parse_known_args()
+    if not flags:  # start again, under the variables that the CPU engine needs
+        variables, model, engine_flags = tiny_vllm()
+        task = ["--task_id", str(shared_data() / "benchmarks" / "gsm8k.jsonl"), "--limit", "48", "--max_tokens", "32"]
+        command = [sys.executable, "-m", "perf.throughput", *sys.argv[1:], "--model_id", model, *task, *engine_flags]
+        os.execve(sys.executable, command, os.environ | variables)
+    with scratch() as folder:
+        compare(flags, options.clips or shared_data() / "sounds", folder)
+
+
+if __name__ == "__main__":
+    main()
