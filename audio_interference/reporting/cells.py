@@ -54,7 +54,7 @@ class Cell:
             return source.condition
         if not condition.duration:
             return (
-                f"clips from {condition.path.name}" if condition.path and ":" in source.condition else source.condition
+                f"audio from {condition.path.name}" if condition.path and ":" in source.condition else source.condition
             )
         parts = [condition.kind, f"{condition.duration:g} s"]
         return ", ".join(parts if condition.dbfs is None else [*parts, f"{condition.dbfs:g} dBFS"])

@@ -28,7 +28,7 @@ def overview(cells: list[Cell]) -> Iterator[str]:
     yield f"Irrelevant audio flips {low:.1%}{f' to {high:.1%}' * (high > low)} of answers between right and wrong."
     tested, share = count("excess", "excess_p_value")
     if tested:
-        yield f"That is detectably more than chance, as a second text-only run measures it, in {share}."
+        yield f"In {share}, that is detectably more than a second text-only run flips by chance."
     else:
         yield "There is no control run, so how many of these flips are chance is unknown."
     changes = [figures["accuracy_change"] for figures in with_audio if is_significant(figures, "p_value")]
@@ -39,7 +39,7 @@ def overview(cells: list[Cell]) -> Iterator[str]:
         yield "No comparison shows a detectable change in accuracy."
     tested, share = count("beyond_filler", "beyond_filler_p_value")
     if tested:
-        yield f"Audio flips detectably more than an irrelevant sentence in its place does in {share}."
+        yield f"In {share}, audio flips detectably more than the filler, an irrelevant sentence in its place."
 
 
 def finding(cell: Cell) -> str:
