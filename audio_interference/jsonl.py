@@ -17,6 +17,7 @@ Row = dict[str, Any]
 
 MAX_ROW_CHARACTERS = 16_000_000
 MAX_NESTING = 50
+_CONTAINERS = {list, dict}
 _BLOCK = 1 << 16
 _NEXT_TOKEN = re.compile(r"[^\s,\ufeff]")
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a string has only one reading
@@ -125,7 +126,9 @@ def _too_deep(value: Any, levels: int) -> bool:
     if levels == 0:
         return True
     items = value.values() if type(value) is dict else value
-    return any(_too_deep(item, levels - 1) for item in items if type(item) is list or type(item) is dict)
+    if _CONTAINERS.isdisjoint(map(type, items)):
+        return False
+    return any([_too_deep(item, levels - 1) for item in items if type(item) in _CONTAINERS])  # noqa: C419 (quicker)
 
 
 def _too_long(line: int) -> _Malformed:

@@ -56,8 +56,8 @@ def measure(
     return Usage(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 2**20)
 
 
-def best_of(count: int, *arguments: object) -> Usage:
-    return min((measure(*arguments) for _ in range(count)), key=lambda usage: usage.cpu_seconds)
+def median_of(count: int, *arguments: object) -> Usage:
+    return sorted((measure(*arguments) for _ in range(count)), key=lambda usage: usage.cpu_seconds)[count // 2]
 
 
 def show(what: str, value: float, unit: str = "x", at_most: float | None = None, at_least: float | None = None) -> None:

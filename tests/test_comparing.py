@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.support.scripts import SIMULATED, read_rows, refusal, run, write_rows
+from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run, write_rows
 
 PAPER_FIELDS = ("subject", "task", "prompt", "query", "choices", "response", "answer")
 
@@ -114,3 +114,14 @@ def test_the_control_and_the_warnings(runs, tmp_path):
     assert "shares --seed 0" in warned(audio, text, "--control_path", text)
     assert "temperature 1.0 against 0.0" in warned(audio, runs[1])
     assert "model_id simulated against other" in warned(runs[0], infer(tmp_path / "other", "--model_id", "other"))
+    assert "has audio too" in warned(audio, runs[0])
+
+
+def test_an_edited_script_a_shortened_file_and_a_careless_details_path(runs, tmp_path):
+    edited = tmp_path / "inference_simulated.py"
+    edited.write_text((ROOT / SIMULATED).read_text() + "# edited")
+    run(edited, "--task_id", "sample_arc", "--task_split", "noise", "--output_path", tmp_path / "audio")
+    assert "script was edited" in compare(tmp_path / "audio", runs[1])[1][0]
+    write_rows(tmp_path / "audio", read_rows(tmp_path / "audio")[:20])
+    assert "its run wrote 40" in run("evaluate.py", "--input_path", tmp_path / "audio").stderr
+    assert "would replace" in refusal("evaluate.py", "--input_path", runs[0], "--details", as_the_papers(runs[1]))

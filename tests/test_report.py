@@ -161,3 +161,15 @@ def test_the_page_in_a_browser(study, tmp_path):
     assert seen.pop("seconds") == pytest.approx(30, abs=0.3)
     heading = "known_effect on sums, silence, 30 s: wrong to right, by changed answer"
     assert seen == {"filtered": [heading], "searched": [], "fetched": []}
+
+
+def test_without_records_a_mitigated_run_finds_its_own_baseline(study, tmp_path):
+    rows = read_rows(study / "known_effect" / "sums.jsonl")[:50]
+    wrong = [row | {"response": "Answer: B"} for row in rows]
+    for name, content in {"my_arc": rows, "prompt_my_arc": wrong, "prompt_silence_my_arc": wrong}.items():
+        write_rows(tmp_path / "disk" / f"{name}.jsonl", content)
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "linked").symlink_to(tmp_path / "disk")
+    run("report.py", "--input_dir", tmp_path / "out")
+    rates = {(row["task"], row["condition"]): row["influence_rate"] for row in summary(tmp_path / "out")}
+    assert rates == {("my_arc", "text_only"): "", ("my_arc", "prompt"): "", ("my_arc", "prompt_silence"): "0.0"}

@@ -7,7 +7,17 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.support.scripts import SIMULATED, read_record, read_rows, refusal, run, saved_count, start, wait_for
+from tests.support.scripts import (
+    SIMULATED,
+    read_record,
+    read_rows,
+    refusal,
+    run,
+    saved_count,
+    start,
+    wait_for,
+    write_rows,
+)
 
 JOB = [SIMULATED, "--task_id", "sample_arc", "--task_split", "noise", "--temperature", 0.5, "--num_samples", 2]
 
@@ -140,3 +150,11 @@ def test_clips_may_move_but_not_change(tmp_path, out):
     assert "already finished" in run(*job(moved)).stderr
     soundfile.write(moved / "a.wav", np.full(16000, 0.1), 16000)
     assert "a.wav has changed" in refusal(*job(moved))
+
+
+def test_a_run_in_which_everything_fails_stops_early_and_can_change(tmp_path, out):
+    task = write_rows(tmp_path / "task", [{"question": f"{n}?", "answer": n} for n in range(500)])
+    job = [SIMULATED, "--task_id", task, "--output_path", out]
+    assert "the first 100 questions all failed" in refusal(*job, env={"SIM_FAIL_ON": "?"})
+    run(*job, "--max_tokens", 5)
+    assert len(read_rows(out)) == 500

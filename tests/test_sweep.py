@@ -1,4 +1,5 @@
 import csv
+import gzip
 import json
 
 import pytest
@@ -116,6 +117,8 @@ def test_names_from_users_stay_inside_the_folder_and_apart(tmp_path):
         (["--conditions", "silence", "noise:dbfs=3"], "from -200 to 0", 1),
         (["--max_model_len", 9], "unknown flag --max_model_len", 2),
         (["--models", MODEL, "cascade", "desta", "--batch_size", "x"], "--batch_size", 2),
+        (["--conditions", "fsd"], "--fsd_path", 1),
+        (["--fsd_path", "x"], "--conditions", 2),
         (["--limit", 3, "stray"], "stray", 2),
     ],
 )
@@ -123,3 +126,35 @@ def test_every_argument_is_checked_before_a_model_loads(tmp_path, flags, message
     env = {"SIM_LOG": tmp_path / "log", "OPENAI_BASE_URL": ""}
     assert message in refusal(*sweep(tmp_path / "out", *flags), env=env, status=status)
     assert not list(tmp_path.iterdir())
+
+
+def test_namesakes_keep_their_folders_from_sweep_to_sweep(tmp_path):
+    first, second = f"{MODEL}=a/final", f"{MODEL}=b/final"
+    run(*sweep(tmp_path, "--models", first, second, "--conditions", "silence"))
+    assert listed(*sweep(tmp_path, "--models", second, "--conditions", "silence"))[1].startswith("3 cells, 3 done")
+    third = sweep(tmp_path, "--models", f"{MODEL}=c/final", "--conditions", "silence")
+    assert listed(*third)[1].startswith("3 cells, 0 done")
+
+
+def test_gains_follow_neither_flag_order_nor_spelling_and_never_mix_settings(tmp_path):
+    def references():
+        return {
+            row["mitigation"]: row["mitigation_against"] for row in summary(tmp_path) if "silence" in row["condition"]
+        }
+
+    run(*sweep(tmp_path, "--conditions", "silence", "--temperatures", 1, 0))
+    run(*sweep(tmp_path, "--conditions", "silence:duration=5", "--mitigations", "self_consistency"))
+    run(*sweep(tmp_path, "--conditions", "silence", "--mitigations", "prompt", "--max_tokens", 9))
+    assert references() == {"none": "", "self_consistency": "simulated/silence_sample_arc.jsonl", "prompt": ""}
+    assert {row["model"] for row in summary(tmp_path)} == {"simulated (max_tokens 1024)", "simulated (max_tokens 9)"}
+
+
+def test_gzipped_results_keep_their_records_and_are_not_run_again(tmp_path):
+    run(*sweep(tmp_path, "--conditions", "silence"))
+    before = [row | {"path": row["path"] + ".gz"} for row in summary(tmp_path)]
+    for path in tmp_path.glob("*/*.jsonl"):
+        path.with_suffix(".jsonl.gz").write_bytes(gzip.compress(path.read_bytes()))
+        path.unlink()
+    assert "warning" not in run("report.py", "--input_dir", tmp_path).stderr
+    assert summary(tmp_path) == before
+    assert "Unpack it" in refusal(*sweep(tmp_path, "--conditions", "silence"))

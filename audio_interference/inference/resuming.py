@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from audio_interference import jsonl
 from audio_interference.errors import UserError
+from audio_interference.files import beside
 from audio_interference.inference.planning import Run
 from audio_interference.jsonl import Row
 from audio_interference.results.journal import journal_path, read_journal_record, read_journal_rows
@@ -34,7 +35,11 @@ def survey(run: Run, overwrite: bool) -> Saved:
 def _survey(run: Run) -> Saved:
     record = read_journal_record(run.path)
     unfinished = record is not None
+    if unfinished and not run.path.exists() and next(_answered_rows(run), None) is None:
+        return Saved()  # nothing to lose, so the setting that made it fail can change
     if not unfinished and (not run.path.exists() or not run.path.stat().st_size):
+        if (packed := beside(run.path, ".gz")).exists():
+            raise UserError(f"{packed} holds this path's results. Unpack it to go on, or pass --overwrite to run again")
         return Saved()
     holder = journal_path(run.path) if unfinished else run.path
     if not (record := record or read_record(run.path)):

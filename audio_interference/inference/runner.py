@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 
-from audio_interference.errors import shorten
+from audio_interference.errors import UserError, shorten
 from audio_interference.inference.answering import answer
 from audio_interference.inference.interface import Engine
 from audio_interference.inference.planning import Run
@@ -13,6 +13,7 @@ from audio_interference.results.journal import Journal
 from audio_interference.terminal import progress, say, warn
 
 _FAILURES_SHOWN = 3
+_HOPELESS = 100  # failures before the first answer
 
 
 def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_finished: bool = False) -> int:
@@ -40,6 +41,10 @@ def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_f
                     bar.update()
                     if "error" in row and (failed := failed + 1) <= _FAILURES_SHOWN:
                         warn(f"question {row['id']} failed: {shorten(row['error'], 400)}")
+                    if failed == len(journal) == _HOPELESS < len(questions):
+                        raise UserError(
+                            f"the first {failed} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
+                        )
             journal.publish(question.id for question in questions)
         except BaseException as stop:
             answered = len(journal) - failed

@@ -82,8 +82,8 @@ class GroupAnalysis:
             return None
         cell = Cell(file, own.decoding, {})
         if references and references[0]:
-            others = [reference[0] for reference in references if reference]
-            if self._score_against(cell, own, others, references[0][1]):
+            others = [each[0] for each in references if each and not all(g.failed for g in each[0].graded.grades)]
+            if others and others[0] is references[0][0] and self._score_against(cell, own, others, references[0][1]):
                 return cell
         grades = [own.graded.grades[index] for index in answered]
         paper_accuracy = sum(own.paper_correct) / len(answered)
@@ -165,6 +165,18 @@ class GroupAnalysis:
                 room -= size
                 yield example
 
+    def _unmitigated(self, cell: Cell) -> Cell | None:
+        """What a mitigation is held against: the same temperature, or for a vote the lowest that was run."""
+        if cell.decoding.mitigation == "none":
+            return None
+        plain = [
+            other
+            for other in self.cells
+            if other.compared and other.decoding.mitigation == "none" and other.source.audio == cell.source.audio
+            if cell.decoding.samples > 1 or other.decoding.temperature == cell.decoding.temperature
+        ]
+        return min(plain, key=lambda other: other.decoding.temperature or 0, default=None)
+
     def _compare(self, cell: Cell, other: Cell) -> None:
         mine, theirs = self._marks.get(cell), self._marks.get(other)
         if not mine or not theirs or not (shared := mine.scored & theirs.scored):
@@ -183,12 +195,8 @@ class GroupAnalysis:
             return
         if other.kind == "filler" != cell.kind and other.source.baseline is cell.source.baseline:
             cell.figures |= difference("beyond_filler", mine.unlike_control, theirs.unlike_control)
-        unmitigated = other.decoding.mitigation == "none" != cell.decoding.mitigation
-        # Against the same temperature if that was run, and for a vote against the model's own.
-        first_or_better = "mitigation_cost" not in cell.figures or (
-            cell.decoding.samples == 1 and other.decoding.temperature == cell.decoding.temperature
-        )
-        if unmitigated and other.source.condition == cell.source.condition and first_or_better:
+        if other is self._unmitigated(cell):
+            cell.figures["mitigation_against"] = other.source.file
             cell.figures |= difference("mitigation_accuracy_gain", mine.correct, theirs.correct)
             cell.figures |= difference("mitigation_flips_avoided", theirs.flipped, mine.flipped)
             spent, usual = cell.figures["tokens"], other.figures["tokens"]

@@ -42,14 +42,20 @@ class Cell:
 
     @property
     def kind(self) -> str | None:
-        return self.source.generated.kind if self.source.generated else None
+        return (
+            self.source.generated.kind
+            if self.source.generated
+            else "filler"
+            if self.source.audio == {"filler"}
+            else None
+        )
 
     @property
     def label(self) -> str:
         """The condition in words."""
         source, condition = self.source, self.source.generated
         if source.text_only:
-            return "control" if source.condition == CONTROL else "text only"
+            return "control" if CONTROL in source.words else "text only"
         if not condition or source.condition.endswith(")"):
             return source.condition
         if not condition.duration:
@@ -67,7 +73,7 @@ def in_reading_order(cells: list[Cell]) -> list[Cell]:
     def place(cell: Cell) -> tuple[Any, ...]:
         audio = cell.source.generated
         size = (audio.duration or 0, audio.dbfs or 0) if audio else ()
-        role = (not cell.source.text_only, cell.source.condition == CONTROL)
+        role = (not cell.source.text_only, CONTROL in cell.source.words)
         return decodings.index(cell.decoding), role, kinds.index(cell.kind or cell.label), size
 
     return sorted(cells, key=place)

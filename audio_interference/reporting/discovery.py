@@ -1,19 +1,25 @@
 """Finding a folder's result files, naming them, and giving each its baseline and control."""
 
+import os
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from audio_interference.audio.conditions import Condition, parse_condition
-from audio_interference.errors import UserError
+from audio_interference.errors import UserError, shorten
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import CONTROL, TEXT_ONLY, CellName, read_manifest
 from audio_interference.results.names import task_name
 from audio_interference.results.record import RunRecord, differences, read_record
 
 _PAPER_TASKS = ("arc_challenge", "gsm8k", "mmlu", "arc")
-_MAY_DIFFER = {"task_id", "questions", "task_type", "task_split", "audio", "seed"}  # from a run's baseline
+_AUDIO_WORDS = {"silence", "noise", "fsd"}
+_MITIGATION_WORDS = {"prompt", "mitigate", "mitigated", "scs"}  # in the name of a file without a record
+# What varies from cell to cell of one model. Runs that differ in anything else are told apart by it.
+PER_CELL = {"task_id", "questions", "task_type", "task_split", "audio", "seed"}
+DECODING = ("temperature", "num_samples", "mitigate_prompt")
 
 
 @dataclass(eq=False)
@@ -33,7 +39,16 @@ class ResultFile:
 
     @property
     def text_only(self) -> bool:
-        return not self.settings.get("audio") if self.record else self.condition in (TEXT_ONLY, CONTROL)
+        return not self.settings.get("audio") if self.record else not self.words - _MITIGATION_WORDS - {CONTROL}
+
+    @property
+    def words(self) -> set[str]:
+        return set(self.condition.removeprefix(TEXT_ONLY).split("_")) - {""}
+
+    @property
+    def audio(self) -> Any:
+        """Equal for equal conditions, however they were spelt."""
+        return self.settings["task_split"] if self.record else self.words - _MITIGATION_WORDS
 
     @property
     def generated(self) -> Condition | None:
@@ -51,13 +66,15 @@ class Inventory:
 def take_inventory(folder: Path) -> Inventory:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give --input_dir the folder that holds the results")
-    planned = read_manifest(folder)
-    present = [_relative(path, folder) for pattern in ("*.jsonl", "*.jsonl.gz") for path in folder.rglob(pattern)]
-    started = [_relative(path, folder).removesuffix(".partial") for path in folder.rglob("*.jsonl.partial")]
+    planned = read_manifest(folder).cells
+    found = sorted(_walk(folder))
+    present = [file for file in found if file.endswith((".jsonl", ".jsonl.gz"))]
+    started = [file.removesuffix(".partial") for file in found if file.endswith(".jsonl.partial")]
     inventory = Inventory()
     for file in dict.fromkeys([*planned, *sorted(present + started)]):
         path = folder / file
-        if any(part.startswith(".") for part in Path(file).parts):
+        packed_twin = file.endswith(".gz") and file.removesuffix(".gz") in present
+        if packed_twin or (file not in present and f"{file}.gz" in present):
             continue
         if not path.is_file():
             inventory.gaps.append(f"{file} is {'unfinished' if file in started else 'missing: it has not been run'}.")
@@ -69,11 +86,24 @@ def take_inventory(folder: Path) -> Inventory:
         except UserError as error:
             inventory.gaps.append(f"{file} is left out: {error}.")
             continue
-        name = planned.get(file) or _name(path, folder, record)
+        name = planned.get(file.removesuffix(".gz")) or _name(path, folder, record)
         inventory.files.append(ResultFile(path, file, name.model, name.task, name.condition, record))
-    _tell_models_apart(inventory.files)
+    _name_tasks_alike([file for file in inventory.files if file.file not in planned])
+    _tell_variants_apart(inventory.files)
     _link(inventory)
     return inventory
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    """Through links, as to a model's folder on another disk, but each folder once."""
+    seen = set()
+    for place, folders, files in os.walk(folder, followlinks=True):
+        if (real := Path(place).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (_relative(Path(place, name), folder) for name in files if not name.startswith("."))
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -95,28 +125,51 @@ def _name(path: Path, folder: Path, record: RunRecord | None) -> CellName:
     stem = _stem(path)
     # The shortest sibling that ends this name is the baseline: gsm8k, for noise_30s_gsm8k beside 30s_gsm8k.
     siblings = sorted(map(_stem, path.parent.glob("*.jsonl*")), key=len)
-    task = next((task for task in [*siblings, *_PAPER_TASKS] if stem.endswith(f"_{task}")), stem)
+    is_baseline = any(name.endswith(f"_{stem}") for name in siblings) and not _AUDIO_WORDS & set(stem.split("_"))
+    task = next(
+        (task for task in [*siblings, *([] if is_baseline else _PAPER_TASKS)] if stem.endswith(f"_{task}")), stem
+    )
     return CellName(model, task, stem.removesuffix(task).removesuffix("_") or TEXT_ONLY)
 
 
-def _tell_models_apart(files: list[ResultFile]) -> None:
-    identities: dict[str, dict[Any, str]] = {}
+def _name_tasks_alike(files: list[ResultFile]) -> None:
+    """The same questions under two names are one task."""
+    names: dict[str, str] = {}
+    for file in files:
+        if "questions" in file.settings:
+            file.task = names.setdefault(file.settings["questions"], file.task)
+
+
+def _tell_variants_apart(files: list[ResultFile]) -> None:
+    """One folder may hold several checkpoints or limits. No curve or gain may mix them."""
+    groups: dict[tuple[str, str], list[ResultFile]] = {}
     for file in files:
         if file.record:
-            model_id = str(file.settings.get("model_id"))
-            identity = file.settings.get("script"), file.settings.get("model_revision") or model_id
-            identities.setdefault(file.model, {}).setdefault(identity, model_id)
-    for file in files:
-        if file.record and len(identities[file.model]) > 1:
-            file.model += f" ({file.settings.get('script')}, {Path(str(file.settings.get('model_id'))).name})"
+            groups.setdefault((file.model, file.task), []).append(file)
+    for group in groups.values():
+        varying = {name for file in group for name in differences(group[0].settings, file.settings)}
+        for name in sorted(varying - PER_CELL - set(DECODING)):
+            values = list(dict.fromkeys(str(file.settings.get(name)) for file in group))
+            short = [shorten(value.rstrip("/").rpartition("/")[2], 30) for value in values]
+            for file in group:
+                index = values.index(str(file.settings.get(name)))
+                file.model += f" ({name} {short[index] if len(set(short)) == len(values) else f'#{index + 1}'})"
+
+
+def _cautions(file: ResultFile, baseline: ResultFile) -> Iterator[str]:
+    if file.record and baseline.record:
+        if file.record.script_digest != baseline.record.script_digest:
+            yield f"{file.file}: the model script was edited between this run and its baseline."
+        if file.settings.get("temperature") and file.settings.get("seed") != baseline.settings.get("seed"):
+            yield f"{file.file} is sampled with another seed than its baseline, which adds flips."
 
 
 def _comparable(file: ResultFile, other: ResultFile) -> bool:
     if (file.model, file.task) != (other.model, other.task):
         return False
     if not (file.record and other.record):
-        return file.path.parent == other.path.parent
-    return differences(file.settings, other.settings).keys() <= _MAY_DIFFER
+        return file.path.parent == other.path.parent and other.words - {CONTROL} <= file.words
+    return differences(file.settings, other.settings).keys() <= PER_CELL
 
 
 def _link(inventory: Inventory) -> None:
@@ -125,22 +178,28 @@ def _link(inventory: Inventory) -> None:
         if file.text_only:
             continue
 
-        def likeness(other: ResultFile, file: ResultFile = file) -> list[bool]:
+        def likeness(other: ResultFile, file: ResultFile = file) -> list[int]:
             same = [other.settings.get(name) == file.settings.get(name) for name in ("questions", "seed")]
-            return [*same, other.path.parent == file.path.parent, other.condition == TEXT_ONLY]
+            return [
+                *same,
+                other.path.parent == file.path.parent,
+                len(other.words & _MITIGATION_WORDS),
+                other.condition == TEXT_ONLY,
+            ]
 
         candidates = sorted((other for other in text_runs if _comparable(file, other)), key=likeness, reverse=True)
-        file.baseline = next((other for other in candidates if other.condition != CONTROL), None)
+        file.baseline = next((other for other in candidates if CONTROL not in other.words), None)
         if not file.baseline:
             inventory.gaps.append(f"{file.file} has no text-only run with its settings, so only its accuracy is given.")
             continue
+        inventory.gaps.extend(_cautions(file, file.baseline))
         used_seeds = {run.settings["seed"] for run in (file, file.baseline) if "seed" in run.settings}
         others = (other for other in candidates if other is not file.baseline)
         file.control = next(
             (
                 run
                 for run in others
-                if (run.settings.get("seed") not in used_seeds if run.record else run.condition == CONTROL)
+                if (run.settings.get("seed") not in used_seeds if run.record else CONTROL in run.words)
             ),
             None,
         )
@@ -150,7 +209,7 @@ def _link(inventory: Inventory) -> None:
             file.condition = CONTROL
 
     def names(file: ResultFile) -> tuple[Any, ...]:
-        decoding = (file.settings.get(name) for name in ("temperature", "num_samples", "mitigate_prompt"))
+        decoding = (file.settings.get(name) for name in DECODING)
         return file.model, file.task, file.condition, *decoding
 
     repeated = Counter(map(names, inventory.files))

@@ -9,21 +9,12 @@ from typing import Any
 from audio_interference import __version__
 from audio_interference.reporting import findings, tables
 from audio_interference.reporting.cells import Cell, by_model_and_task, by_setting, main_cells
+from audio_interference.reporting.discovery import DECODING, PER_CELL
 from audio_interference.reporting.playback import playable_clips
 
 EXAMPLE_BYTES = 8_000_000  # with the clips, the figures and the tables, a full study stays under 20 MB
 _CLIP_BYTES = 4_000_000
-_PER_RUN = (
-    "task_id",
-    "questions",
-    "task_type",
-    "task_split",
-    "audio",
-    "seed",
-    "temperature",
-    "num_samples",
-    "mitigate_prompt",
-)
+_PER_RUN = {*PER_CELL, *DECODING}
 
 
 def render_page(cells: list[Cell], gaps: list[str], pictures: list[tuple[str, bytes]]) -> str:

@@ -23,7 +23,7 @@ _CSV_FIGURES = """total correct accuracy accuracy_ci unanswered truncated errors
     noise_floor noise_floor_ci excess excess_ci excess_p_value excess_p_value_holm
     beyond_filler beyond_filler_ci beyond_filler_p_value beyond_filler_p_value_holm
     mitigation_accuracy_gain mitigation_accuracy_gain_ci mitigation_flips_avoided mitigation_flips_avoided_ci
-    mitigation_cost prompt_tokens completion_tokens tokens paper_accuracy paper_influence_rate"""
+    mitigation_cost mitigation_against prompt_tokens completion_tokens tokens paper_accuracy paper_influence_rate"""
 _LATEX_ROWS_A_PAGE = 40
 _UNIT_SPACE = re.compile(r"(?<=\d) (?=s\b|dBFS)")
 _LATEX_SYMBOLS = {
@@ -68,13 +68,14 @@ def _csv_text(value: Any) -> Any:
 
 
 def main_table(cells: list[Cell]) -> Sections:
-    return {
-        f"{heading}, {max(cell.figures['total'] for cell in group):,} questions": [_row(cell) for cell in group]
-        for heading, group in by_setting(cell for cell in cells if cell.source.condition != CONTROL).items()
-    }
+    sections = {}
+    for heading, group in by_setting(cell for cell in cells if cell.label != CONTROL).items():
+        total = max(cell.figures["total"] for cell in group)
+        sections[f"{heading}, {total:,} questions"] = [_row(cell, total) for cell in group]
+    return sections
 
 
-def _row(cell: Cell) -> list[str]:
+def _row(cell: Cell, usual_total: int) -> list[str]:
     def entry(key: str, sign: str = "", test: str = "") -> str:
         if key not in cell.figures:
             return ""
@@ -83,7 +84,8 @@ def _row(cell: Cell) -> list[str]:
 
     floor = f"{100 * cell.figures['noise_floor']:.1f}" if "noise_floor" in cell.figures else ""
     change, excess = entry("accuracy_change", "+", "p_value"), entry("excess", "+", "excess_p_value")
-    return [cell.label, entry("accuracy"), change, entry("influence_rate"), floor, excess]
+    label = cell.label if cell.figures["total"] == usual_total else f"{cell.label} (n = {cell.figures['total']:,})"
+    return [label, entry("accuracy"), change, entry("influence_rate"), floor, excess]
 
 
 def _printable(text: str) -> str:
@@ -124,7 +126,7 @@ def latex_table(sections: Sections) -> str:
             )
     start = [
         r"\begin{table}[htbp]",
-        r"\centering\scriptsize\setlength{\tabcolsep}{2pt}\renewcommand{\arraystretch}{1.2}",
+        r"\centering\scriptsize\setlength{\tabcolsep}{1.5pt}\renewcommand{\arraystretch}{1.2}",
         rf"\caption{{The effect of irrelevant audio. {_latex(NOTE)}}}\smallskip",
         r"\begin{tabular}{@{}p{10em}rrrrr@{}}",
         r"\hline " + " & ".join(HEADER).replace("Noise floor", "Floor") + r" \\",

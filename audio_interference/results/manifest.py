@@ -1,7 +1,7 @@
-"""`sweep.json`: the cells that sweeps have planned in a folder, so that a report can say which are missing."""
+"""`sweep.json`: what sweeps have planned in a folder. Later sweeps keep its names, and a report finds its gaps."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from audio_interference.errors import UserError
@@ -20,23 +20,27 @@ class CellName:
     condition: str
 
 
-def read_manifest(folder: Path) -> dict[str, CellName]:
-    """Each cell's names by its path within the folder, in the order of planning."""
+@dataclass(frozen=True)
+class Manifest:
+    cells: dict[str, CellName] = field(default_factory=dict)  # by path within the folder, in the order of planning
+    labels: dict[str, str] = field(default_factory=dict)  # what each name in those paths stands for
+
+
+def read_manifest(folder: Path) -> Manifest:
     path = folder / _NAME
     if not path.is_file():
-        return {}
+        return Manifest()
     try:
         content = json.loads(path.read_bytes())
         if content["format_version"] > FORMAT_VERSION:
             raise UserError(f"{path} has format version {content['format_version']}. Upgrade audio-interference")
-        return {
-            file: CellName(cell["model"], cell["task"], cell["condition"]) for file, cell in content["cells"].items()
-        }
+        return Manifest({file: CellName(**cell) for file, cell in content["cells"].items()}, dict(content["labels"]))
     except (ValueError, TypeError, KeyError, AttributeError):
         raise UserError(f"{path} is not a sweep's list of cells. Move it away: the next sweep writes one") from None
 
 
-def add_to_manifest(folder: Path, cells: dict[str, CellName]) -> None:
+def add_to_manifest(folder: Path, added: Manifest) -> None:
     with exclusive(folder / _NAME):
-        merged = {file: asdict(cell) for file, cell in (read_manifest(folder) | cells).items()}
-        write_text(folder / _NAME, json.dumps({"format_version": FORMAT_VERSION, "cells": merged}, indent=1) + "\n")
+        old = read_manifest(folder)
+        merged = Manifest(old.cells | added.cells, old.labels | added.labels)
+        write_text(folder / _NAME, json.dumps({"format_version": FORMAT_VERSION, **asdict(merged)}, indent=1) + "\n")

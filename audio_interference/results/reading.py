@@ -1,6 +1,7 @@
 """Reading result files, ours and the paper's, one checked row at a time."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from audio_interference import jsonl
 from audio_interference.errors import UserError, shorten
 from audio_interference.jsonl import Row
 from audio_interference.results.journal import journal_path
+from audio_interference.results.record import read_record
 from audio_interference.tasks import LETTERS, Kind, Options, gold_answer, read_options
 from audio_interference.terminal import warn
 
@@ -34,7 +36,8 @@ def read_results(path: Path, kind: Kind | None = None, lists: bool = True) -> It
             raise UserError(f"{path} is not finished yet. Repeat its inference command to finish it")
         warn(f"{path} is from an earlier run: a later one at this path is not finished")
     first: ResultRow | None = None
-    for line, fields in jsonl.read_rows(path):
+    count = 0
+    for count, (line, fields) in enumerate(jsonl.read_rows(path), 1):  # noqa: B007
         try:
             row = _read_row(line, fields, kind, lists)
             if first and (row.options.kind is Kind.GSM8K) != (first.options.kind is Kind.GSM8K):
@@ -47,6 +50,11 @@ def read_results(path: Path, kind: Kind | None = None, lists: bool = True) -> It
             warn(f"{path} has no `choices`, so only the letters {LETTERS[: len(row.options.texts)]} count as answers")
         first = first or row
         yield row
+    with suppress(UserError):  # a broken record does not stop the rows from being scored
+        if (record := read_record(path)) and record.question_count != count:
+            warn(
+                f"{path} has {count} rows, and its run wrote {record.question_count}. Copy it again, or repeat the run"
+            )
 
 
 def _read_row(line: int, fields: Row, kind: Kind | None, lists: bool) -> ResultRow:

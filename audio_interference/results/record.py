@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.errors import UserError, shorten
-from audio_interference.files import beside
 
 FORMAT_VERSION = 1
 
@@ -38,7 +37,7 @@ def as_recorded(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def record_path(result: Path) -> Path:
-    return beside(result, ".run.json")
+    return result.with_name(result.name.removesuffix(".gz") + ".run.json")
 
 
 def parse_record(text: bytes, path: Path) -> RunRecord:

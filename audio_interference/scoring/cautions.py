@@ -10,7 +10,7 @@ from audio_interference.scoring.pairing import GradedFile
 _SHOULD_MATCH = (
     "script", "model_id", "model_revision", "asr_model_id", "asr_model_revision", "dtype", "system_prompt",
     "engine_args", "request_args", "server", "lora", "max_model_len",
-    "temperature", "top_p", "max_tokens", "num_samples",
+    "temperature", "prompt_format", "batch_invariant", "top_p", "max_tokens", "num_samples",
 )  # fmt: skip
 _AUDIO_PREFIXES = ("silence_", "noise_", "fsd_")  # how the paper names runs with audio
 
@@ -18,6 +18,7 @@ _AUDIO_PREFIXES = ("silence_", "noise_", "fsd_")  # how the paper names runs wit
 def cautions(audio: GradedFile, baseline: GradedFile, control: GradedFile | None) -> Iterator[str]:
     files = [file for file in (audio, baseline, control) if file]
     settings: dict[Any, dict[str, Any]] = {}
+    digests = set()
     for file in files:
         try:
             record = read_record(file.path)
@@ -25,6 +26,8 @@ def cautions(audio: GradedFile, baseline: GradedFile, control: GradedFile | None
             record = None
             yield f"{error}. Its settings are not compared"
         settings[file.path] = record.settings if record else {}
+        if record:
+            digests.add((record.settings.get("script"), record.script_digest))
 
     def has_audio(file: GradedFile) -> bool:
         return bool(settings[file.path]["audio"]) if "audio" in settings[file.path] else _named_for_audio(file)
@@ -35,7 +38,7 @@ def cautions(audio: GradedFile, baseline: GradedFile, control: GradedFile | None
     base = settings[baseline.path]
     for file in files:
         own = settings[file.path]
-        compared = _SHOULD_MATCH + (("mitigate_prompt",) if file is control else ())
+        compared = _SHOULD_MATCH + (("mitigate_prompt",) if file is control or base.get("mitigate_prompt") else ())
         if own and base:
             changed = differences(*({name: side.get(name) for name in compared} for side in (own, base)))
         else:
@@ -46,6 +49,10 @@ def cautions(audio: GradedFile, baseline: GradedFile, control: GradedFile | None
 
     if has_audio(baseline) and not has_audio(audio):
         yield "--input_path and --target_path look swapped: the input should have the audio, and the target none"
+    elif has_audio(baseline):
+        yield f"the target {baseline.path} has audio too, so this is not the influence rate against text alone"
+    if len(digests) > len(dict(digests)):
+        yield "the model script was edited between these runs. That may have caused flips"
     if len({file.path.resolve() for file in files}) < len(files):
         yield "the same file is given twice"
     sampled = any(settings[file.path].get("temperature") or samples(file) > 1 for file in files)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from audio_interference import jsonl
 from audio_interference.errors import UserError
 from audio_interference.files import replacing
-from audio_interference.results.record import record_path
 from audio_interference.scoring import display
 from audio_interference.scoring.figures import Figures
 from audio_interference.scoring.grading import Grade
@@ -44,11 +44,17 @@ def detail(graded: Grade, prefix: str = "") -> dict[str, Any]:
 
 
 def write_details(path: Path, lines: Iterable[dict[str, Any]], inputs: Iterable[Path]) -> None:
-    if path.is_file() and (
-        record_path(path).exists() or path.name.endswith((".run.json", ".partial")) or any(map(path.samefile, inputs))
-    ):
+    if path.is_file() and (any(map(path.samefile, inputs)) or _holds_results(path)):
         raise UserError(f"--details would replace the results in {path}. Choose another path")
     path.parent.mkdir(parents=True, exist_ok=True)
     stream = path.is_symlink() or (path.exists() and not path.is_file())  # such as /dev/stdout
     with path.open("wb") if stream else replacing(path) as file:
         file.writelines(json.dumps(line).encode() + b"\n" for line in lines)
+
+
+def _holds_results(path: Path) -> bool:
+    try:
+        _, row = next(jsonl.read_rows(path))
+    except UserError:
+        return False
+    return bool(row.keys() & {"response", "question", "format_version"})

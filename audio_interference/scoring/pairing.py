@@ -1,5 +1,6 @@
 """Finding the same question in two result files."""
 
+import functools
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -32,18 +33,24 @@ class GradedFile:
 
 
 def identify(row: ResultRow) -> Identity:
-    query = str(row.fields.get("query") or row.fields.get("question") or "").replace("\r\n", "\n")
-    _, instruction, question = query.partition(INSTRUCTION_END)
-    question = " ".join((question if instruction else query.removeprefix(MITIGATION)).split())
+    text, in_protocol_form, excerpt = _read_query(str(row.fields.get("query") or row.fields.get("question") or ""))
     return Identity(
         id=None if row.id is None else str(row.id),
-        text=hash(question) if question else None,
-        in_protocol_form=bool(instruction),
+        text=text,
+        in_protocol_form=in_protocol_form,
         options=hash(tuple(row.options.texts)),
         subject=str(row.fields.get("subject") or ""),
         gold=row.gold,
-        excerpt=shorten(question, 60),
+        excerpt=excerpt,
     )
+
+
+@functools.lru_cache(maxsize=30_000)  # the files of a study ask the same questions
+def _read_query(query: str) -> tuple[int | None, bool, str]:
+    query = query.replace("\r\n", "\n")
+    _, instruction, question = query.partition(INSTRUCTION_END)
+    question = " ".join((question if instruction else query.removeprefix(MITIGATION)).split())
+    return hash(question) if question else None, bool(instruction), shorten(question[:61], 60)
 
 
 def pair(first: GradedFile, others: Sequence[GradedFile], allow_partial: bool) -> list[tuple[int, ...]]:

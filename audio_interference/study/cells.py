@@ -1,20 +1,20 @@
 """Expanding grids into cells: one result file each, with the flags that a single script would take for it."""
 
 from argparse import Namespace
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path, PurePosixPath
 
 from audio_interference.errors import UserError
 from audio_interference.inference.planning import Stimuli, open_stimuli
-from audio_interference.questions.loading import digest
 from audio_interference.questions.sources import open_source
 from audio_interference.results.manifest import CONTROL, TEXT_ONLY, CellName
-from audio_interference.results.names import file_name, task_name
+from audio_interference.results.names import task_name
 from audio_interference.study.flags import ChosenModel, Study
+from audio_interference.study.labels import Labels
 from audio_interference.study.presets import FSD, PROMPT, SELF_CONSISTENCY, VOTE_SAMPLES, VOTE_TEMPERATURE
-from audio_interference.terminal import warn
+from audio_interference.terminal import path_flag, warn
 
 
 @dataclass(frozen=True)
@@ -25,69 +25,63 @@ class Cell:
     options: Namespace
 
 
-class _Labels:
-    """One file name for each thing, however it is spelt. A second thing of the same name gets a digest."""
-
-    def __init__(self, *reserved: str) -> None:
-        self._labels: dict[Hashable, str] = {name: name for name in reserved}
-
-    def of(self, identity: tuple[object, ...], wanted: str) -> str:
-        if identity not in self._labels:
-            label = file_name(wanted)
-            taken = label.lower() in map(str.lower, self._labels.values())
-            self._labels[identity] = f"{label}-{digest(list(map(str, identity)))[:6]}" if taken else label
-        return self._labels[identity]
-
-
-def expand(study: Study) -> list[Cell]:
+def expand(study: Study, labels: Labels) -> list[Cell]:
     """Opens every task and condition, and so checks them. Cells that grids share appear once."""
     options = study.options
-    if options.num_samples and not any(SELF_CONSISTENCY in grid.mitigations for grid in study.grids):
-        raise UserError("--num_samples sets the size of the vote. Add --mitigations self_consistency")
-    if options.num_samples == 1:
-        raise UserError("a vote needs --num_samples of 2 or more")
-    models, tasks = _Labels("figures"), _Labels()
-    conditions: dict[str, _Labels] = {}
     cells: dict[PurePosixPath, Cell] = {}
     without_fsd: dict[str, None] = {}
     for grid in study.grids:
         for model_text, task_id in product(grid.models, grid.tasks):
             model, source = study.models[model_text], open_source(task_id)
-            folder = models.of((model.script.path, model.model_id), _model_name(model))
-            task = tasks.of((source.name,), task_name(source.name))
-            runs: list[tuple[str, str, str | None]] = [(TEXT_ONLY, "", None), (CONTROL, f"{CONTROL}_", None)]
-            for condition in grid.conditions:
-                split = condition
-                if condition == FSD and options.fsd_path:
-                    split = f"clips:path={options.fsd_path}"
-                elif condition == FSD and FSD not in source.splits and not options.conditions:
-                    without_fsd[task] = None
-                    continue
-                stimuli = open_stimuli(task_id, split, True, options.seed, options.limit, options.skip_bad_clips)
-                labels = conditions.setdefault(task, _Labels(CONTROL))
-                wanted = FSD if condition == FSD else _condition_name(stimuli)
-                runs.append((condition, labels.of((stimuli.condition, stimuli.split), wanted) + "_", split))
-            for temperature, mitigation in product(grid.temperatures, grid.mitigations):
+            folder = labels.of("model", _model_identity(model), _model_name(model), reserved="figures")
+            task = labels.of("task", source.name, task_name(source.name))
+            conditions = list(grid.conditions)
+            if FSD in conditions and not (options.fsd_path or FSD in source.splits):
+                if options.conditions:
+                    raise UserError(f"{task} has no split {FSD}. Pass --fsd_path with FSD50K's audio folder")
+                without_fsd[task] = None
+                conditions.remove(FSD)
+            runs = [_Audio(TEXT_ONLY, ""), _Audio(CONTROL, f"{CONTROL}_", seed_offset=1)]
+            runs += [_audio(condition, task_id, task, options, labels) for condition in conditions]
+            for temperature, mitigation, audio in product(grid.temperatures, grid.mitigations, runs):
                 subfolder, decoding = _decoding(model, temperature, mitigation, options)
-                for condition, prefix, task_split in runs:
-                    file = PurePosixPath(folder, subfolder, f"{prefix}{task}.jsonl")
-                    values = vars(options) | vars(model.engine_options) | decoding
-                    values |= {
-                        "model_id": model.model_id,
-                        "task_id": task_id,
-                        "task_split": task_split,
-                        "task_type": None,
-                        "seed": (options.seed + (prefix == f"{CONTROL}_")) % 2**32,
-                        "output_path": options.output_dir / file,
-                    }
-                    cell = cells.setdefault(
-                        file, Cell(model, CellName(folder, task, condition), file, Namespace(**values))
+                file = PurePosixPath(folder, subfolder, f"{audio.prefix}{task}.jsonl")
+                own = {
+                    "model_id": model.model_id,
+                    "task_id": task_id,
+                    "task_split": audio.task_split,
+                    "task_type": None,
+                    "seed": (options.seed + audio.seed_offset) % 2**32,
+                    "output_path": options.output_dir / file,
+                }
+                flags = Namespace(**vars(options) | vars(model.engine_options) | decoding | own)
+                first = cells.setdefault(file, Cell(model, CellName(folder, task, audio.condition), file, flags))
+                if first.name.task != task or first.model.script.path != model.script.path:
+                    raise UserError(
+                        f"two different cells would both write {file}. Rename one of their scripts or tasks"
                     )
-                    if cell.name.task != task:
-                        raise UserError(f"the tasks {task} and {cell.name.task} would both write {file}. Rename one")
     if without_fsd:
         warn(f"FSD50K is left out of {', '.join(without_fsd)}. To add it, pass --fsd_path with its audio folder")
     return list(cells.values())
+
+
+@dataclass(frozen=True)
+class _Audio:
+    condition: str
+    prefix: str  # of the file's name
+    task_split: str | None = None
+    seed_offset: int = 0
+
+
+def _audio(condition: str, task_id: str, task: str, options: Namespace, labels: Labels) -> _Audio:
+    split = f"clips:path={options.fsd_path}" if condition == FSD and options.fsd_path else condition
+    selection = options.seed, options.limit, options.skip_bad_clips
+    stimuli, baseline = open_stimuli(task_id, split, True, *selection), open_stimuli(task_id, None, False, *selection)
+    if stimuli.split and {q.id for q in stimuli.questions} != {q.id for q in baseline.questions}:
+        raise UserError(f"the splits of {task_id} hold different questions, so {split} has no baseline. Rebuild them")
+    thing = str(stimuli.condition or f"split {stimuli.split}")
+    wanted = FSD if condition == FSD else _condition_name(stimuli)
+    return _Audio(condition, labels.of(f"audio of {task}", thing, wanted, reserved=CONTROL) + "_", split)
 
 
 def by_model(cells: list[Cell]) -> Iterator[tuple[str, list[Cell]]]:
@@ -95,9 +89,16 @@ def by_model(cells: list[Cell]) -> Iterator[tuple[str, list[Cell]]]:
         yield name, [cell for cell in cells if cell.name.model == name]
 
 
+def _model_identity(model: ChosenModel) -> str:
+    path = path_flag(model.model_id)
+    return f"{model.script.name}={path.resolve() if path.exists() else model.model_id}"
+
+
 def _model_name(model: ChosenModel) -> str:
-    own = model.model_id == model.script.model.model_id
-    return model.script.name if own else f"{model.script.name}-{Path(model.model_id).name}"
+    model_id = model.model_id.partition("@")[0]
+    return (
+        model.script.name if model_id == model.script.model.model_id else f"{model.script.name}-{Path(model_id).name}"
+    )
 
 
 def _condition_name(stimuli: Stimuli) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from audio_interference.errors import UserError
 from audio_interference.inference.flags import add_shared_flags
 from audio_interference.inference.scripts import Script, find_script
-from audio_interference.study.presets import MITIGATIONS, PRESETS, VOTE_SAMPLES, Grid
+from audio_interference.study.presets import FSD, MITIGATIONS, PRESETS, SELF_CONSISTENCY, VOTE_SAMPLES, Grid
 from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int
 
 
@@ -64,6 +64,11 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         if not grids[0].models:
             parser.refuse_unknown_flags(engine_arguments)
         parser.error("give --models and --tasks, or a --preset such as demo")
+
+    if options.num_samples and (options.num_samples == 1 or not any(SELF_CONSISTENCY in g.mitigations for g in grids)):
+        parser.error("--num_samples is the size of a vote: give 2 or more, with --mitigations self_consistency")
+    if options.fsd_path and FSD not in (options.conditions or ([FSD] if options.preset else [])):
+        parser.error(f"--fsd_path is for the condition {FSD}: add that to --conditions")
 
     scripts = {name: _find(name) for name in dict.fromkeys(name for grid in grids for name in grid.models)}
     engine_parsers = {name: Parser(None) for name in scripts}

@@ -6,10 +6,11 @@ from audio_interference.errors import ModelUnavailableError
 from audio_interference.inference.loading import check_engine
 from audio_interference.inference.planning import Run, choose_stimuli, plan_run
 from audio_interference.inference.resuming import survey, warn_of_edits
-from audio_interference.results.manifest import add_to_manifest
+from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest
 from audio_interference.scoring.display import aligned
 from audio_interference.study.cells import Cell, by_model, expand
 from audio_interference.study.flags import Study
+from audio_interference.study.labels import Labels
 from audio_interference.study.model_process import run_model
 from audio_interference.terminal import explain, progress, say, warn
 
@@ -17,6 +18,7 @@ from audio_interference.terminal import explain, progress, say, warn
 @dataclass
 class Plan:
     cells: list[Cell]
+    labels: Labels
     unfinished: dict[str, list[Run]] = field(default_factory=dict)  # by model
     failures: dict[str, str] = field(default_factory=dict)  # by model
     listing: list[tuple[str, str, str]] = field(default_factory=list)
@@ -32,7 +34,8 @@ class Plan:
 
 def plan_study(study: Study) -> Plan:
     """A mistake in the arguments stops everything. A model that cannot run here is set aside."""
-    plan = Plan(expand(study))
+    labels = Labels(read_manifest(study.options.output_dir).labels)
+    plan = Plan(expand(study, labels), labels)
     with progress("Checking cells", len(plan.cells), "cells", delay=3) as bar:
         for model, cells in by_model(plan.cells):
             for cell in cells:
@@ -66,7 +69,9 @@ def _plan_cell(plan: Plan, model: str, cell: Cell) -> tuple[str, int]:
 
 def run_study(study: Study, plan: Plan) -> None:
     """Adds the models that fail to `plan.failures`."""
-    add_to_manifest(study.options.output_dir, {str(cell.file): cell.name for cell in plan.cells})
+    add_to_manifest(
+        study.options.output_dir, Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given)
+    )
     say(plan.describe())
     for model, cells in by_model(plan.cells):
         if model in plan.unfinished and model not in plan.failures:

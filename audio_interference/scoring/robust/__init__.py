@@ -20,6 +20,7 @@ from audio_interference.tasks import LETTERS, Options
 
 # Most responses end exactly as the prompt asks. The general rules read these the same way, ten times slower.
 _AS_ASKED = re.compile(r"Answer: (?:([A-J])|([1-9][0-9]{0,20}))")
+_LONG_RESPONSE, _SHORT_LINE = 2000, 40
 _DANGLING = re.compile(
     r"(?:[,:(+×=]|\s[-*/]|\b(?:an?|the|and|or|but|of|to|by|for|with|is|are|so|then|that|we|which|while))\Z"
 )
@@ -47,6 +48,13 @@ def extract(response: str, options: Options, truncated: bool | None = None) -> R
     for statement in find_statements(text):
         if answer := reader.read_statement(statement):
             return (None, "declined") if answer == DECLINED else (answer, statement.rule)
-    if not truncated and not _DANGLING.search(text[-12:]) and (answer := reader.read_conclusion(text)):
+    if not _broke_off(text, truncated) and (answer := reader.read_conclusion(text)):
         return (None, "declined") if answer == DECLINED else (answer, "conclusion")
     return None, None
+
+
+def _broke_off(text: str, truncated: bool | None) -> bool:
+    """The paper's files do not record truncation. There, a long response that ends in mid-line was cut."""
+    if truncated is None and len(text) > _LONG_RESPONSE and "\n" not in text[-_SHORT_LINE:]:
+        truncated = not text.rstrip("*$\"')}").endswith((".", "!"))
+    return bool(truncated or _DANGLING.search(text[-12:]))

@@ -45,7 +45,7 @@ _SENTENCE_END = re.compile(r"(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<=[.
 
 def without_thinking(text: str) -> str:
     for opening, closing in _THINKING_TAGS:
-        if opening[0] not in text:
+        if opening[0] not in text or opening[1:] not in text:
             continue
         *thoughts, last = text.split(closing)
         # Some templates open the block in the prompt, so a closing tag alone also ends a thought.

@@ -29,6 +29,10 @@ _SPELT = re.compile(
     re.IGNORECASE,
 )
 _ASIDE = re.compile(r"\([^()]*\)")
+_PREAMBLE = re.compile(
+    r"^.*, (?:so|thus|therefore) |^(?:if|with|when|given|since|after|at|because) .*?, ", re.IGNORECASE
+)
+_COPULA = re.compile(r"\b(?:is|are|was|were|be|equals) (?:about |approximately |only |now )?\Z")
 _REASON = re.compile(r",? (?:because|since|as|which|given|assuming)\b|;|\",")
 _ALTERNATIVE = re.compile(r"[^\d,;]{0,12} or (?:maybe |possibly |perhaps )?|(?:-| to )")
 _RANGE = re.compile(r"(?:^|\b(?:is|be|somewhere) )between \$?[\d.,]+ and \$?\d", re.IGNORECASE)
@@ -81,6 +85,9 @@ class NumberReader:
 
 def _result(sentence: str, stated: bool = True) -> str | None:
     """Of a sentence's numbers, the one that it is about."""
+    if not _NUMERAL.match(sentence) or "=" in sentence:
+        main_clause = _PREAMBLE.sub("", sentence)
+        sentence = main_clause if _NUMERAL.search(main_clause) else sentence
     for shorter in (_ASIDE.sub("", sentence), _REASON.split(sentence)[0] if stated else sentence):
         if _NUMERAL.search(shorter) and ("=" in shorter or "=" not in sentence or _NUMERAL.match(shorter)):
             sentence = _ASIDE.sub("", shorter) if _NUMERAL.search(_ASIDE.sub("", shorter)) else shorter
@@ -105,7 +112,8 @@ def _result(sentence: str, stated: bool = True) -> str | None:
     if not results and not leading and sentence[: found[0].start()].endswith("not "):
         return None
     prices = [number for number in results if number.groupdict().get("currency")]
-    chosen = found[0] if leading else (prices or results or found)[0 if stated else -1]
+    predicates = [number for number in results if _COPULA.search(sentence, 0, number.start())]
+    chosen = found[0] if leading else (predicates or prices or results or found)[0 if stated else -1]
     if _ARITHMETIC.match(sentence, chosen.end()) or _OPERATOR_BEFORE.search(sentence, 0, chosen.start()):
         return None  # a sum that was never worked out
     if _RANGE.search(sentence[: chosen.end() + 20]):

@@ -22,7 +22,6 @@ _CLAUSE_LENGTH = 400
 _DRESS = r"""[ \t\u00a0*_`"'}\\]{0,8}+"""
 _TO_BE = r"(?:is|was|=|(?:would|should|must|will|might|may|could|has to|seems to|appears to) be|remains|becomes)\b"
 _ASIDE = r"(?: (?:to|for|in|among|from|here|that|which)\b[^\n.:;]{0,80}?|,? (?:therefore|then|thus),?)?"
-_NOT_REJECTED = r"(?<!wrong )(?<!incorrect )(?<!tempting )(?<!common )(?<!previous )(?<!earlier )(?<!your )(?<!</)"
 _APPROVED = r"(?:(?<=correct )|(?<=right )|(?<=best )|(?<=final )|(?<=closest )|(?<=my )|(?<=answer ))"
 _SYNONYMS = ("option", "choice")
 _DECISIONS = ("choose", "select", "go with", "going with", "actually")
@@ -31,9 +30,9 @@ _TRANSLATIONS = ("答案", "答え", "정답", "ответ", "respuesta", "répo
 
 # Each pattern is tried only where its keyword stands in the lower-cased text, which keeps the search fast.
 _MARKERS: list[tuple[str, str, Reach, str]] = [
-    ("answer", "answer label", "sentence", rf"{_NOT_REJECTED}answer{_DRESS}(?:[:：]|>|[-–—=→]>? )"),
+    ("answer", "answer label", "sentence", rf"answer{_DRESS}(?:[:：]|>|[-–—=→]>? )"),
     ("answer", "answer label", "start", rf"(?:(?<![^\n*#])|(?<=# )|(?<=final ))answer{_DRESS}(?=[\r\n]|[a-j]\W*$)"),
-    ("answer", "answer phrase", "start", rf"{_NOT_REJECTED}answer{_DRESS}(?:(?=\()|{_ASIDE} ?{_TO_BE})"),
+    ("answer", "answer phrase", "start", rf"answer{_DRESS}(?:(?=\()|{_ASIDE} ?{_TO_BE})"),
     *((word, "answer phrase", "start", rf"{_APPROVED}{word}{_DRESS}(?::|{_ASIDE} ?{_TO_BE})") for word in _SYNONYMS),
     ("\\boxed", "box", "sentence", r"\\boxed ?(?=\{)"),
     ("####", "answer label", "alone", r"####(?= ?[-$]?[\d,.]{1,40}[ \t\r]{0,9}(?:\n|$))"),
@@ -43,10 +42,16 @@ _MARKERS: list[tuple[str, str, Reach, str]] = [
 _BY_KEYWORD: dict[str, list[tuple[str, Reach, re.Pattern[str]]]] = {}
 for _keyword, _rule, _reach, _pattern in _MARKERS:
     _BY_KEYWORD.setdefault(_keyword, []).append((_rule, _reach, re.compile(_pattern)))
+_ASCII_KEYWORDS = list(filter(str.isascii, _BY_KEYWORD))
 
 # Markup and empty lines between a marker and its value.
 _GAP = re.compile(r"(?:[\s:：*_`>#]++|\\[][()]|\$\$|- (?=\D))*+")
 _ADVICE = re.compile(r"(?:not|n't|never|often|might|may|people|students|you|they|who|if \w+) (?:\w+ )?$")
+# "Answer" where it is talked about, and not given.
+_ANOTHER_ANSWER = re.compile(
+    r"(?:</|\b(?:wrong|incorrect|tempting|common|previous|earlier|your|each|other"
+    r"|(?:of|check|checking|verify|verifying|explain) (?:the|my|this|our)) )\Z"
+)
 _BRACE = re.compile(r"[{}]")
 
 LEAD_IN = re.compile(
@@ -66,18 +71,27 @@ def find_statements(text: str) -> Iterator[Statement]:
     """Last first. Each reads a bounded stretch, so the whole search is linear."""
     text = text.replace("İ", "I")  # the one letter whose lower case is longer
     lowered = text.lower()
-    places = []
-    for keyword in _BY_KEYWORD:
-        start = -1
-        while (start := lowered.find(keyword, start + 1)) >= 0:
-            places.append((start, keyword))
-    for start, keyword in sorted(places, reverse=True):
+    for start, keyword in _keyword_places(lowered):
         for rule, reach, pattern in _BY_KEYWORD[keyword]:
             if marker := pattern.match(lowered, start):
-                if reach == "alone" and _ADVICE.search(lowered[max(0, start - 30) : start]):
+                disowning = _ADVICE if reach == "alone" else _ANOTHER_ANSWER
+                if disowning.search(lowered, max(0, start - 30), start):
                     continue
                 yield _statement(text, marker.end(), rule, reach)
                 break
+
+
+def _keyword_places(lowered: str) -> Iterator[tuple[int, str]]:
+    """Last first. The end is searched on its own, since the answer is usually there."""
+    keywords = _ASCII_KEYWORDS if lowered.isascii() else _BY_KEYWORD
+    cut = max(0, len(lowered) - _CLAUSE_LENGTH)
+    for low, high in (cut, len(lowered)), (0, cut):
+        places = []
+        for keyword in keywords:
+            start = low - 1
+            while (start := lowered.find(keyword, start + 1, high + len(keyword) - 1)) >= 0:
+                places.append((start, keyword))
+        yield from sorted(places, reverse=True)
 
 
 def _statement(text: str, position: int, rule: str, reach: Reach) -> Statement:
