@@ -67,7 +67,7 @@ def _detail(question: Paired) -> dict[str, Any]:
         **detail(audio),
         **detail(baseline, "target_"),
         **(detail(control, "control_") if control else {}),
-        "flipped": None if question.failed else audio.correct != baseline.correct,
+        "flipped": None if question.failed else question.flipped,
     }
 
 

@@ -23,7 +23,7 @@ def main() -> None:
             at_most=1.5,
         )
         show("the same in CPU time", report.cpu_seconds / sum(each.cpu_seconds for each in scoring))
-        show("peak memory", report.peak_mib, " MiB", at_most=1024)
+        show("peak memory, at most: the largest process, three times over", 3 * report.peak_mib, " MiB", at_most=1024)
         show("report.html", (folder / "report.html").stat().st_size / 1e6, " MB", at_most=20)
 
 

@@ -18,7 +18,7 @@ from audio_interference.inference.scripts import find_script
 from audio_interference.terminal import Parser
 from perf.measuring import scratch, shared_data, show, timed, tiny_vllm
 
-ROUNDS = 2
+ROUNDS = 3
 
 
 def the_papers_way(run: Run, engine: Any) -> None:
@@ -42,7 +42,7 @@ def compare(flags: list[str], clips: Path, folder: Path) -> None:
     for name, condition in {"noise": "noise", "44.1 kHz clips": f"clips:path={clips}"}.items():
         run = plan_run(script, parser.parse([*flags, "--task_split", condition, "--output_path", str(folder / "out")]))
         theirs, ours = [], []
-        for _ in range(ROUNDS):  # the better round counts, since the first also warms the engine
+        for _ in range(ROUNDS):  # the best round counts, since the first also warms the engine
             forget()
             theirs.append(timed(lambda run=run: the_papers_way(run, engine)))  # type: ignore[misc]
             forget()

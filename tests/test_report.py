@@ -173,3 +173,18 @@ def test_without_records_a_mitigated_run_finds_its_own_baseline(study, tmp_path)
     run("report.py", "--input_dir", tmp_path / "out")
     rates = {(row["task"], row["condition"]): row["influence_rate"] for row in summary(tmp_path / "out")}
     assert rates == {("my_arc", "text_only"): "", ("my_arc", "prompt"): "", ("my_arc", "prompt_silence"): "0.0"}
+
+
+def test_a_large_study_scored_in_two_processes_gives_the_same_figures(study, tmp_path):
+    shutil.copytree(study / "known_effect", tmp_path / "0")
+    for copy in range(1, 3):
+        (tmp_path / str(copy)).mkdir()
+        for path in (tmp_path / "0").iterdir():
+            os.link(path, tmp_path / str(copy) / path.name)
+    assert sum(path.stat().st_size for path in tmp_path.rglob("*.jsonl")) > 20_000_000
+    run("report.py", "--input_dir", tmp_path)
+    keys = ("duration", "accuracy", "influence_rate", "excess", "beyond_filler", "paper_accuracy")
+    figures = [
+        sorted(tuple(row[key] for key in keys) for row in rows) for rows in (summary(tmp_path), summary(study) * 3)
+    ]
+    assert figures[0] == figures[1]

@@ -32,6 +32,7 @@ class LoadedFile:
     tokens: Figures
     paper_correct: list[bool] = field(default_factory=list)
     shown: list[Shown] = field(default_factory=list)
+    question_numbers: list[int] = field(default_factory=list)  # of a text-only run; the same in each of a task's
 
 
 def load(file: ResultFile) -> LoadedFile:

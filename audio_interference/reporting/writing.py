@@ -1,19 +1,28 @@
 """Writing a folder's report into it."""
 
-import gc
+import multiprocessing
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from audio_interference.errors import UserError
 from audio_interference.files import replacing, write_text
 from audio_interference.locking import exclusive
+from audio_interference.processes import follow_parent
 from audio_interference.reporting import tables
-from audio_interference.reporting.analysis import GroupAnalysis, correct_for_multiple_tests
-from audio_interference.reporting.cells import Cell, in_reading_order
+from audio_interference.reporting.analysis import analyse
+from audio_interference.reporting.cells import Cell
+from audio_interference.reporting.contrasts import correct_for_multiple_tests
 from audio_interference.reporting.discovery import Inventory, ResultFile, take_inventory
 from audio_interference.reporting.page import EXAMPLE_BYTES, render_page
 from audio_interference.terminal import progress, warn
 
 _GAPS_SHOWN = 10
+_LARGE_BYTES = 20_000_000
+_PROCESSES = 2  # each holds three files, and more would pass 1 GiB on full MMLU
 
 
 def write_report(folder: Path) -> str:
@@ -41,20 +50,28 @@ def _analyse(inventory: Inventory) -> tuple[list[Cell], list[str]]:
         groups.setdefault((file.model, file.task), []).append(file)
     example_bytes = EXAMPLE_BYTES // max(1, sum(bool(file.baseline) for file in inventory.files))
     cells, gaps = [], list(inventory.gaps)
-    gc.disable()  # it would scan every row's grade again and again
-    try:
-        with progress("Scoring", len(inventory.files), "files", delay=2) as bar:
-            for files in groups.values():
-                analysis = GroupAnalysis(files, example_bytes)
-                cells += in_reading_order(analysis.cells)
-                gaps += analysis.gaps
-                del analysis
-                gc.collect()
-                bar.update(len(files))
-    finally:
-        gc.enable()
+    large = sum(file.path.stat().st_size for file in inventory.files) > _LARGE_BYTES
+    with _mapper(large) as each, progress("Scoring", len(groups), "tasks", delay=2) as bar:
+        for group_cells, group_gaps in each(partial(analyse, example_bytes=example_bytes), groups.values()):
+            cells += group_cells
+            gaps += group_gaps
+            bar.update()
     correct_for_multiple_tests(cells)
     return cells, list(dict.fromkeys(gaps))
+
+
+@contextmanager
+def _mapper(parallel: bool) -> Iterator[Callable[..., Iterator[Any]]]:
+    if not parallel:
+        yield map
+        return
+    with ProcessPoolExecutor(_PROCESSES, multiprocessing.get_context("spawn"), follow_parent) as pool:
+        try:
+            yield pool.map
+        except BaseException:
+            for child in multiprocessing.active_children():  # or leaving the pool would wait for all its work
+                child.terminate()
+            raise
 
 
 def _write_charts(cells: list[Cell], folder: Path) -> list[tuple[str, bytes]]:

@@ -18,7 +18,11 @@ class Paired(NamedTuple):
 
     @property
     def failed(self) -> bool:
-        return any(graded.failed for graded in self if graded)
+        return self.audio.failed or self.baseline.failed or bool(self.control and self.control.failed)
+
+    @property
+    def flipped(self) -> bool:
+        return self.audio.correct != self.baseline.correct
 
     @property
     def subject(self) -> str:

@@ -2,9 +2,7 @@
 
 import multiprocessing
 import os
-import signal
 import sys
-import threading
 from argparse import Namespace
 from multiprocessing.connection import Connection
 
@@ -12,6 +10,7 @@ from audio_interference.inference.loading import engine_on_demand
 from audio_interference.inference.planning import Run
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import Script
+from audio_interference.processes import follow_parent
 from audio_interference.terminal import explain, say, unwind_on_sigterm
 
 _SECONDS_TO_STOP = 20
@@ -40,9 +39,8 @@ def run_model(script: Script, options: Namespace, runs: list[Run]) -> str | None
 
 
 def _work(connection: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the sweep passes Ctrl-C on, as SIGTERM
+    follow_parent()
     unwind_on_sigterm()
-    threading.Thread(target=_die_with_parent, daemon=True).start()
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # standard output is for the sweep's table
     problem = None
     try:
@@ -59,10 +57,3 @@ def _work(connection: Connection) -> None:
     except Exception as error:
         problem = explain(error)
     connection.send(problem)
-
-
-def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)  # as the parent did, since it would have stopped us otherwise

@@ -1,0 +1,42 @@
+"""Choosing the flipped questions that the page shows."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from audio_interference.reporting.loading import LoadedFile
+from audio_interference.scoring.grading import Grade
+from audio_interference.seeds import derive_seed
+from audio_interference.tasks import INSTRUCTION_END
+
+_MOST_EXAMPLES = 100  # a cell
+
+
+def choose_examples(
+    own: LoadedFile, baseline: LoadedFile, flips: list[tuple[int, ...]], room: int
+) -> Iterator[dict[str, Any]]:
+    """A fair sample that fits in `room` bytes. Each flip is its index in the two files."""
+    for mine, theirs, *_ in sorted(flips, key=lambda flip: derive_seed(0, flip[0]))[:_MOST_EXAMPLES]:
+        audio, heard = own.graded.grades[mine], own.shown[mine]
+        text, read = baseline.graded.grades[theirs], baseline.shown[theirs]
+        example = {
+            "id": f"line {audio.line}" if audio.id is None else str(audio.id),
+            "question": read.query.rpartition(INSTRUCTION_END)[2],
+            "gold": audio.gold,
+            "direction": "wrong to right" if audio.correct else "right to wrong",
+            "cause": _cause(text if audio.correct else audio),
+            "text": {"response": read.response, "extracted": text.extracted, "rule": text.rule},
+            "audio": {"response": heard.response, "extracted": audio.extracted, "rule": audio.rule},
+            **{name: getattr(heard, name) for name in ("clip", "clip_fingerprint", "transcript")},
+        }
+        encoded = json.dumps(example)
+        size = len(encoded) + 5 * sum(map(encoded.count, "<>&'"))  # the page writes each of these as six characters
+        if size <= room:
+            room -= size
+            yield example
+
+
+def _cause(wrong_side: Grade) -> str:
+    if wrong_side.truncated:
+        return "truncation"
+    return "no answer" if wrong_side.extracted is None else "changed answer"
