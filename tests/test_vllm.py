@@ -111,6 +111,8 @@ def test_a_long_prompt_fails_alone_and_the_record_guards_the_run(vllm_environmen
     assert read_record(out)["settings"]["engine_args"]["dtype"] == "float32"
     assert "engine_args.dtype was float32" in refusal(script, *flags, "--engine_arg", "dtype=half")
 
+    assert "Did you mean max_num_seqs?" in refusal(script, *flags, "--engine_arg", "max_num_seq=2")
+
     retrained = Path(shutil.copytree(tiny.checkpoint("qwen25omni"), tmp_path / "retrained"))
     weights = (retrained / "model.safetensors").read_bytes()
     (retrained / "model.safetensors").write_bytes(weights[:-20_000] + bytes(20_000))

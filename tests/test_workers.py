@@ -95,3 +95,31 @@ def test_a_sweep_on_real_vllm_inside_workers(vllm_environment, tmp_path):
     assert done.stderr.count("Starting 2 workers") == 1
     (cell,) = (tmp_path / "out").glob("*/noise_sample_arc.jsonl")
     assert read_rows(cell) == read_rows(tmp_path / "alone")
+
+
+SLOW_WORKER = """
+import pathlib, time
+from audio_interference.engines.function import Function
+from audio_interference.inference import Model, main
+
+def load_model(marker):
+    try:
+        pathlib.Path(marker + ".taken").mkdir()
+        name, seconds = "slow", 1.5
+    except FileExistsError:
+        name, seconds = "fast", 0.05
+    return lambda batch: time.sleep(seconds) or [f"{name} {len(batch)}"] * len(batch)
+
+MODEL = Model(backend=Function(load_model=load_model))
+if __name__ == "__main__":
+    main(MODEL)
+"""
+
+
+def test_a_slow_worker_gets_less_work_and_batches_stay_full(tmp_path, out):
+    (tmp_path / "inference_uneven.py").write_text(SLOW_WORKER)
+    flags = ["--model_id", tmp_path / "marker", "--task_id", "sample_arc", "--temperature", 1, "--num_samples", 5]
+    run(tmp_path / "inference_uneven.py", *flags, "--batch_size", 4, "--workers", 2, "--output_path", out)
+    responses = [response for row in read_rows(out) for response in row["response"]]
+    assert 0 < sum(response.startswith("slow") for response in responses) < 60
+    assert sum(response.endswith(" 4") for response in responses) > 190

@@ -19,7 +19,15 @@ def add_batch_size_flag(parser: _ActionsContainer, default: int) -> None:
 
 
 def add_device_flag(parser: _ActionsContainer) -> None:
-    parser.add_argument("--device", default="auto", help="cuda, cuda:1, mps or cpu (default: a GPU if there is one)")
+    parser.add_argument(
+        "--device", type=_device, default="auto", help="cuda, cuda:1, mps or cpu (default: a GPU if there is one)"
+    )
+
+
+def _device(text: str) -> str:
+    if not re.fullmatch(r"auto|cpu|(cuda|mps|xpu)(:\d+)?", text):
+        raise ArgumentTypeError(f"expected auto, cuda, cuda:1, mps, xpu or cpu, not {text!r}")
+    return text
 
 
 def add_loading_flags(parser: _ActionsContainer, dtype: str) -> None:

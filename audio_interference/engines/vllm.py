@@ -1,9 +1,11 @@
 """Models on vLLM, with continuous batching."""
 
+import ast
+import difflib
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import Any
 from audio_interference.audio.decoding import SAMPLING_RATE
 from audio_interference.engines import guardian
 from audio_interference.engines.flags import key_and_value, without_secrets
-from audio_interference.errors import ModelUnavailableError, UserError, describe, suggest
+from audio_interference.errors import ModelUnavailableError, UserError, describe
 from audio_interference.inference.checkpoints import Checkpoint, find_checkpoint, fingerprint
 from audio_interference.inference.interface import (
     Backend,
@@ -26,13 +28,13 @@ from audio_interference.installation import install_hint
 from audio_interference.terminal import fraction, positive_int
 
 _INSTEAD = "Or run inference_transformers.py with this --model_id, or the small inference_cascade.py"
-_OWN_FLAGS = {
-    "model": "--model_id",
-    "revision": "--model_id ID@REVISION",
-    "seed": "--seed",
-    "max_model_len": "--max_model_len",
-    "gpu_memory_utilization": "--gpu_memory_utilization",
-    "tensor_parallel_size": "--tensor_parallel_size",
+_SIZE_FLAGS = {
+    "max_model_len": (positive_int, 8192, "tokens in a prompt and its response"),
+    "gpu_memory_utilization": (fraction, 0.9, "the share of each GPU's memory to take"),
+    "tensor_parallel_size": (positive_int, 1, "GPUs to split the model over"),
+}
+_OWN_FLAGS = {"model": "--model_id", "revision": "--model_id ID@REVISION"} | {
+    name: f"--{name}" for name in ["seed", *_SIZE_FLAGS]
 }
 # These move only speed, memory and rounding. A run that ran out of memory can resume with other values.
 _CAPACITY_ARGS = {
@@ -53,11 +55,7 @@ class Vllm(Backend):
 
     def add_flags(self, parser: ArgumentParser) -> None:
         group = parser.add_argument_group("vLLM")
-        for name, kind, default, meaning in (
-            ("max_model_len", positive_int, 8192, "tokens in a prompt and its response"),
-            ("gpu_memory_utilization", fraction, 0.9, "the share of each GPU's memory to take"),
-            ("tensor_parallel_size", positive_int, 1, "GPUs to split the model over"),
-        ):
+        for name, (kind, default, meaning) in _SIZE_FLAGS.items():
             default = self.engine_args.get(name, default)
             group.add_argument(f"--{name}", type=kind, default=default, help=f"{meaning} (default: {default})")
         group.add_argument(
@@ -71,10 +69,16 @@ class Vllm(Backend):
         )  # fmt: skip
 
     def check(self, options: Namespace) -> None:
-        if not find_spec("vllm"):
+        if not (spec := find_spec("vllm")):
             raise ModelUnavailableError(
                 f"vLLM is not installed. It needs Linux and a GPU. {install_hint('vllm')}. {_INSTEAD}"
             )
+        known = _engine_arg_names(Path(str(spec.origin)).parent)
+        for key in self._arguments(options):
+            if known and key not in known:
+                close = difflib.get_close_matches(key, known, n=1)
+                hint = f"Did you mean {close[0]}?" if close else "See its EngineArgs"
+                raise UserError(f"vLLM has no engine argument {key}. {hint}")
 
     def settings(self, options: Namespace) -> dict[str, Any]:
         checkpoint = find_checkpoint(options.model_id)
@@ -108,10 +112,6 @@ class Vllm(Backend):
         if not current_platform.device_type:
             raise ModelUnavailableError(f"vLLM finds no GPU. Use a machine with one. {_INSTEAD}")
         arguments = self._arguments(options)
-        known = [item.name for item in fields(EngineArgs)]
-        for key in arguments.keys() - set(known):
-            hint = suggest(key, known)
-            raise UserError(f"vLLM has no engine argument {key}. {hint if len(hint) < 80 else 'See its EngineArgs'}")
         checkpoint = find_checkpoint(options.model_id)
         lora = LoRARequest("adapter", 1, str(self._lora_path(checkpoint))) if self.lora_folder else None
         if checkpoint.commit:
@@ -127,8 +127,7 @@ class Vllm(Backend):
         return _VllmEngine(llm, self.prompt, lora)
 
     def _arguments(self, options: Namespace) -> dict[str, Any]:
-        flags = {name: getattr(options, name) for name in _OWN_FLAGS if _OWN_FLAGS[name] == f"--{name}"}
-        del flags["seed"]  # each request has its own
+        flags = {name: getattr(options, name) for name in _SIZE_FLAGS}
         return {**self.engine_args, **flags, **dict(options.engine_arg)}
 
     def _lora_path(self, checkpoint: Checkpoint) -> Path:
@@ -136,6 +135,16 @@ class Vllm(Backend):
         if not path.is_dir():
             raise ModelUnavailableError(f"{checkpoint.name} has no {self.lora_folder} folder. Check --model_id")
         return path
+
+
+def _engine_arg_names(package: Path) -> list[str]:
+    """Read from vLLM's source, since importing it takes ten seconds. Empty if that has moved."""
+    source = package / "engine" / "arg_utils.py"
+    classes = ast.parse(source.read_bytes()).body if source.is_file() else []
+    members = (
+        item for node in classes if isinstance(node, ast.ClassDef) and node.name == "EngineArgs" for item in node.body
+    )
+    return [ast.unparse(item.target) for item in members if isinstance(item, ast.AnnAssign)]
 
 
 def _engine_arg(text: str) -> tuple[str, Any]:

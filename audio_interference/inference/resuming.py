@@ -77,7 +77,7 @@ def kept_rows(run: Run, saved: Saved) -> Iterator[Row]:
 
 def warn_of_edits(run: Run, saved: Saved) -> None:
     if saved.answered and saved.record and saved.record.script_digest != run.record.script_digest:
-        warn(f"the model script has changed since {run.path} was started. If its answers would, delete that run")
+        warn(f"the model script has changed since {run.path} was started. If that changes its answers, delete the run")
 
 
 def continued_record(run: Run, saved: Saved) -> RunRecord:
