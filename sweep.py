@@ -11,7 +11,7 @@ from audio_interference.errors import UserError
 from audio_interference.reporting.writing import write_report
 from audio_interference.study.flags import read_study
 from audio_interference.study.running import plan_study, run_study
-from audio_interference.terminal import run_script
+from audio_interference.terminal import run_script, say
 
 
 def sweep() -> None:
@@ -24,8 +24,9 @@ def sweep() -> None:
     if any(cell.options.output_path.exists() for cell in plan.cells):
         print(write_report(study.options.output_dir))
     if plan.failures:
-        named = " ".join(f"{model}: {problem}" for model, problem in plan.failures.items())
-        raise UserError(f"not every model finished. {named}")
+        for model, problem in plan.failures.items():
+            say(f"{model}: {problem}")
+        raise UserError(f"{', '.join(plan.failures)} did not finish. Mend the cause above, and repeat the command")
 
 
 if __name__ == "__main__":

@@ -90,10 +90,12 @@ def test_a_failed_model_is_named_and_stops_no_other(tmp_path):
     crashing.write_text(MODEL.read_text().replace('log("load")', "os._exit(7)"))
     models = ["--models", f"{MODEL}=broken", crashing, "cascade=/no/such/model", MODEL]
     done = run(*sweep(tmp_path / "out", *models, "--conditions", "silence", "--batch_size", 2), status=1)
-    line = done.stderr.splitlines()[-1]
+    *causes, last = done.stderr.splitlines()[-4:]
     assert all(
-        words in line for words in ("simulated-broken: RuntimeError", "crashing: its process died", "cascade-model")
+        map(str.startswith, causes, ["cascade-model: ", "simulated-broken: Runtime", "crashing: its process died"])
     )
+    assert last.startswith("error: cascade-model, simulated-broken, crashing did not finish")
+    assert "12 cells, 0 done, 3 blocked;" in done.stderr
     assert "Traceback" not in done.stderr
     assert {row["model"] for row in summary(tmp_path / "out")} == {"simulated"}
     assert "simulated-broken/silence_sample_arc.jsonl is missing" in (tmp_path / "out" / "report.html").read_text()

@@ -1,5 +1,6 @@
 """An engine for any model that answers a list of requests at once."""
 
+import math
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -41,9 +42,9 @@ class BatchingEngine:
                     answered = {completion.id for completion in completions}
                     if 0 < len(left := [request for request in batch if request.id not in answered]) < len(batch):
                         groups.appendleft(left)
-            # A worker takes at most half of its share of what is left, which leaves work for faster ones.
-            batches_left = length_hint(requests, sys.maxsize) // self._batch_size
-            window_size = self._batch_size * max(1, min(_BATCHES_SORTED_TOGETHER, batches_left // 2))
+            # Among workers, the hint is how many this one may take without holding the others up.
+            batches_offered = math.ceil(length_hint(requests, sys.maxsize) / self._batch_size)
+            window_size = self._batch_size * max(1, min(_BATCHES_SORTED_TOGETHER, batches_offered))
 
     def _attempt(self, batch: list[Request]) -> list[Completion] | None:
         try:

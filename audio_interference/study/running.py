@@ -1,5 +1,6 @@
 """Checking a whole study, then running what is left of it."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from audio_interference.errors import ModelUnavailableError
@@ -25,8 +26,9 @@ class Plan:
     requests: int = 0
 
     def describe(self) -> str:
-        done = sum(state == "done" for _, state, _ in self.listing)
-        return f"{len(self.cells):,} cells, {done:,} done; {self.requests:,} requests to make."
+        states = Counter(state for _, state, _ in self.listing)
+        blocked = f", {states['blocked']:,} blocked" if states["blocked"] else ""
+        return f"{len(self.cells):,} cells, {states['done']:,} done{blocked}; {self.requests:,} requests to make."
 
     def table(self) -> str:
         return aligned([("Cell", "State", "Requests"), *self.listing])

@@ -96,7 +96,8 @@ class WorkerPool:
             more_coming = len(new) == room
         slot.held.update((request.id, request) for request in new)
         if slot.held:
-            slot.call = slot.actor.exchange.remote(new, more_coming, backlog.estimate() // len(self._slots))
+            share = backlog.estimate() // (2 * len(self._slots))  # half of an even one leaves work for faster workers
+            slot.call = slot.actor.exchange.remote(new, more_coming, share)
 
     def _collect(self, slot: _Slot, backlog: Backlog) -> Iterator[Completion]:
         try:
