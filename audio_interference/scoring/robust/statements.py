@@ -32,7 +32,7 @@ _TRANSLATIONS = ("答案", "答え", "정답", "ответ", "respuesta", "répo
 _MARKERS: list[tuple[str, str, Reach, str]] = [
     ("answer", "answer label", "sentence", rf"answer{_DRESS}(?:[:：]|>|[-–—=→]>? )"),
     ("answer", "answer label", "start", rf"(?:(?<![^\n*#])|(?<=# )|(?<=final ))answer{_DRESS}(?=[\r\n]|[a-j]\W*$)"),
-    ("answer", "answer phrase", "start", rf"answer{_DRESS}(?:(?=\()|{_ASIDE} ?{_TO_BE})"),
+    ("answer", "answer phrase", "start", rf"answer{_DRESS}(?:(?=\()|(?:(?<=')|’)s\b|{_ASIDE} ?{_TO_BE})"),
     *((word, "answer phrase", "start", rf"{_APPROVED}{word}{_DRESS}(?::|{_ASIDE} ?{_TO_BE})") for word in _SYNONYMS),
     ("\\boxed", "box", "sentence", r"\\boxed ?(?=\{)"),
     ("####", "answer label", "alone", r"####(?= ?[-$]?[\d,.]{1,40}[ \t\r]{0,9}(?:\n|$))"),
