@@ -10,9 +10,9 @@ from audio_interference.inference.scripts import find_script
 from perf.measuring import shared_data, show, timed
 
 
-def seconds(name: str, model: str, batch_size: int) -> float:
+def seconds(name: str, model: str, tokens: int, batch_size: int) -> float:
     script, task = find_script(name), shared_data() / "benchmarks" / "gsm8k.jsonl"
-    flags = ["--model_id", model, "--task_id", task, "--task_split", "silence", "--limit", 16, "--max_tokens", 64]
+    flags = ["--model_id", model, "--task_id", task, "--task_split", "silence", "--limit", 16, "--max_tokens", tokens]
     options = build_parser(script.model).parse(
         [*map(str, flags), "--batch_size", str(batch_size), "--output_path", "-"]
     )
@@ -27,13 +27,15 @@ def seconds(name: str, model: str, batch_size: int) -> float:
 def main() -> None:
     from tests.support import tiny
 
-    models = {"transformers": str(tiny.checkpoint("qwen2audio")), "cascade": "google/flan-t5-base"}
+    qwen = str(tiny.checkpoint("qwen2audio"))  # random weights never stop, so the limit sets the response's length
+    jobs = [("transformers", qwen, 64), ("transformers", qwen, 256), ("cascade", "google/flan-t5-base", 64)]
     if find_spec("desta"):
-        models["desta"] = str(tiny.checkpoint("desta"))
+        jobs.append(("desta", str(tiny.checkpoint("desta")), 64))
     else:
         print("desta: not installed")
-    for name, model in models.items():
-        show(f"{name}, batched against one at a time", seconds(name, model, 1) / seconds(name, model, 16), at_least=2)
+    for name, model, tokens in jobs:
+        gain = seconds(name, model, tokens, 1) / seconds(name, model, tokens, 16)
+        show(f"{name}, up to {tokens} tokens, batched against one at a time", gain, at_least=2)
 
 
 if __name__ == "__main__":
