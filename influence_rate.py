@@ -15,9 +15,9 @@ from audio_interference.results.reading import read_results
 from audio_interference.scoring.cautions import cautions
 from audio_interference.scoring.figures import Paired, influence_figures
 from audio_interference.scoring.flags import add_scoring_flags, kind_named
-from audio_interference.scoring.grading import SCORERS, grade
+from audio_interference.scoring.grading import SCORERS
 from audio_interference.scoring.output import add_up, detail, show, write_details
-from audio_interference.scoring.pairing import GradedFile, identify, pair
+from audio_interference.scoring.pairing import GradedFile, pair
 from audio_interference.tasks import Kind
 from audio_interference.terminal import Parser, path_flag, run_script, warn
 
@@ -52,10 +52,9 @@ def compare(options: Namespace) -> None:
 
 
 def _grade_file(path: Path, kind: Kind | None, options: Namespace) -> GradedFile:
-    file = GradedFile(path, [], [])
+    file = GradedFile(path)
     for row in read_results(path, kind, lists=options.scs):
-        file.grades.append(grade(row, SCORERS[options.scoring](row)))
-        file.identities.append(identify(row))
+        file.add(row, SCORERS[options.scoring](row))
     return file
 
 

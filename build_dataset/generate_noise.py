@@ -13,6 +13,7 @@ if not __package__:  # run from a clone that was never installed
 import numpy as np
 
 from audio_interference.audio.clips import warn_if_noise_clips
+from audio_interference.audio.conditions import MIN_DBFS, rms_at
 from audio_interference.building.generating import generator_parser, write_clips
 from audio_interference.terminal import Parser, non_negative, number_flag, run_script, seed_number, warn
 
@@ -25,7 +26,7 @@ def build_parser() -> Parser:
     level.add_argument("--sigma", type=non_negative, default=0.01, help="standard deviation (default: 0.01)")
     level.add_argument(
         "--dbfs",
-        type=number_flag(float, "a level from -200 to 0, such as -40", lambda dbfs: -200 <= dbfs <= 0),
+        type=number_flag(float, f"a level from {MIN_DBFS} to 0, such as -40", lambda dbfs: MIN_DBFS <= dbfs <= 0),
         help="the RMS level instead; -40 is a sigma of 0.01",
     )
     parser.add_argument("--seed", type=seed_number, default=0, help="(default: 0)")
@@ -33,7 +34,7 @@ def build_parser() -> Parser:
 
 
 def generate(options: Namespace) -> None:
-    sigma = options.sigma if options.dbfs is None else 10 ** (options.dbfs / 20)
+    sigma = options.sigma if options.dbfs is None else rms_at(options.dbfs)
     warn_if_noise_clips(sigma)
     if sigma < 2 * _16_BIT_STEP:
         warn("16-bit files cannot hold noise this quiet. Stay above -84 dBFS, or use --task_split noise:dbfs=LEVEL")

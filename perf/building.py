@@ -1,13 +1,12 @@
 """Peak memory while building all of MMLU with 5 s clips of noise, against building a tenth of it."""
 
-from perf.measuring import measure, scratch, shared_data, show
+from perf.measuring import a_tenth_of, measure, scratch, shared_data, show
 
 
 def main() -> None:
     whole = shared_data() / "benchmarks" / "mmlu.jsonl"
     with scratch() as folder:
-        tenth = folder / "tenth.jsonl"
-        tenth.write_bytes(b"".join(whole.read_bytes().splitlines(keepends=True)[::10]))
+        tenth = a_tenth_of(whole, folder)
         measure("build_dataset/generate_noise.py", "--output_dir", folder / "noise")
         small, large = (
             measure(

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from perf.measuring import measure, scratch, shared_data, show, wait_for_first_row
+from perf.measuring import a_tenth_of, measure, scratch, shared_data, show, wait_for_first_row
 
 DRAW_ONLY = """
 import numpy as np
@@ -26,9 +26,7 @@ def main() -> None:
     with scratch() as folder:
         seconds, _, _ = run(mmlu, "noise", folder / "noise")
         show("all of MMLU with noise, against drawing the noise", seconds / measure("-c", DRAW_ONLY).seconds, at_most=2)
-        tenth = folder / "tenth.jsonl"
-        with mmlu.open("rb") as source, tenth.open("wb") as target:
-            target.writelines(line for number, line in enumerate(source) if number % 10 == 0)
+        tenth = a_tenth_of(mmlu, folder)
         long = "noise:duration=30"
         _, first, peak = run(mmlu, long, folder / "whole")
         for name, (_, its_first, its_peak) in {

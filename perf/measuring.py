@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -31,6 +32,13 @@ def shared_data() -> Path:
 def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="audio-interference-perf-") as folder:
         yield Path(folder)
+
+
+def a_tenth_of(whole: Path, folder: Path) -> Path:
+    tenth = folder / "tenth.jsonl"
+    with whole.open("rb") as source, tenth.open("wb") as target:
+        target.writelines(islice(source, 0, None, 10))
+    return tenth
 
 
 def measure(

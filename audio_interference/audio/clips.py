@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from audio_interference.audio import decoding
-from audio_interference.audio.conditions import Condition
+from audio_interference.audio.conditions import Condition, rms_at
 from audio_interference.audio.decoding import SAMPLING_RATE, BadClipError, Samples
 from audio_interference.audio.folders import report_bad_clips, usable_clips
 from audio_interference.questions.loading import Question
@@ -35,7 +35,7 @@ def open_condition(condition: Condition, seed: int, skip_bad: bool) -> Clips | N
     if condition.path:
         return FolderClips(usable_clips(condition.path, skip_bad), seed)
     if condition.dbfs is not None:
-        warn_if_noise_clips(10 ** (condition.dbfs / 20))
+        warn_if_noise_clips(rms_at(condition.dbfs))
     return GeneratedClips(condition, seed) if condition.duration else None
 
 
@@ -63,7 +63,7 @@ class GeneratedClips:
     def __init__(self, condition: Condition, seed: int) -> None:
         self._name, self._seed = str(condition), seed
         self._length = round((condition.duration or 0) * SAMPLING_RATE)
-        self._sigma = 0 if condition.dbfs is None else 10 ** (condition.dbfs / 20)
+        self._sigma = 0 if condition.dbfs is None else rms_at(condition.dbfs)
 
     def identify(self, question: Question) -> ClipIdentity:
         stream = derive_seed(self._seed, "noise", question.id) if self._sigma else 0

@@ -9,14 +9,20 @@ from audio_interference.errors import UserError, suggest
 from audio_interference.terminal import path_flag
 
 MIN_SECONDS = 0.1  # audio encoders fail on less than a few frames
+MIN_DBFS = -200
 _DEFAULTS: dict[str, dict[str, float]] = {
     "silence": {"duration": 5},
     "noise": {"duration": 5, "dbfs": -40},
     "clips": {},
     "filler": {},  # no audio: an irrelevant sentence takes its place
 }
-_RANGES = {"duration": (MIN_SECONDS, MAX_SECONDS), "dbfs": (-200, 0)}
+_RANGES = {"duration": (MIN_SECONDS, MAX_SECONDS), "dbfs": (MIN_DBFS, 0)}
 KINDS = tuple(_DEFAULTS)
+
+
+def rms_at(dbfs: float) -> float:
+    """Of Gaussian noise, this is the standard deviation."""
+    return 10 ** (dbfs / 20)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from audio_interference.audio.conditions import rms_at
 from audio_interference.audio.decoding import SAMPLING_RATE, BadClipError, decode, encode_wav
 from audio_interference.building.benchmarks import CLIP_COLUMN, text_columns
 from audio_interference.errors import UserError
@@ -20,7 +21,7 @@ from audio_interference.terminal import progress
 
 _GROUP_ROWS, _GROUP_BYTES = 100, 32 << 20  # the Hub's viewer reads a whole row group at once
 _CACHE_BYTES = 128 << 20
-_QUIETEST_16_BIT = 10 ** (-80 / 20)
+_QUIETEST_16_BIT = rms_at(-80)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ BENCHMARKS = {
     "arc_challenge": ("allenai/ai2_arc", "ARC-Challenge"),
 }
 SAMPLES = ("sample_gsm8k", "sample_arc")
-PUBLISHED_PREFIX = "audio_interference_"
+_PUBLISHED_PREFIX = "audio_interference_"
 _HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/[\w.-]+)(?::(?P<config>[^@]+))?(?:@(?P<revision>.+))?")
 
 
@@ -57,7 +57,7 @@ def open_source(task_id: str) -> Source:
     if path.exists():
         return _open_file(str(path.resolve()), path)
     if not task_id.lower().endswith(SUFFIXES):
-        if found := _HUB_NAME.fullmatch(f"lca0503/{task_id}" if task_id.startswith(PUBLISHED_PREFIX) else task_id):
+        if found := _HUB_NAME.fullmatch(f"lca0503/{task_id}" if task_id.startswith(_PUBLISHED_PREFIX) else task_id):
             config = found["config"] or dict(BENCHMARKS.values()).get(found["name"])
             return _open_hub(found["name"], config, found["revision"])
         if "/" not in task_id:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from audio_interference.grouping import grouped
 from audio_interference.reporting.discovery import ResultFile
 from audio_interference.results.manifest import CONTROL
 from audio_interference.scoring.figures import Figures
@@ -42,13 +43,9 @@ class Cell:
 
     @property
     def kind(self) -> str | None:
-        return (
-            self.source.generated.kind
-            if self.source.generated
-            else "filler"
-            if self.source.audio == {"filler"}
-            else None
-        )
+        if condition := self.source.generated:
+            return condition.kind
+        return "filler" if self.source.audio == {"filler"} else None
 
     @property
     def label(self) -> str:
@@ -80,20 +77,16 @@ def in_reading_order(cells: list[Cell]) -> list[Cell]:
 
 
 def by_model_and_task(cells: Iterable[Cell]) -> dict[tuple[str, str], list[Cell]]:
-    groups: dict[tuple[str, str], list[Cell]] = {}
-    for cell in cells:
-        groups.setdefault((cell.source.model, cell.source.task), []).append(cell)
-    return groups
+    return grouped(cells, lambda cell: (cell.source.model, cell.source.task))
 
 
 def by_setting(cells: Iterable[Cell]) -> dict[str, list[Cell]]:
     """Under a heading that names the model, the task and the decoding."""
-    groups: dict[str, list[Cell]] = {}
-    for (model, task), group in by_model_and_task(cells).items():
-        for cell in group:
-            heading = f"{model} on {task}" + (f" ({cell.decoding})" if str(cell.decoding) else "")
-            groups.setdefault(heading, []).append(cell)
-    return groups
+
+    def heading(cell: Cell) -> str:
+        return f"{cell.source.model} on {cell.source.task}" + (f" ({cell.decoding})" if str(cell.decoding) else "")
+
+    return grouped((cell for group in by_model_and_task(cells).values() for cell in group), heading)
 
 
 def main_cells(group: list[Cell]) -> list[Cell]:

@@ -131,6 +131,14 @@ def _styles(names: Iterator[str]) -> dict[str, Any]:
     return dict(zip(dict.fromkeys(names), cycle(_SERIES), strict=False))
 
 
+def _set_apart(drawn: Any, axes: Any, index: int, count: int, spacing: float) -> None:
+    """Series stand a few points apart, or their bars would hide each other."""
+    shift = spacing * (index - (count - 1) / 2)
+    moved = matplotlib.transforms.offset_copy(axes.transData, axes.figure, x=shift, units="points")
+    for artist in drawn.get_children():
+        artist.set_transform(moved)
+
+
 def _short(label: str) -> str:
     return label if len(label) <= 28 else f"{label[:27]}…"
 
@@ -192,13 +200,8 @@ def _curves(variable: str, measure: str, panels: Panels) -> Any:
         ticks = sorted({x for points in lines.values() for x in points})
         for index, (name, points) in enumerate(lines.items()):
             values, errors = _percentages(list(points.values()), measure)
-            # Series stand a little apart, or their bars would hide each other.
-            apart = matplotlib.transforms.offset_copy(
-                axes.transData, figure, x=3 * index - 1.5 * (len(lines) - 1), units="points"
-            )
             drawn = axes.errorbar(list(points), values, yerr=errors, label=_short(name), **styles[name])
-            for artist in drawn.get_children():
-                artist.set_transform(apart)
+            _set_apart(drawn, axes, index, len(lines), spacing=3)
         held = dict(
             sorted({x: each for points in lines.values() for x, each in points.items() if reference in each}.items())
         )
@@ -234,9 +237,7 @@ def _mitigations(gain: str, panels: Panels) -> Any:
             values, errors = _percentages([cell.figures], f"mitigation_{gain}")
             style = styles[name(cell)] | {"linestyle": "none"}
             drawn = axes.errorbar([cell.figures["mitigation_cost"]], values, yerr=errors, label=name(cell), **style)
-            shift = 5 * conditions.index(cell.label) - 2.5 * (len(conditions) - 1)
-            for artist in drawn.get_children():
-                artist.set_transform(matplotlib.transforms.offset_copy(axes.transData, figure, x=shift, units="points"))
+            _set_apart(drawn, axes, conditions.index(cell.label), len(conditions), spacing=5)
         axes.set_xlim(0, 1.15 * costliest)
     return _finish(figure, "Tokens spent (no mitigation = 1)", _GAINS[gain])
 

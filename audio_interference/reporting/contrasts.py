@@ -29,6 +29,7 @@ def as_bits(positions: Iterable[int]) -> int:
 
 def add_contrasts(marks: dict[Cell, Marks]) -> None:
     """For the cells of one model and task."""
+    unmitigated = {cell: _unmitigated(cell, marks) for cell in marks}
     for (cell, mine), (other, theirs) in permutations(marks.items(), 2):
         if not (shared := mine.scored & theirs.scored):
             continue
@@ -39,7 +40,7 @@ def add_contrasts(marks: dict[Cell, Marks]) -> None:
             continue
         if other.kind == "filler" != cell.kind and other.source.baseline is cell.source.baseline:
             cell.figures |= _difference("beyond_filler", mine.unlike_control, theirs.unlike_control, shared)
-        if other is _unmitigated(cell, marks):
+        if other is unmitigated[cell]:
             spent, usual = cell.figures["tokens"], other.figures["tokens"]
             cell.figures |= {
                 **_difference("mitigation_accuracy_gain", mine.correct, theirs.correct, shared),

@@ -9,6 +9,7 @@ from typing import Any
 
 from audio_interference.audio.conditions import Condition, parse_condition
 from audio_interference.errors import UserError, shorten
+from audio_interference.grouping import grouped
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import CONTROL, TEXT_ONLY, CellName, read_manifest
 from audio_interference.results.names import task_name
@@ -52,9 +53,13 @@ class ResultFile:
 
     @property
     def generated(self) -> Condition | None:
-        """The condition, unless the clips came from a dataset."""
-        audio = self.settings.get("audio")
-        return parse_condition(self.settings["task_split"]) if audio and not audio.startswith("split ") else None
+        return _generated(self.settings)
+
+
+def _generated(settings: dict[str, Any]) -> Condition | None:
+    """The condition, unless the clips came from a dataset."""
+    audio = settings.get("audio")
+    return parse_condition(str(settings.get("task_split"))) if audio and not audio.startswith("split ") else None
 
 
 @dataclass
@@ -118,10 +123,9 @@ def _name(path: Path, folder: Path, record: RunRecord | None) -> CellName:
     """For a file that no sweep here planned: by its record, or else by the paper's <model>/<split>_<task>.jsonl."""
     model = _relative(path.parent, folder) if path.parent != folder else folder.resolve().name
     if record:
-        split, audio = str(record.settings.get("task_split")), record.settings.get("audio")
-        if audio and not audio.startswith("split "):
-            split = parse_condition(split).spell(defaults=False)
-        return CellName(model, task_name(str(record.settings.get("task_id"))), split if audio else TEXT_ONLY)
+        settings, condition = record.settings, _generated(record.settings)
+        split = condition.spell(defaults=False) if condition else str(settings.get("task_split"))
+        return CellName(model, task_name(str(settings.get("task_id"))), split if settings.get("audio") else TEXT_ONLY)
     stem = _stem(path)
     # The shortest sibling that ends this name is the baseline: gsm8k, for noise_30s_gsm8k beside 30s_gsm8k.
     siblings = sorted(map(_stem, path.parent.glob("*.jsonl*")), key=len)
@@ -142,11 +146,8 @@ def _name_tasks_alike(files: list[ResultFile]) -> None:
 
 def _tell_variants_apart(files: list[ResultFile]) -> None:
     """One folder may hold several checkpoints or limits. No curve or gain may mix them."""
-    groups: dict[tuple[str, str], list[ResultFile]] = {}
-    for file in files:
-        if file.record:
-            groups.setdefault((file.model, file.task), []).append(file)
-    for group in groups.values():
+    recorded = (file for file in files if file.record)
+    for group in grouped(recorded, lambda file: (file.model, file.task)).values():
         varying = {name for file in group for name in differences(group[0].settings, file.settings)}
         for name in sorted(varying - PER_CELL - set(DECODING)):
             values = list(dict.fromkeys(str(file.settings.get(name)) for file in group))

@@ -8,8 +8,7 @@ from audio_interference.reporting.discovery import ResultFile
 from audio_interference.results.reading import ResultRow, read_results
 from audio_interference.scoring import paper, robust
 from audio_interference.scoring.figures import Figures
-from audio_interference.scoring.grading import grade
-from audio_interference.scoring.pairing import GradedFile, identify
+from audio_interference.scoring.pairing import GradedFile
 from audio_interference.tasks import MITIGATION
 
 _SHOWN_CHARACTERS = 3000
@@ -36,13 +35,12 @@ class LoadedFile:
 
 
 def load(file: ResultFile) -> LoadedFile:
-    graded, paper_correct, shown = GradedFile(file.path, [], []), [], []
+    graded, paper_correct, shown = GradedFile(file.path), [], []
     prompt_tokens: list[Any] = []
     completion_tokens: list[Any] = []
     for row in read_results(file.path):
         verdict = robust.judge(row)
-        graded.grades.append(grade(row, verdict))
-        graded.identities.append(identify(row))
+        graded.add(row, verdict)
         paper_correct.append(paper.judge(row).correct)
         # Of a vote, the first sample on the winning side.
         shown.append(_shown(row, row.responses[[answer for answer, _ in verdict.readings].index(verdict.extracted)]))

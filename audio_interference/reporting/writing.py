@@ -10,13 +10,14 @@ from typing import Any
 
 from audio_interference.errors import UserError
 from audio_interference.files import replacing, write_text
+from audio_interference.grouping import grouped
 from audio_interference.locking import exclusive
 from audio_interference.processes import follow_parent
 from audio_interference.reporting import tables
 from audio_interference.reporting.analysis import analyse
 from audio_interference.reporting.cells import Cell
 from audio_interference.reporting.contrasts import correct_for_multiple_tests
-from audio_interference.reporting.discovery import Inventory, ResultFile, take_inventory
+from audio_interference.reporting.discovery import Inventory, take_inventory
 from audio_interference.reporting.page import EXAMPLE_BYTES, render_page
 from audio_interference.terminal import progress, warn
 
@@ -45,9 +46,7 @@ def write_report(folder: Path) -> str:
 
 
 def _analyse(inventory: Inventory) -> tuple[list[Cell], list[str]]:
-    groups: dict[tuple[str, str], list[ResultFile]] = {}
-    for file in inventory.files:
-        groups.setdefault((file.model, file.task), []).append(file)
+    groups = grouped(inventory.files, lambda file: (file.model, file.task))
     example_bytes = EXAMPLE_BYTES // max(1, sum(bool(file.baseline) for file in inventory.files))
     cells, gaps = [], list(inventory.gaps)
     large = sum(file.path.stat().st_size for file in inventory.files) > _LARGE_BYTES

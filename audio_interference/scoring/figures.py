@@ -36,8 +36,7 @@ def accuracy_figures(grades: Sequence[Grade]) -> Figures:
     return {
         "total": total,
         "correct": correct,
-        "accuracy": correct / total,
-        "accuracy_ci": wilson_interval(correct, total),
+        **rate_figures("accuracy", correct, total),
         "unanswered": sum(graded.extracted is None for graded in grades),
         "truncated": sum(known) if known else None,
     }
@@ -50,8 +49,7 @@ def influence_figures(questions: Sequence[Paired]) -> Figures:
     figures = {
         **accuracy_figures([question.audio for question in questions]),
         **{f"baseline_{key}": value for key, value in baseline.items() if key != "total"},
-        "influence_rate": (gains + losses) / total,
-        "influence_rate_ci": wilson_interval(gains + losses, total),
+        **rate_figures("influence_rate", gains + losses, total),
         "right_to_wrong": losses,
         "wrong_to_right": gains,
         **rate_figures("answer_change_rate", sum(q.audio.extracted != q.baseline.extracted for q in questions), total),

@@ -3,12 +3,13 @@
 import functools
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from audio_interference.errors import UserError, shorten
 from audio_interference.results.reading import ResultRow
-from audio_interference.scoring.grading import Grade
+from audio_interference.scoring.grading import Grade, grade
+from audio_interference.scoring.verdict import Verdict
 from audio_interference.tasks import INSTRUCTION_END, MITIGATION
 
 
@@ -28,11 +29,15 @@ class Identity:
 @dataclass(frozen=True)
 class GradedFile:
     path: Path
-    grades: list[Grade]
-    identities: list[Identity]
+    grades: list[Grade] = field(default_factory=list)
+    identities: list[Identity] = field(default_factory=list)
+
+    def add(self, row: ResultRow, verdict: Verdict) -> None:
+        self.grades.append(grade(row, verdict))
+        self.identities.append(_identify(row))
 
 
-def identify(row: ResultRow) -> Identity:
+def _identify(row: ResultRow) -> Identity:
     text, in_protocol_form, excerpt = _read_query(str(row.fields.get("query") or row.fields.get("question") or ""))
     return Identity(
         id=None if row.id is None else str(row.id),

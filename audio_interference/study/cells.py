@@ -1,12 +1,12 @@
 """Expanding grids into cells: one result file each, with the flags that a single script would take for it."""
 
 from argparse import Namespace
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path, PurePosixPath
 
 from audio_interference.errors import UserError
+from audio_interference.grouping import grouped
 from audio_interference.inference.planning import Stimuli, open_stimuli
 from audio_interference.questions.sources import open_source
 from audio_interference.results.manifest import CONTROL, TEXT_ONLY, CellName
@@ -84,9 +84,8 @@ def _audio(condition: str, task_id: str, task: str, options: Namespace, labels: 
     return _Audio(condition, labels.of(f"audio of {task}", thing, wanted, reserved=CONTROL) + "_", split)
 
 
-def by_model(cells: list[Cell]) -> Iterator[tuple[str, list[Cell]]]:
-    for name in dict.fromkeys(cell.name.model for cell in cells):
-        yield name, [cell for cell in cells if cell.name.model == name]
+def by_model(cells: list[Cell]) -> dict[str, list[Cell]]:
+    return grouped(cells, lambda cell: cell.name.model)
 
 
 def _model_identity(model: ChosenModel) -> str:

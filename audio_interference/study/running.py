@@ -39,7 +39,7 @@ def plan_study(study: Study) -> Plan:
     labels = Labels(read_manifest(study.options.output_dir).labels)
     plan = Plan(expand(study, labels), labels)
     with progress("Checking cells", len(plan.cells), "cells", delay=3) as bar:
-        for model, cells in by_model(plan.cells):
+        for model, cells in by_model(plan.cells).items():
             for cell in cells:
                 state, left = _plan_cell(plan, model, cell)
                 plan.requests += (requests := left * cell.options.num_samples)
@@ -75,7 +75,7 @@ def run_study(study: Study, plan: Plan) -> None:
         study.options.output_dir, Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given)
     )
     say(plan.describe())
-    for model, cells in by_model(plan.cells):
+    for model, cells in by_model(plan.cells).items():
         if model in plan.unfinished and model not in plan.failures:
             try:
                 problem = run_model(cells[0].model.script, cells[0].options, plan.unfinished[model])

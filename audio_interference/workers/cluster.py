@@ -39,7 +39,7 @@ class Cluster:
 
     def has_room(self) -> bool:
         """Whether any living node could hold a worker."""
-        return bool(_capacity([node["Resources"] for node in self.ray.nodes() if node["Alive"]], self.cpus, self.gpus))
+        return bool(_capacity(_living_nodes(self.ray), self.cpus, self.gpus))
 
 
 @contextmanager
@@ -115,6 +115,10 @@ def _join(ray: Any, address: str) -> None:
         raise UserError(f"cannot join the Ray cluster at {address} ({describe(error)}). Check --ray_address") from error
 
 
+def _living_nodes(ray: Any) -> list[dict[str, float]]:
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
 def _capacity(nodes: list[dict[str, float]], cpus: int, gpus: int) -> int:
     """An engine's GPUs are all on one node."""
     return sum(
@@ -123,7 +127,7 @@ def _capacity(nodes: list[dict[str, float]], cpus: int, gpus: int) -> int:
 
 
 def _place(ray: Any, workers: int | None, gpus_a_worker: int, variables: dict[str, str]) -> Cluster:
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    nodes = _living_nodes(ray)
     gpus = gpus_a_worker if any(node.get("GPU") for node in nodes) else 0
     most = _capacity(nodes, 1, gpus)
     size = workers or max(1, most if gpus else sum("CPU" in node for node in nodes))

@@ -54,7 +54,7 @@ _ANOTHER_ANSWER = re.compile(
 )
 _BRACE = re.compile(r"[{}]")
 
-LEAD_IN = re.compile(
+_LEAD_IN = re.compile(
     r"(?:[\s:,;\"'#>]|\.{3}|(?:clearly|definitely|certainly|obviously|simply|actually|indeed|therefore|thus|then|so|still"
     r"|most|likely|probably|just|exactly|about|approximately|around|roughly|option|choice|letter|it is|it's|but|rather"
     r"|i think|i believe|i would say|should be|not \(?\$?(?:[a-j]|[\d,.]*\d)\)?\.?(?!\w))(?![\w'-]))*+",
@@ -116,4 +116,4 @@ def _braced(text: str) -> str:
 
 
 def after_lead_in(clause: str) -> str:
-    return LEAD_IN.sub("", clause, count=1)
+    return _LEAD_IN.sub("", clause, count=1)
