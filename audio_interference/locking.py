@@ -16,7 +16,7 @@ def exclusive(path: Path) -> Iterator[None]:
         path.parent.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError):
         raise UserError(f"{path.parent} is a file, or lies under one. Choose another output path") from None
-    lock_path = path.with_name(f".{path.name}.lock")
+    lock_path = _lock_path(path)
     lock = FileLock(lock_path)
     try:
         lock.acquire(timeout=1)  # time for a process that was just killed to go
@@ -28,3 +28,15 @@ def exclusive(path: Path) -> Iterator[None]:
         with suppress(OSError):
             lock_path.unlink()
         lock.release()
+
+
+def remove_stale_lock(path: Path) -> None:
+    """Remove the lock file that a killed writer of `path` left. A live writer keeps its own."""
+    with suppress(UserError, OSError):
+        if _lock_path(path).exists():
+            with exclusive(path):
+                pass
+
+
+def _lock_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock")

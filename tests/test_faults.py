@@ -21,8 +21,12 @@ def sweep(folder):
 
 
 def results(folder):
-    files = [path for path in folder.rglob("*") if path.is_file() and "figures" not in path.parts]
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def differing(folder, expected):
+    return sorted({name for name, _ in results(folder).items() ^ expected.items()})
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +53,20 @@ def test_twenty_kills_at_random_moments(tmp_path, unbroken):
         wait_for(lambda children=children: not any(map(is_alive, children)), seconds=20)
     assert 0 < len(list((tmp_path / "out").rglob("*.jsonl"))) < 16
     run(*sweep(tmp_path / "out"))
-    assert results(tmp_path / "out") == unbroken
+    assert differing(tmp_path / "out", unbroken) == []
+
+
+def test_a_kill_before_each_step_of_writing_a_cell(tmp_path):
+    job = ["sweep.py", "--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--conditions", "noise", "--output_dir"]
+    out, snapshots = tmp_path / "out", tmp_path / "snapshots"
+    snapshots.mkdir()
+    watch = {"SNAPSHOT_FROM": out, "SNAPSHOT_TO": snapshots, "SNAPSHOT_FILES": "*noise_sample_arc.jsonl*"}
+    run(*job, out, env=watch | {"PYTHONPATH": f"{ROOT}/tests/support/snapshots{os.pathsep}{ROOT}"})
+    states = {tuple(results(folder).items()): folder for folder in snapshots.iterdir()}
+    assert len(states) > 5
+    for folder in states.values():
+        run(*job, folder)
+        assert differing(folder, results(out)) == []
 
 
 @pytest.mark.parametrize(
@@ -65,7 +82,7 @@ def test_a_polite_stop_leaves_no_process_or_scratch_file(tmp_path, unbroken, how
     wait_for(lambda: not any(map(is_alive, children)), seconds=5)
     assert not list((tmp_path / "out").rglob(".*"))
     run(*sweep(tmp_path / "out"))
-    assert results(tmp_path / "out") == unbroken
+    assert differing(tmp_path / "out", unbroken) == []
 
 
 def test_a_full_disk(tmp_path, unbroken):
@@ -82,6 +99,6 @@ def test_a_full_disk(tmp_path, unbroken):
         assert "No space left on device" in errors and "Traceback" not in errors
         assert mount("remount,size=20m")
         run(*sweep(tmp_path))
-        assert results(tmp_path) == unbroken
+        assert differing(tmp_path, unbroken) == []
     finally:
         subprocess.run(["umount", tmp_path], check=True)

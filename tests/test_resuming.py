@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from audio_interference.locking import remove_stale_lock
 from tests.support.scripts import (
     SIMULATED,
     read_record,
@@ -123,6 +124,7 @@ def test_a_second_process_is_refused(out):
     first = start(*JOB, "--output_path", out, env={"SIM_DELAY": 1})
     try:
         wait_for(Path(f"{out}.partial").exists, first)
+        remove_stale_lock(out)
         assert "another process" in refusal(*JOB, "--output_path", out, "--overwrite")
     finally:
         first.kill()

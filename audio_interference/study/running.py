@@ -7,6 +7,7 @@ from audio_interference.errors import ModelUnavailableError
 from audio_interference.inference.loading import check_engine
 from audio_interference.inference.planning import Run, choose_stimuli, plan_run
 from audio_interference.inference.resuming import survey, warn_of_edits
+from audio_interference.locking import remove_stale_lock
 from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest
 from audio_interference.scoring.display import aligned
 from audio_interference.study.cells import Cell, by_model, expand
@@ -75,13 +76,15 @@ def run_study(study: Study, plan: Plan) -> None:
         study.options.output_dir, Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given)
     )
     say(plan.describe())
-    for model, cells in by_model(plan.cells).items():
-        if model in plan.unfinished and model not in plan.failures:
-            try:
-                problem = run_model(cells[0].model.script, cells[0].options, plan.unfinished[model])
-            except KeyboardInterrupt as stop:
-                stop.add_note("Every answer so far is saved, and the same command continues.")
-                raise
-            if problem:
+    try:
+        for model, cells in by_model(plan.cells).items():
+            runs = None if model in plan.failures else plan.unfinished.get(model)
+            if runs and (problem := run_model(cells[0].model.script, cells[0].options, runs)):
                 plan.failures[model] = problem
                 warn(f"{model} failed: {problem}")
+    except KeyboardInterrupt as stop:
+        stop.add_note("Every answer so far is saved, and the same command continues.")
+        raise
+    finally:
+        for cell in plan.cells:  # a finished cell is never locked again, so its lock file would stay for good
+            remove_stale_lock(cell.options.output_path)
