@@ -117,6 +117,23 @@ def test_the_control_and_the_warnings(runs, tmp_path):
     assert "has audio too" in warned(audio, runs[0])
 
 
+def test_a_backends_own_setting_is_compared(tmp_path):
+    script = tmp_path / "inference_steered.py"
+    own_setting = """class Simulated(Backend):
+    def settings(self, options):
+        return {"steering": os.environ["STEERING"]}
+
+"""
+    script.write_text((ROOT / SIMULATED).read_text().replace("class Simulated(Backend):\n", own_setting))
+    job = [script, "--task_id", "sample_arc", "--output_path"]
+    run(*job, tmp_path / "text", env={"STEERING": "off"})
+    for steering in "on", "off":
+        run(*job, tmp_path / steering, "--task_split", "noise", "--limit", 40, env={"STEERING": steering})
+    (warning,) = compare(tmp_path / "on", tmp_path / "text")[1]
+    assert warning.endswith("differ in more than the audio: steering on against off")
+    assert compare(tmp_path / "off", tmp_path / "text")[1] == []
+
+
 def test_an_edited_script_a_shortened_file_and_a_careless_details_path(runs, tmp_path):
     edited = tmp_path / "inference_simulated.py"
     edited.write_text((ROOT / SIMULATED).read_text() + "# edited")

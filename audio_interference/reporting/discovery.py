@@ -13,13 +13,11 @@ from audio_interference.grouping import grouped
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import CONTROL, TEXT_ONLY, CellName, read_manifest
 from audio_interference.results.names import task_name
-from audio_interference.results.record import RunRecord, differences, read_record
+from audio_interference.results.record import PER_CELL, RunRecord, differences, read_record
 
 _PAPER_TASKS = ("arc_challenge", "gsm8k", "mmlu", "arc")
 _AUDIO_WORDS = {"silence", "noise", "fsd"}
 _MITIGATION_WORDS = {"prompt", "mitigate", "mitigated", "scs"}  # in the name of a file without a record
-# What varies from cell to cell of one model. Runs that differ in anything else are told apart by it.
-PER_CELL = {"task_id", "questions", "task_type", "task_split", "audio", "seed"}
 DECODING = ("temperature", "num_samples", "mitigate_prompt")
 
 

@@ -9,8 +9,9 @@ from typing import Any
 from audio_interference import __version__
 from audio_interference.reporting import findings, tables
 from audio_interference.reporting.cells import Cell, by_model_and_task, by_setting, main_cells
-from audio_interference.reporting.discovery import DECODING, PER_CELL
+from audio_interference.reporting.discovery import DECODING
 from audio_interference.reporting.playback import playable_clips
+from audio_interference.results.record import PER_CELL
 
 EXAMPLE_BYTES = 8_000_000  # with the clips, the figures and the tables, a full study stays under 20 MB
 _CLIP_BYTES = 4_000_000

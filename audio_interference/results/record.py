@@ -9,6 +9,9 @@ from audio_interference.errors import UserError, shorten
 
 FORMAT_VERSION = 1
 
+# The settings that vary among the runs of one comparison. Any other difference may flip answers by itself.
+PER_CELL = {"task_id", "questions", "task_type", "task_split", "audio", "seed"}
+
 # A name may change while the content it stands for does not, as when a folder moves.
 _CONTENT_OF_NAME = {
     "model_id": "model_revision",

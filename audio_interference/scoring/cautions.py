@@ -4,14 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from audio_interference.errors import UserError
-from audio_interference.results.record import describe_differences, differences, read_record
+from audio_interference.results.record import PER_CELL, describe_differences, differences, read_record
 from audio_interference.scoring.pairing import GradedFile
 
-_SHOULD_MATCH = (
-    "script", "model_id", "model_revision", "asr_model_id", "asr_model_revision", "dtype", "system_prompt",
-    "engine_args", "request_args", "server", "lora", "max_model_len",
-    "temperature", "prompt_format", "batch_invariant", "top_p", "max_tokens", "num_samples",
-)  # fmt: skip
 _AUDIO_PREFIXES = ("silence_", "noise_", "fsd_")  # how the paper names runs with audio
 
 
@@ -38,9 +33,10 @@ def cautions(audio: GradedFile, baseline: GradedFile, control: GradedFile | None
     base = settings[baseline.path]
     for file in files:
         own = settings[file.path]
-        compared = _SHOULD_MATCH + (("mitigate_prompt",) if file is control or base.get("mitigate_prompt") else ())
+        # A run with the mitigation prompt may be held against the plain baseline.
+        free = PER_CELL if file is control or base.get("mitigate_prompt") else {*PER_CELL, "mitigate_prompt"}
         if own and base:
-            changed = differences(*({name: side.get(name) for name in compared} for side in (own, base)))
+            changed = differences(*({name: side[name] for name in side if name not in free} for side in (own, base)))
         else:
             changed = differences({"samples": samples(file)}, {"samples": samples(baseline)})
         if changed:
