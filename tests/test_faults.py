@@ -64,9 +64,10 @@ def test_a_kill_before_each_step_of_writing_a_cell(tmp_path):
     run(*job, out, env=watch | {"PYTHONPATH": f"{ROOT}/tests/support/snapshots{os.pathsep}{ROOT}"})
     states = {tuple(results(folder).items()): folder for folder in snapshots.iterdir()}
     assert len(states) > 5
+    expected = results(out)
     for folder in states.values():
         run(*job, folder)
-        assert differing(folder, results(out)) == []
+        assert differing(folder, expected) == []
 
 
 @pytest.mark.parametrize(

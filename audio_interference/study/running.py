@@ -78,8 +78,9 @@ def run_study(study: Study, plan: Plan) -> None:
     say(plan.describe())
     try:
         for model, cells in by_model(plan.cells).items():
-            runs = None if model in plan.failures else plan.unfinished.get(model)
-            if runs and (problem := run_model(cells[0].model.script, cells[0].options, runs)):
+            if model not in plan.unfinished or model in plan.failures:
+                continue
+            if problem := run_model(cells[0].model.script, cells[0].options, plan.unfinished[model]):
                 plan.failures[model] = problem
                 warn(f"{model} failed: {problem}")
     except KeyboardInterrupt as stop:
