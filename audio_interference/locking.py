@@ -1,7 +1,10 @@
 """One writer at a time."""
 
+import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 
 from audio_interference.errors import UserError
@@ -21,8 +24,15 @@ def exclusive(path: Path) -> Iterator[None]:
     try:
         lock.acquire(timeout=1)  # time for a process that was just killed to go
     except Timeout:
-        raise UserError(f"another process is writing {path}. Wait for it, or choose another path") from None
+        raise UserError(
+            f"another process is writing {path}: {lock_path} is held by {_holder(lock_path)}. "
+            "Wait for that process or stop it, or choose another path"
+        ) from None
     try:
+        # On a file system without locks, filelock names the holder itself, in the same two first lines.
+        if not getattr(lock, "is_lock_held_by_us", False):
+            with suppress(OSError):  # a full disk costs only the name
+                lock_path.write_text(f"{os.getpid()}\n{socket.gethostname()}\n")
         yield
     finally:
         with suppress(OSError):
@@ -36,6 +46,15 @@ def remove_stale_lock(path: Path) -> None:
         if _lock_path(path).exists():
             with exclusive(path):
                 pass
+
+
+def _holder(lock_path: Path) -> str:
+    try:
+        process, host, *_ = lock_path.read_text().splitlines()
+        since = datetime.fromtimestamp(lock_path.stat().st_mtime).astimezone()
+        return f"process {int(process)} on {host} since {since:%Y-%m-%d %H:%M:%S %Z}"
+    except (OSError, ValueError):
+        return "a process that left no name"
 
 
 def _lock_path(path: Path) -> Path:

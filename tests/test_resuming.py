@@ -1,6 +1,7 @@
 import json
 import resource
 import signal
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -125,7 +126,11 @@ def test_a_second_process_is_refused(out):
     try:
         wait_for(Path(f"{out}.partial").exists, first)
         remove_stale_lock(out)
-        assert "another process" in refusal(*JOB, "--output_path", out, "--overwrite")
+        line = refusal(*JOB, "--output_path", out, "--overwrite")
+        lock = out.with_name(f".{out.name}.lock")
+        assert f"{lock} is held by process {first.pid} on {socket.gethostname()} since 20" in line
+        lock.write_text("")  # as on a full disk
+        assert f"{lock} is held by a process that left no name" in refusal(*JOB, "--output_path", out)
     finally:
         first.kill()
         first.communicate()
