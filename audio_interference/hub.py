@@ -1,19 +1,41 @@
 """The Hugging Face Hub: pinned downloads, from the cache when offline, and dataset uploads."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from audio_interference.errors import UserError, describe
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
+def is_offline() -> bool:
+    from huggingface_hub import is_offline_mode
+
+    return is_offline_mode()
+
+
+def prefetch_advice(name: str, revision: str | None, kind: str) -> str:
+    command = f"hf download {name}"
+    if kind != "model":
+        command += f" --repo-type {kind}"
+    if revision:
+        command += f" --revision {revision}"
+    return f"With a network and the same HF_HOME, run `{command}`"
+
+
+def not_cached(name: str, revision: str | None, kind: str, part: str | None = None) -> UserError:
+    missing = f"{part} of the {kind} {name}" if part else f"the {kind} {name}"
+    return UserError(f"HF_HUB_OFFLINE is set, and the cache lacks {missing}. {prefetch_advice(name, revision, kind)}")
+
+
 @contextmanager
-def _explaining(name: str, kind: str) -> Iterator[None]:
+def _explaining(name: str, revision: str | None, kind: str, part: str | None = None) -> Iterator[None]:
     from huggingface_hub import errors
 
     try:
@@ -30,6 +52,8 @@ def _explaining(name: str, kind: str) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
             raise
+        if is_offline():
+            raise not_cached(name, revision, kind, part) from error
         raise UserError(
             f"cannot get the {kind} {name} from the Hub ({_without_token(error)}). "
             "Check the name and the connection, or give a local path"
@@ -50,15 +74,30 @@ def cache_only() -> Iterator[None]:
 def resolve_commit(name: str, revision: str | None, kind: str) -> str:
     from huggingface_hub import resolve_revision
 
-    with _explaining(name, kind):
-        return str(resolve_revision(name, repo_type=kind, revision=revision).resolved)
+    with _explaining(name, revision, kind):
+        commit = str(resolve_revision(name, repo_type=kind, revision=revision, local_files_only=is_offline()).resolved)
+        if is_offline():
+            _cached_snapshot(name, commit, kind)  # knowing a commit does not mean having its files
+        return commit
+
+
+def _cached_snapshot(name: str, commit: str, kind: str) -> Path:
+    """The folder with whichever of the commit's files are cached."""
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(name, repo_type=kind, revision=commit, ignore_patterns="*", local_files_only=True))
 
 
 def download_model(name: str, commit: str, patterns: Sequence[str]) -> Path:
     from huggingface_hub import snapshot_download
 
-    with _explaining(name, "model"):
-        return Path(snapshot_download(name, revision=commit, allow_patterns=list(patterns)))
+    with _explaining(name, commit, "model", " or ".join(patterns)):
+        folder = Path(snapshot_download(name, revision=commit, allow_patterns=list(patterns)))
+    for pattern in patterns:
+        # The library notices a missing file only if the cache has the repository's listing.
+        if is_offline() and not any(folder.glob(pattern)):
+            raise not_cached(name, commit, "model", pattern)
+    return folder
 
 
 @dataclass(frozen=True)
@@ -70,16 +109,51 @@ class HubDataset:
         from huggingface_hub import get_cached_repo_tree, snapshot_download
         from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
-        with _explaining(self.name, "dataset"), disable_progress_bars():
-            # A snapshot caches the whole listing, so an offline run still knows every shard of a split.
-            snapshot_download(self.name, repo_type="dataset", revision=self.revision, allow_patterns="README.md")
+        with _explaining(self.name, self.revision, "dataset"), disable_progress_bars():
+            if not is_offline():
+                # A snapshot caches the whole listing, so an offline run still knows every shard of a split.
+                snapshot_download(self.name, repo_type="dataset", revision=self.revision, allow_patterns="README.md")
             tree = get_cached_repo_tree(self.name, repo_type="dataset", revision=self.revision)
             return [file.path for file in tree]
+
+    def has_cached_listing(self) -> bool:
+        """`hf download` leaves a list of all the repository's files, and `load_dataset` does not."""
+        from huggingface_hub import errors, get_cached_repo_tree
+
+        try:
+            get_cached_repo_tree(self.name, repo_type="dataset", revision=self.revision)
+        except errors.CachedRepoTreeNotFoundError:
+            return False
+        return True
+
+    def cached_files(self) -> list[str]:
+        folder = _cached_snapshot(self.name, self.revision, "dataset")
+        return [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
+
+    def may_exist(self, file: str) -> bool:
+        """False if the cache remembers that the Hub has no such file."""
+        from huggingface_hub import _CACHED_NO_EXIST, try_to_load_from_cache
+
+        cached = try_to_load_from_cache(self.name, file, repo_type="dataset", revision=self.revision)
+        return cached is not _CACHED_NO_EXIST
+
+    def loaded_sizes(self, config: str) -> dict[str, int]:
+        """Each split's number of rows, as `load_dataset` noted it. Empty if that never finished."""
+        from datasets.config import HF_DATASETS_CACHE
+
+        owner = self.name.partition("/")[0]
+        for record in HF_DATASETS_CACHE.glob(f"{owner}___*/{config}/*/{self.revision}/dataset_info.json"):
+            splits: dict[str, Any] = json.loads(record.read_bytes()).get("splits", {})
+            return {name: split["num_examples"] for name, split in splits.items()}
+        return {}
+
+    def lacks(self, part: str) -> UserError:
+        return not_cached(self.name, self.revision, "dataset", part)
 
     def fetch(self, file: str) -> Path:
         from huggingface_hub import hf_hub_download
 
-        with _explaining(self.name, "dataset"):
+        with _explaining(self.name, self.revision, "dataset", file):
             return Path(hf_hub_download(self.name, file, repo_type="dataset", revision=self.revision))
 
     def commit(self, message: str, additions: dict[str, Path | bytes], deletions: Iterable[str]) -> None:

@@ -26,7 +26,17 @@ class Checkpoint:
         """The checkpoint on disk, with at least the files that match."""
         if self.commit is None:
             return Path(self.name)
-        return hub.download_model(self.name, self.commit, patterns)
+        try:
+            return hub.download_model(self.name, self.commit, patterns)
+        except UserError as error:
+            raise ModelUnavailableError(str(error)) from error
+
+    def remedy(self, otherwise: str) -> str:
+        """What to do when a library cannot load it. Offline, the likely cause is a file that was never fetched."""
+        if self.commit is None or not hub.is_offline():
+            return otherwise
+        advice = hub.prefetch_advice(self.name, self.commit, "model")
+        return f"{otherwise}. HF_HUB_OFFLINE is set, so the cache may lack a file. {advice}"
 
 
 @functools.cache

@@ -16,8 +16,7 @@ _SHARD_NUMBER = re.compile(r"-\d{5}-of-(\d{5}).*")
 def find_splits(name: str, files: list[str], card: str, config: str | None) -> dict[str, list[str]]:
     """The dataset card's `configs` decide. Without them, the files' names do."""
     data = sorted(file for file in files if _is_data(PurePosixPath(file)))
-    configs = {str(entry.get("config_name")): entry for entry in parse_card(name, card)[0].get("configs") or []}
-    chosen = _choose_config(name, configs, config)
+    chosen = choose_config(name, card, config)
     declared = chosen.get("data_files")
     if declared is None:
         splits: dict[str, list[str]] = {}
@@ -29,6 +28,16 @@ def find_splits(name: str, files: list[str], card: str, config: str | None) -> d
         declared = [{"split": "train", "path": declared}]
     folder = PurePosixPath(chosen.get("data_dir", ""))
     return {str(entry["split"]): _matching(data, folder, entry["path"]) for entry in declared}
+
+
+def declared_sizes(name: str, card: str, config: str) -> dict[str, int]:
+    """Each split's number of rows, if the card gives it."""
+    described = parse_card(name, card)[0].get("dataset_info") or []
+    for entry in described if isinstance(described, list) else [described]:
+        if entry.get("config_name", "default") == config:
+            splits = entry.get("splits") or []
+            return {str(split["name"]): split["num_examples"] for split in splits if "num_examples" in split}
+    return {}
 
 
 def shard_count(file: str) -> int:
@@ -47,7 +56,8 @@ def parse_card(name: str, card: str) -> tuple[dict[str, Any], str]:
         raise UserError(f"{name}: the YAML header of {CARD} is broken ({describe(error)}). Repair it") from None
 
 
-def _choose_config(name: str, configs: dict[str, Any], wanted: str | None) -> Any:
+def choose_config(name: str, card: str, wanted: str | None) -> Any:
+    configs = {str(entry.get("config_name")): entry for entry in parse_card(name, card)[0].get("configs") or []}
     if wanted in configs:
         return configs[wanted]
     if wanted and configs:

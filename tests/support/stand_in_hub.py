@@ -1,4 +1,4 @@
-"""A stand-in for the Hub on loopback: as much of its HTTP API as the real clients need for datasets."""
+"""A stand-in for the Hub on loopback: as much of its HTTP API as the real clients need."""
 
 import base64
 import hashlib
@@ -56,12 +56,12 @@ class _Handler(BaseHTTPRequestHandler):
                 return action(*found.groups())
         for pattern, action in {
             rf"/datasets/{_REPO}\.git/info/lfs/objects/batch": self.lfs_batch,
-            rf"/datasets/{_REPO}/resolve/[^/]+/(.+)": self.download,
-            rf"/api/datasets/{_REPO}/tree/[^/]+/?(.*)": self.tree,
+            rf"(?:/datasets)?/{_REPO}/resolve/[^/]+/(.+)": self.download,
+            rf"/api/(?:datasets|models)/{_REPO}/tree/[^/]+/?(.*)": self.tree,
             rf"/api/datasets/{_REPO}/paths-info/.+": self.paths_info,
             rf"/api/datasets/{_REPO}/preupload/.+": self.preupload,
             rf"/api/datasets/{_REPO}/commit/.+": self.make_commit,
-            rf"/api/datasets/{_REPO}(?:/revision/.+)?": self.info,
+            rf"/api/(?:datasets|models)/{_REPO}(?:/revision/.+)?": self.info,
         }.items():
             if found := re.fullmatch(pattern, path):
                 name = found[1]
