@@ -1,16 +1,21 @@
 """All that the `desta` package needs to run on current NumPy and Transformers, without downloads of code."""
 
 import functools
+import json
+import os
 import sys
 import warnings
 from contextlib import redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 from safetensors import safe_open
 
+from audio_interference import hub
+from audio_interference.errors import ModelUnavailableError, describe
 from audio_interference.terminal import warn
 
 
@@ -23,8 +28,20 @@ def load_desta(folder: Path) -> Any:
 
     if config_class := getattr(DeSTA25AudioModel, "config_class", None):
         config_class.has_no_defaults_at_init = True  # or Transformers builds one, and so fetches the 8B Llama's
-    with redirect_stdout(sys.stderr):
-        model = DeSTA25AudioModel.from_pretrained(str(folder))
+    hub_models = _hub_models(folder)
+    if not all(map(_has_own_copy, hub_models)):
+        _hide_hf_home(sys.modules[DeSTA25AudioModel.__module__])
+    try:
+        with redirect_stdout(sys.stderr):
+            model = DeSTA25AudioModel.from_pretrained(str(folder))
+    except OSError as error:
+        if not hub.is_offline() or not hub_models:
+            raise
+        commands = " and ".join(f"`hf download {name}`" for name in hub_models)
+        raise ModelUnavailableError(
+            f"HF_HUB_OFFLINE is set, and DeSTA cannot load the models inside it ({describe(error)}). "
+            f"With a network and the same HF_HOME, run {commands}"
+        ) from error
     if perception := getattr(model, "perception", None):
         # Transformers 4 loaded Whisper in float32, as the connector is. Version 5 keeps large-v3's float16.
         perception.float()
@@ -32,6 +49,30 @@ def load_desta(folder: Path) -> Any:
             layer.forward = functools.partial(_layer_forward, layer.forward)
         _warn_of_unloaded_weights(model, folder)
     return model
+
+
+def _hub_models(folder: Path) -> list[str]:
+    """The language model and Whisper, which the package fetches by itself."""
+    config_path = folder / "config.json"
+    config = json.loads(config_path.read_bytes()) if config_path.is_file() else {}
+    names = [config.get("llm_model_id"), config.get("encoder_model_id")]
+    return [name for name in names if name and not Path(name).exists()]
+
+
+def _has_own_copy(name: str) -> bool:
+    """Left alone, the package keeps weights directly in HF_HOME, while every other tool uses HF_HOME/hub."""
+    home = os.environ.get("HF_HOME")
+    weights = f"models--{name.replace('/', '--')}/snapshots/*/*.safetensors"
+    return bool(home and any(Path(home).glob(weights)))
+
+
+def _hide_hf_home(module: Any) -> None:
+    """So that the package uses the usual cache. Other libraries, and child processes, still need the variable."""
+
+    def getenv(name: str, default: str | None = None) -> str | None:
+        return default if name == "HF_HOME" else os.getenv(name, default)
+
+    module.os = SimpleNamespace(**vars(os) | {"getenv": getenv})
 
 
 def _warn_of_unloaded_weights(model: Any, folder: Path) -> None:

@@ -1,11 +1,14 @@
 """A stand-in for the `desta` package that enforces the contract of its `generate`, and echoes what it got."""
 
+import json
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import soundfile
 import torch
+from huggingface_hub import hf_hub_download
 
 
 class DeSTA25AudioModel:
@@ -14,6 +17,10 @@ class DeSTA25AudioModel:
     @classmethod
     def from_pretrained(cls, folder):
         print("Loading LLM model")
+        if (path := Path(folder, "config.json")).exists():
+            config = json.loads(path.read_text())
+            for name in config["llm_model_id"], config["encoder_model_id"]:
+                hf_hub_download(name, "model.safetensors", cache_dir=os.getenv("HF_HOME"))
         return cls()
 
     def to(self, device):
