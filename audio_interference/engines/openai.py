@@ -14,7 +14,9 @@ import numpy as np
 
 from audio_interference.audio.decoding import Samples, encode_wav
 from audio_interference.engines import flags
-from audio_interference.errors import UserError
+from audio_interference.engines.endpoint_address import OPENAI_KEY_VARIABLE, Address
+from audio_interference.engines.endpoint_dialect import CAP_FIELDS, STREAMING, Body, changed
+from audio_interference.errors import ModelUnavailableError, UserError
 from audio_interference.inference.interface import Backend, Engine, Messages, Request, fill_audio, prompt_format
 from audio_interference.terminal import positive, positive_int, warn
 
@@ -22,14 +24,26 @@ _FULL_SCALE = 2**15
 
 
 @dataclass(frozen=True, kw_only=True)
+class Service:
+    """A hosted endpoint with a key of its own. No OPENAI_* variable applies to it."""
+
+    url: str  # the default for --base_url
+    key_variable: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class OpenAI(Backend):
     """`prompt` returns the chat's messages."""
 
     prompt: Callable[[Request], Messages]
+    service: Service | None = None
 
     def add_flags(self, parser: ArgumentParser) -> None:
-        group = parser.add_argument_group("endpoint", "The key, if the server needs one, comes from OPENAI_API_KEY.")
-        group.add_argument("--base_url", help="such as http://localhost:8000/v1 (default: OPENAI_BASE_URL)")
+        group = parser.add_argument_group(
+            "endpoint", f"The key, if the server needs one, comes from {self._key_variable}."
+        )
+        default_url = self.service.url if self.service else "OPENAI_BASE_URL"
+        group.add_argument("--base_url", help=f"such as http://localhost:8000/v1 (default: {default_url})")
         group.add_argument("--concurrency", type=positive_int, default=8, help="requests at once (default: 8)")
         group.add_argument("--timeout", type=positive, default=300, help="seconds a request may take (default: 300)")
         group.add_argument(
@@ -38,9 +52,16 @@ class OpenAI(Backend):
         )  # fmt: skip
         flags.add_system_prompt_flag(group)
 
+    def check(self, options: Namespace) -> None:
+        address = self._address(options)
+        if not (address.key.isascii() and address.key.isprintable()):
+            raise ModelUnavailableError(f"{address.key_variable} holds characters that no key has. Set it again")
+        if self.service and not address.key and urlsplit(address.url).netloc == urlsplit(self.service.url).netloc:
+            raise ModelUnavailableError(f"the server {address.name} needs a key. Set {address.key_variable}")
+
     def settings(self, options: Namespace) -> dict[str, Any]:
         return {
-            "server": server_name(base_url(options)),
+            "server": self._address(options).name,
             "prompt_format": prompt_format(self.prompt),
             "system_prompt": options.system_prompt,
             "request_args": flags.without_secrets(dict(options.request_arg)),
@@ -55,8 +76,25 @@ class OpenAI(Backend):
     def load(self, options: Namespace) -> Engine:
         from audio_interference.engines.endpoint import EndpointEngine
 
-        url = base_url(options)
-        return EndpointEngine(url, server_name(url), partial(self._body, options), options.concurrency, options.timeout)
+        return EndpointEngine(
+            self._address(options), partial(self._body, options), options.concurrency, options.timeout
+        )
+
+    @property
+    def _key_variable(self) -> str:
+        return self.service.key_variable if self.service else OPENAI_KEY_VARIABLE
+
+    def _address(self, options: Namespace) -> Address:
+        default_url = self.service.url if self.service else os.environ.get("OPENAI_BASE_URL", "")
+        url = (options.base_url or default_url).strip()
+        if not url and not self.service:
+            raise UserError(
+                "no server is named. Pass --base_url, such as http://localhost:8000/v1, or set OPENAI_BASE_URL"
+            )
+        if not _is_url(url):
+            source = "--base_url" if options.base_url else "OPENAI_BASE_URL"
+            raise UserError(f"{source} is not a URL. Write it as in http://localhost:8000/v1")
+        return Address(url, os.environ.get(self._key_variable, "").strip(), self._key_variable)
 
     def _messages(self, request: Request, options: Namespace, encode: Callable[[Any], str]) -> Messages:
         return fill_audio(
@@ -64,7 +102,8 @@ class OpenAI(Backend):
             lambda: {"type": "input_audio", "input_audio": {"data": encode(request.audio), "format": "wav"}},
         )
 
-    def _body(self, options: Namespace, request: Request) -> dict[str, Any]:
+    def _body(self, options: Namespace, request: Request) -> Body:
+        requested = dict(options.request_arg)
         # No `n`: each sample is a request of its own, so it does not matter whether a server honours it.
         body = {
             "model": options.model_id,
@@ -74,26 +113,19 @@ class OpenAI(Backend):
             "max_completion_tokens": request.sampling.max_tokens,
             "seed": request.seed % 2**31 if request.sampling.temperature else None,
         }
-        return {key: value for key, value in (body | dict(options.request_arg)).items() if value is not None}
+        if not requested.keys() & CAP_FIELDS:  # a user who names either field knows what the server takes
+            body["max_tokens"] = request.sampling.max_tokens
+        if requested.get("stream"):
+            body |= STREAMING
+        return changed(body, requested)
 
 
-def base_url(options: Namespace) -> str:
-    url: str = (options.base_url or os.environ.get("OPENAI_BASE_URL", "")).strip()
-    if not url:
-        raise UserError("no server is named. Pass --base_url, such as http://localhost:8000/v1, or set OPENAI_BASE_URL")
+def _is_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
-        pass
-    raise UserError("--base_url or OPENAI_BASE_URL is not a URL. Write it as in http://localhost:8000/v1")
-
-
-def server_name(url: str) -> str:
-    """Without credentials, and without the port, which may change when a local server restarts."""
-    parts = urlsplit(url)
-    return ("localhost" if parts.hostname in ("127.0.0.1", "::1") else str(parts.hostname)) + parts.path.rstrip("/")
+        return False
 
 
 def _base64_wav(audio: Samples) -> str:

@@ -1,0 +1,119 @@
+"""Reading a chat endpoint's reply, whole or streamed, as a completion."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from audio_interference.inference.interface import Completion
+
+_CUT = ("length", "model_length", "max_tokens")  # what servers call the token limit
+_THINKING_PARTS = ("thinking", "reasoning")
+
+
+class BrokenReplyError(Exception):
+    """Only a part of the reply came, so another try may help."""
+
+
+class NotAChatReplyError(Exception):
+    """Something else lives at this URL."""
+
+
+@dataclass
+class _Reply:
+    """A whole reply is read as a stream of one chunk."""
+
+    text: str = ""
+    spoken: str = ""
+    thinking: str = ""
+    refused: bool = False
+    reason: str | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    error: str | None = None
+
+    def add(self, chunk: Any) -> None:
+        if not isinstance(chunk, dict):
+            raise NotAChatReplyError
+        if problem := chunk.get("error"):  # some gateways send it with a 200
+            self.error = str(problem)
+        if usage := chunk.get("usage"):
+            self.prompt_tokens, self.completion_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
+        choice = (chunk.get("choices") or [{}])[0]
+        self.reason = choice.get("finish_reason") or self.reason
+        message = choice.get("delta") or choice.get("message") or {}
+        self.refused |= bool(message.get("refusal"))
+        self.spoken += (message.get("audio") or {}).get("transcript") or ""
+        self.thinking += _text_of(message.get("reasoning_content") or message.get("reasoning"))
+        content = message.get("content")
+        for part in content if isinstance(content, list) else [content]:
+            if isinstance(part, dict) and (kind := part.get("type")) in _THINKING_PARTS:
+                self.thinking += _text_of(part.get(kind) or part)
+            else:
+                self.text += _text_of(part)
+
+    def completion(self, request_id: str, cap: int | None) -> Completion:
+        if self.error:
+            return Completion(id=request_id, error=self.error)
+        text, reason = self.text or self.spoken, self._finish_reason(cap)
+        ended_freely = reason in (None, "stop")
+        if not text.strip() and self.thinking.strip():
+            # A finished reply was misfiled by a reasoning parser. A cut one is marked, so that it scores as no answer.
+            text = self.thinking if ended_freely else f"<think>{self.thinking}"
+        return Completion(
+            id=request_id,
+            text=text,
+            finish_reason="empty" if ended_freely and not text.strip() else reason,
+            prompt_tokens=self.prompt_tokens,
+            completion_tokens=self.completion_tokens,
+        )
+
+    def _finish_reason(self, cap: int | None) -> str | None:
+        if self.refused:
+            return "content_filter"
+        if self.reason is None:
+            return "length" if cap and self.completion_tokens == cap else None
+        reason = self.reason.lower()
+        return "length" if reason in _CUT else reason
+
+
+def read_reply(request_id: str, content: bytes, content_type: str, cap: int | None) -> Completion:
+    """The reply's own form decides how it is read, since a server may ignore `stream`."""
+    is_stream = "event-stream" in content_type or content.lstrip().startswith(b"data:")
+    try:
+        return (_read_stream(content) if is_stream else _read_whole(content)).completion(request_id, cap)
+    except ValueError:
+        if is_stream or "json" in content_type:
+            raise BrokenReplyError("the reply broke off, or is not JSON") from None
+        raise NotAChatReplyError from None
+    except (AttributeError, KeyError, TypeError):
+        return Completion(id=request_id, error=f"the reply has an unknown form: {content.decode(errors='replace')}")
+
+
+def _read_whole(content: bytes) -> _Reply:
+    reply = _Reply()
+    reply.add(json.loads(content))
+    return reply
+
+
+def _read_stream(content: bytes) -> _Reply:
+    events = [line.removeprefix(b"data:").strip() for line in content.splitlines() if line.startswith(b"data:")]
+    reply = _Reply()
+    for event in events:
+        if event not in (b"", b"[DONE]"):
+            reply.add(json.loads(event))
+    if reply.error or reply.reason in ("error", "abort"):
+        raise BrokenReplyError(f"the stream broke off: {reply.error or reply.reason}")
+    if reply.reason is None and b"[DONE]" not in events:
+        raise BrokenReplyError("the stream broke off")
+    return reply
+
+
+def _text_of(content: Any) -> str:
+    """Of a string, a part or a list of parts. A part without text, such as an image, adds nothing."""
+    if isinstance(content, list):
+        return "".join(map(_text_of, content))
+    if isinstance(content, dict):
+        return _text_of(content.get("text"))
+    if content is None or isinstance(content, str):
+        return content or ""
+    raise TypeError("not text")
