@@ -1,16 +1,17 @@
-"""`inference_openai.py` against a loopback server that injects faults. test_vllm.py has a real one."""
+"""The endpoint scripts against a loopback server that injects faults. test_vllm.py has a real one."""
 
 import base64
 import io
 import json
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 import soundfile
 
 from tests.conftest import serving
-from tests.support.scripts import read_rows, refusal, run, saved_count
+from tests.support.scripts import ROOT, read_record, read_rows, refusal, run, saved_count
 
 KEY = "secret-key-0123456789"
 ENV = {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": ""}
@@ -25,6 +26,20 @@ def failure(status, message="", **headers):
     return status, {"error": {"message": message}}, headers
 
 
+def stream(*deltas, reason="stop", **headers):
+    """Without a reason, it breaks off."""
+    events = [json.dumps({"choices": [{"delta": delta}]}, ensure_ascii=False) for delta in deltas]
+    if reason:
+        usage = {"choices": [], "usage": {"prompt_tokens": 5, "completion_tokens": len(deltas)}}
+        events += [json.dumps({"choices": [{"delta": {}, "finish_reason": reason}]}), json.dumps(usage), "[DONE]"]
+    content = ": keep-alive\r\n\r\n" + "".join(f"data: {event}\r\n\r\n" for event in events)
+    return 200, content.encode(), {"Content_Type": "text/event-stream", **headers}
+
+
+def column(result, name):
+    return [row.get(name) for row in read_rows(result)]
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
@@ -32,6 +47,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append({"time": time.monotonic(), "key": self.headers["Authorization"], **body})
+        self.server.envelopes.append({"path": self.path, "headers": str(self.headers)})
         outcome = self.server.script.pop(0) if self.server.script else self.server.usual(body)
         if outcome == "hang":
             time.sleep(3)
@@ -42,23 +58,23 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {"Content_Type": "application/json", **headers}.items():
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
-        self.wfile.write(json.dumps(content).encode())
+        self.wfile.write(content if isinstance(content, bytes) else json.dumps(content).encode())
 
 
 @pytest.fixture
 def server():
     with serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
         server.seen, server.script, server.usual = [], [], lambda body: reply(f"seed {body.get('seed')}")
+        server.envelopes, server.url = [], f"http://127.0.0.1:{server.server_port}/v1"
         yield server
 
 
 @pytest.fixture
 def job(server, out):
-    url = f"http://127.0.0.1:{server.server_port}/v1"
     return [
         "inference_openai.py",
         "--base_url",
-        url,
+        server.url,
         "--model_id",
         "m",
         "--task_id",
@@ -131,3 +147,168 @@ def test_a_server_that_takes_no_seed_and_quiet_noise_get_warnings(server, job):
 def test_there_is_no_default_server(out):
     job = ["inference_openai.py", "--model_id", "m", "--task_id", "sample_arc", "--output_path", out]
     assert "OPENAI_BASE_URL" in refusal(*job, env=ENV)
+
+
+def test_released_commands_keep_their_settings(job, out):
+    run(*job, "--limit", 1, env=ENV)
+    settings = read_record(out)["settings"]
+    assert (settings["server"], settings["request_args"], settings["max_tokens"]) == ("localhost/v1", {}, 1024)
+    assert {name for name, value in settings.items() if value is not None} == {
+        "script", "model_id", "server", "prompt_format", "request_args", "task_id", "limit", "questions", "task_type",
+        "mitigate_prompt", "temperature", "top_p", "max_tokens", "num_samples", "seed",
+    }  # fmt: skip
+
+
+def rate_limit(delay):
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}]
+    return 429, [{"error": {"code": 429, "message": "You exceeded your quota. " * 30, "details": details}}], {}
+
+
+def test_a_retry_delay_in_the_body_is_honoured(server, job, out):
+    server.script = [rate_limit("1.5s"), reply(), rate_limit("7200s")]
+    assert "a pause of 120 minutes" in refusal(*job, "--concurrency", 1, env=ENV)
+    assert server.seen[1]["time"] - server.seen[0]["time"] >= 1.5
+    assert saved_count(out) == 1
+
+
+@pytest.mark.parametrize(("flags", "refusals"), [([], 1), (["--request_arg", "stream=true"], 0)])
+def test_a_server_that_only_streams(server, job, out, flags, refusals):
+    answer = stream({"reasoning_content": "Hmm."}, {"content": "Café\u2028Answer"}, {"content": ": B"})
+    server.usual = lambda body: answer if body.get("stream") else failure(400, "This model only supports stream mode")
+    run(*job, "--limit", 3, "--concurrency", 1, *flags, env=ENV)
+    assert len(server.seen) == 3 + refusals
+    assert server.seen[-1]["stream_options"] == {"include_usage": True}
+    names = "response", "finish_reason", "prompt_tokens", "completion_tokens"
+    assert {tuple(map(row.get, names)) for row in read_rows(out)} == {("Café\u2028Answer: B", "stop", 5, 3)}
+
+
+def test_a_change_that_did_not_help_is_forgotten(server, job, out):
+    server.script = [failure(400, "The audio stream is corrupt")] * 2
+    assert "1 of 2 questions failed" in refusal(*job, "--limit", 2, "--concurrency", 1, env=ENV)
+    assert [sent.get("stream") for sent in server.seen] == [None, True, None]
+
+
+def test_a_stream_that_breaks_off_is_never_an_answer(server, job, out):
+    status, start, headers = unfinished = stream({"content": "Answer: A"}, reason=None)
+    server.script = [
+        unfinished, (status, start + b'data: {"choi', headers), stream({"content": "Answer: B"}),
+        (status, start + b'data: {"error": "overloaded"}\n\ndata: [DONE]\n\n', headers), reply("Answer: C"),
+        *[stream({"content": "Answer: A"}, reason=None, Content_Length="9999")] * 3,
+    ]  # fmt: skip
+    flags = ["--limit", 3, "--concurrency", 1, "--request_arg", "stream=true"]
+    assert "1 of 3 questions failed" in refusal(*job, *flags, env=ENV)
+    assert column(out, "response") == ["Answer: B", "Answer: C", ""]
+    assert "broke off" in column(out, "error")[2]
+
+
+def test_thinking_is_scored_only_when_it_is_the_whole_finished_reply(server, job, out):
+    from audio_interference.scoring.robust import extract
+    from audio_interference.tasks import read_options
+
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Answer: A"}]}
+    parts = [thought, {"type": "text", "text": "Answer"}, {"type": "text", "text": ": B"}]
+    cases = [
+        (reply(parts), "Answer: B", "stop", "B"),
+        (reply("Answer: B", reasoning_content="Answer: A"), "Answer: B", "stop", "B"),
+        (reply(None, reasoning_content="Answer: C"), "Answer: C", "stop", "C"),
+        (reply("\n", reasoning="Answer: C"), "Answer: C", "stop", "C"),
+        (stream({"reasoning": "Answer"}, {"reasoning": ": C"}), "Answer: C", "stop", "C"),
+        (reply(None, "length", reasoning_content="Answer: A"), "<think>Answer: A", "length", None),
+        (reply([thought], "model_length"), "<think>Answer: A", "length", None),
+        (stream({"content": [thought]}, reason="length"), "<think>Answer: A", "length", None),
+        (reply(None, "length"), "", "length", None),
+    ]  # fmt: skip
+    server.script = [case[0] for case in cases]
+    run(*job, "--limit", len(cases), "--concurrency", 1, env=ENV)
+    for row, (_, *expected) in zip(read_rows(out), cases, strict=True):
+        answer, _ = extract(row["response"], read_options(row["choices"]), row["finish_reason"] == "length")
+        assert [row["response"], row["finish_reason"], answer] == expected
+
+
+@pytest.mark.parametrize(
+    ("honoured", "refused", "complaint"),
+    [
+        ("max_tokens", None, ""),
+        ("max_tokens", "max_completion_tokens", "Extra inputs are not permitted: max_completion_tokens"),
+        ("max_completion_tokens", "max_tokens", "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
+        (None, None, ""),
+    ],
+)
+def test_the_token_cap_holds_or_the_user_is_told(server, job, out, honoured, refused, complaint):
+    def answer(body):
+        if refused in body:
+            return failure(400, complaint)
+        count = body.get(honoured, 50)
+        return stream(*[{"content": "word "}] * count, reason="length" if count < 50 else "stop")
+
+    server.usual = answer
+    errors = run(*job, "--limit", 3, "--concurrency", 1, "--max_tokens", 5, env=ENV).stderr
+    assert len(server.seen) == 3 + bool(refused)
+    assert column(out, "completion_tokens") == [5 if honoured else 50] * 3
+    assert column(out, "finish_reason") == ["length" if honoured else "stop"] * 3
+    assert errors.count("ignores the cap of 5 tokens") == (0 if honoured else 1)
+
+
+def test_a_refused_cap_is_never_dropped_altogether(server, job):
+    server.usual = lambda body: failure(400, "'max_tokens' or 'max_completion_tokens' is too large")
+    assert "1 of 1 questions failed" in refusal(*job, "--limit", 1, env=ENV)
+    assert [sent["max_completion_tokens"] for sent in server.seen] == [1024, 1024]
+
+
+def test_a_query_reaches_the_server_and_nothing_else(server, job, out):
+    query = "api-version=2031-05-06&code=hunter%2F2&tag=a&tag=b&blank="
+    server.script = [reply(), failure(400, f"Bad code hunter/2 in /v1/chat/completions?{query}"), failure(404, query)]
+    done = run(*job, "--base_url", f"{server.url}/?{query}", "--concurrency", 1, env=ENV, status=1)
+    sent = urlsplit(server.envelopes[0]["path"])
+    assert (sent.path, sent.query) == ("/v1/chat/completions", query)
+    written = done.stderr + "".join(path.read_text() for path in out.parent.iterdir())
+    assert "Bad code" in written
+    assert "hunter" not in written
+    assert "2031-05-06" not in written
+
+
+def test_gemini_gets_its_own_key_and_no_cap(server, job, out):
+    foreign = {"OPENAI_CUSTOM_HEADERS": f"Authorization: Bearer {KEY}\nX-Key: {KEY}", "OPENAI_ORG_ID": KEY}
+    env = ENV | foreign | {"GEMINI_API_KEY": "google-key"}
+    gemini = ["inference_gemini.py", *job[1:], "--task_split", "silence", "--limit", 1]
+    run(*gemini, env=env)
+    (sent,) = server.seen
+    assert (sent["key"], sent["temperature"]) == ("Bearer google-key", 0)
+    assert not sent.keys() & {"max_tokens", "max_completion_tokens", "seed"}
+    assert [part["type"] for part in sent["messages"][0]["content"]] == ["input_audio", "text"]
+    assert read_record(out)["settings"]["max_tokens"] is None
+    assert "max_tokens was unset, now 7" in refusal(*gemini, "--max_tokens", 7, env=env)
+
+    server.script = [(400, [{"error": {"message": "API key not valid"}}], {})]
+    line = refusal(*gemini, "--max_tokens", 7, "--overwrite", env=env | {"GEMINI_API_KEY": ""})
+    assert "Check GEMINI_API_KEY" in line
+    assert server.seen[1]["max_completion_tokens"] == 7
+    assert KEY not in str(server.envelopes)
+
+    usage = " ".join(run("inference_gemini.py", "--help").stdout.split())
+    assert "(default: no cap)" in usage
+    assert "OPENAI_" not in usage
+
+
+def test_a_service_has_its_own_url_and_needs_its_own_key(server, tmp_path, out):
+    from inference_gemini import GOOGLE
+
+    script = tmp_path / "inference_hosted.py"  # Gemini's script, with the stand-in as its default
+    script.write_text((ROOT / "inference_gemini.py").read_text().replace(GOOGLE.url, server.url))
+    assert "googleapis" not in script.read_text()
+    job = [script, "--model_id", "m", "--task_id", "sample_arc", "--limit", 1, "--output_path", out]
+    env = ENV | {"OPENAI_BASE_URL": f"{server.url}/other"}
+    assert "Set GEMINI_API_KEY" in refusal(*job, env=env | {"GEMINI_API_KEY": " "})
+    assert "GEMINI_API_KEY holds" in refusal(*job, env=env | {"GEMINI_API_KEY": "“google-key”"})
+    assert not server.seen
+    run(*job, env=env | {"GEMINI_API_KEY": "google-key"})
+    assert [sent["path"] for sent in server.envelopes] == ["/v1/chat/completions"]
+
+
+def test_a_sweep_without_a_cap(server, tmp_path):
+    grid = ["--models", "gemini=m", "--tasks", "sample_arc", "--conditions", "silence", "--limit", 2]
+    done = run("sweep.py", *grid, "--base_url", f"{server.url}?key=hunter2", "--output_dir", tmp_path, env=ENV)
+    assert len(server.seen) == 6
+    assert not any("max_completion_tokens" in sent for sent in server.seen)
+    assert "hunter2" not in done.stdout + done.stderr
+    assert not any(b"hunter2" in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())

@@ -42,7 +42,8 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     sampling = parser.add_argument_group("sampling")
     sampling.add_argument("--temperature", type=non_negative, help="0 is greedy (default: %(default)s)")
     sampling.add_argument("--top_p", type=fraction, help="nucleus sampling's share (default: %(default)s)")
-    sampling.add_argument("--max_tokens", type=positive_int, help="new tokens at most (default: %(default)s)")
+    usual_cap = model.sampling.max_tokens or "no cap"
+    sampling.add_argument("--max_tokens", type=positive_int, help=f"new tokens at most (default: {usual_cap})")
     sampling.add_argument("--num_samples", type=positive_int, default=1, help="responses a question, for --scs")
     parser.set_defaults(**vars(model.sampling))
     model.backend.add_flags(parser)
