@@ -19,7 +19,10 @@ MODEL = Model(
         prompt=prompt,
         # On text-only requests too, as in the paper. Otherwise the baseline would be another model.
         lora_folder="speech-lora",
+        # Above this length vLLM rescales every position. The paper's older vLLM left the first 4096 alone.
+        short_positions=4096,
         engine_args={
+            "max_model_len": 4096,
             "trust_remote_code": True,
             "enable_lora": True,
             "max_lora_rank": 320,

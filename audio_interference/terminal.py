@@ -3,6 +3,7 @@
 import argparse
 import difflib
 import errno
+import functools
 import math
 import os
 import signal
@@ -29,6 +30,11 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     say(f"warning: {message}")
+
+
+@functools.cache
+def warn_once(message: str) -> None:
+    warn(message)
 
 
 def progress(label: str, total: int, unit: str, done: int = 0, delay: float = 0) -> Any:

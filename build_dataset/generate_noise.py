@@ -14,10 +14,9 @@ import numpy as np
 
 from audio_interference.audio.clips import warn_if_noise_clips
 from audio_interference.audio.conditions import MIN_DBFS, rms_at
+from audio_interference.audio.decoding import QUIETEST_16_BIT_RMS
 from audio_interference.building.generating import generator_parser, write_clips
 from audio_interference.terminal import Parser, non_negative, number_flag, run_script, seed_number, warn
-
-_16_BIT_STEP = 2**-15
 
 
 def build_parser() -> Parser:
@@ -36,7 +35,7 @@ def build_parser() -> Parser:
 def generate(options: Namespace) -> None:
     sigma = options.sigma if options.dbfs is None else rms_at(options.dbfs)
     warn_if_noise_clips(sigma)
-    if sigma < 2 * _16_BIT_STEP:
+    if sigma < QUIETEST_16_BIT_RMS:
         warn("16-bit files cannot hold noise this quiet. Stay above -84 dBFS, or use --task_split noise:dbfs=LEVEL")
     generator = np.random.RandomState(options.seed)  # the legacy generator, which the paper uses
     write_clips(options, "gaussian_noise", lambda length: generator.standard_normal(length) * sigma)

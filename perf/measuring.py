@@ -94,9 +94,15 @@ def timed(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def tiny_vllm() -> tuple[dict[str, str], str, list[str]]:
-    """The variables, the checkpoint and the flags with which the tests run Qwen2.5-Omni on real vLLM."""
+def tiny_vllm(name: str = "qwen25omni") -> tuple[dict[str, str], str, list[str]]:
+    """The variables, checkpoint and flags for a tiny model on real vLLM, with the engine core in its own process."""
     from tests.support import cpu_vllm, tiny
 
-    flags = ["--max_model_len", "2048", *cpu_vllm.ENGINE_FLAGS]
-    return cpu_vllm.environment(), str(tiny.checkpoint("qwen25omni")), flags
+    flags = [
+        "--max_model_len",
+        "2048",
+        *cpu_vllm.engine_flags(name),
+        "--engine_arg",
+        f"kv_cache_memory_bytes={1 << 29}",
+    ]
+    return cpu_vllm.environment() | cpu_vllm.OWN_PROCESS, str(tiny.checkpoint(name)), flags

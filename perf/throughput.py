@@ -26,7 +26,8 @@ def the_papers_way(run: Run, engine: Any) -> None:
 
     assert run.stimuli.clips
     requests = [Request(id=q.id, text=q.query, audio=run.stimuli.clips.load(q)) for q in run.stimuli.questions]
-    engine._llm.generate(list(map(engine._inputs, requests)), SamplingParams(**vars(run.sampling)), use_tqdm=False)
+    prompts = list(map(engine.inputs.stock_prompt, requests))
+    engine.llm.generate(prompts, SamplingParams(**vars(run.sampling)), use_tqdm=False)
 
 
 def compare(flags: list[str], clips: Path, folder: Path) -> None:
@@ -35,9 +36,9 @@ def compare(flags: list[str], clips: Path, folder: Path) -> None:
     engine: Any = script.model.backend.load(parser.parse(flags))
 
     def forget() -> None:
-        engine._llm.reset_prefix_cache()
-        engine._llm.reset_mm_cache()
-        engine._llm.llm_engine.reset_encoder_cache()
+        engine.llm.reset_prefix_cache()
+        engine.llm.reset_mm_cache()
+        engine.llm.llm_engine.reset_encoder_cache()
 
     for name, condition in {"noise": "noise", "44.1 kHz clips": f"clips:path={clips}"}.items():
         run = plan_run(script, parser.parse([*flags, "--task_split", condition, "--output_path", str(folder / "out")]))
@@ -47,7 +48,7 @@ def compare(flags: list[str], clips: Path, folder: Path) -> None:
             theirs.append(timed(lambda run=run: the_papers_way(run, engine)))  # type: ignore[misc]
             forget()
             ours.append(timed(lambda run=run: execute(run, lambda: engine, True, True)))  # type: ignore[misc]
-        show(f"questions a second with {name}, against the paper's way", min(theirs) / min(ours), at_least=0.95)
+        show(f"questions a second with {name}, against the paper's way", min(theirs) / min(ours), at_least=5)
 
 
 def main() -> None:

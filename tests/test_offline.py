@@ -156,6 +156,12 @@ def test_a_folder_within_a_checkpoint(hub, tmp_path, selection):
     assert run(script, env=offline(hub, home)).stdout == "lora\n"
 
 
+def test_a_checkpoint_that_lacks_a_file_says_how_to_fetch_it(hub, tmp_path, out):
+    prefetch(hub, tmp_path / "home", "hf", "download", "user/adapted", "config.json")
+    job = ["inference_transformers.py", "--model_id", "user/adapted", "--task_id", "sample_arc", "--output_path", out]
+    assert "`hf download user/adapted --revision" in refusal(*job, env=offline(hub, tmp_path / "home"))
+
+
 def test_desta_and_the_models_inside_it(hub, tmp_path):
     home, commit = tmp_path / "home", hub.commit("user/desta")
     env = offline(hub, home) | {"PYTHONPATH": ROOT / "tests/support/desta_stand_in"}

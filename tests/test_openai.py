@@ -305,6 +305,13 @@ def test_a_service_has_its_own_url_and_needs_its_own_key(server, tmp_path, out):
     assert [sent["path"] for sent in server.envelopes] == ["/v1/chat/completions"]
 
 
+def test_a_sweep_sends_no_key_to_another_services_url(server, tmp_path):
+    grid = ["--models", "gemini=m", "openai=m", "--tasks", "sample_arc", "--output_dir", tmp_path]
+    line = refusal("sweep.py", *grid, "--base_url", server.url, env=ENV, status=2)
+    assert "both GEMINI_API_KEY and OPENAI_API_KEY" in line
+    assert not server.seen
+
+
 def test_a_sweep_without_a_cap(server, tmp_path):
     grid = ["--models", "gemini=m", "--tasks", "sample_arc", "--conditions", "silence", "--limit", 2]
     done = run("sweep.py", *grid, "--base_url", f"{server.url}?key=hunter2", "--output_dir", tmp_path, env=ENV)

@@ -165,3 +165,13 @@ def test_a_run_in_which_everything_fails_stops_early_and_can_change(tmp_path, ou
     assert "the first 100 questions all failed" in refusal(*job, env={"SIM_FAIL_ON": "?"})
     run(*job, "--max_tokens", 5)
     assert len(read_rows(out)) == 500
+
+
+@pytest.mark.parametrize(("cut", "warning"), [(5, ""), (6, "6 of 100 responses (6.0%)")])
+def test_a_run_warns_when_over_a_twentieth_of_its_responses_are_cut(tmp_path, out, cut, warning):
+    rows = [{"question": f"{'Long' if n < cut else 'Short'} {n}?", "answer": 1} for n in range(100)]
+    job = [SIMULATED, "--task_id", write_rows(tmp_path / "task", rows), "--output_path", out]
+    run(*job, env={"SIM_CUT_ON": "Long", "SIM_FAIL_ON": "Short 99"}, status=1)
+    errors = run(*job, env={"SIM_CUT_ON": "Long"}).stderr  # rows from the first attempt count too
+    assert warning in errors
+    assert ("--max_tokens" in errors) == bool(warning)

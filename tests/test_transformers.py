@@ -53,6 +53,22 @@ def test_a_batch_equals_one_at_a_time(name):
     assert sizes == [4, 4, 4]
 
 
+@pytest.mark.parametrize("seconds", [0.1, 0.95, 5, 30, 31, 40, 300])
+def test_qwens_features_equal_the_stock_processors(seconds):
+    from audio_interference.engines.transformers import _Encoder
+    from inference_transformers import MODEL, prompt
+
+    options = build_parser(MODEL).parse(["--task_id", "-", "--model_id", str(tiny.checkpoint("qwen25omni"))])
+    audio = np.random.default_rng(0).normal(0, 1e-4, round(16000 * seconds)).astype("f4")
+    audio[-1] = 1  # the loudest window sets the floor of all, and now lies at the edge of the padding
+    batch = [Request(id="", text="Why?", audio=clip) for clip in (audio, audio[:1600])]
+    ours, stock = (_Encoder(prompt, options, pads_tightly).encode(batch) for pads_tightly in (True, False))
+    assert ours["input_ids"].equal(stock["input_ids"])
+    assert ours["input_features"].shape[-1] <= 100 * (seconds + 1.1)
+    heard, expected = (each["input_features"].mT[each["feature_attention_mask"].bool()] for each in (ours, stock))
+    assert heard.equal(expected)
+
+
 def test_the_checkpoints_generation_config_is_not_obeyed(tmp_path):
     neutral = shutil.copytree(tiny.checkpoint("qwen2audio"), tmp_path / "neutral")
     assert json.loads((neutral / "generation_config.json").read_text())["no_repeat_ngram_size"] == 1

@@ -1,5 +1,6 @@
-"""The three vLLM scripts on the real engine, with tiny checkpoints."""
+"""The paper's three vLLM scripts on the real engine, with tiny checkpoints."""
 
+import json
 import os
 import shutil
 import socket
@@ -7,22 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.support import tiny
-from tests.support.cpu_vllm import ENGINE_ARGS, ENGINE_FLAGS
-from tests.support.scripts import (
-    is_alive,
-    read_record,
-    read_rows,
-    refusal,
-    run,
-    saved_count,
-    start,
-    wait_for,
-    write_rows,
-)
+from tests.support.cpu_vllm import ENGINE_ARGS, OWN_PROCESS, engine_flags
+from tests.support.scripts import ROOT, read_record, read_rows, refusal, run, wait_for, write_rows
 
 QWEN_PROMPT = (
     "<|im_start|>system\nYou are Qwen, a virtual human developed by the Qwen Team, Alibaba Group, capable of "
@@ -38,10 +28,9 @@ PROMPTS = {
 
 
 def job(model, out, *flags):
-    weights = ["--engine_arg", "load_format=dummy"] if model == "phi4mm" else []
     return [
         f"inference_{model}.py", "--model_id", tiny.checkpoint(model), "--output_path", out,
-        "--max_model_len", 2048, "--max_tokens", 12, *ENGINE_FLAGS, *weights, *flags,
+        "--max_model_len", 2048, "--max_tokens", 12, *engine_flags(model), *flags,
     ]  # fmt: skip
 
 
@@ -69,6 +58,8 @@ def test_what_reaches_the_engine(vllm_environment, tmp_path, model):
         flags = ["--task_id", "sample_arc", "--limit", 4, "--task_type", *task_type, "--seed", 0]
         done = run(*job(model, out, *flags), env=vllm_environment | {"CPU_VLLM_REQUEST_LOG": log})
         assert done.stdout == ""
+        assert "Device: cpu\n" in done.stderr
+        assert read_record(out)["devices"] == ["cpu"]
         rows = read_rows(out)
         for row, sent in zip(rows, read_rows(log), strict=True):
             assert decode(sent["tokens"]) == template.format(clip="" if audio == "none" else clip, query=row["query"])
@@ -81,31 +72,10 @@ def test_what_reaches_the_engine(vllm_environment, tmp_path, model):
     assert model == "phi4mm" or len(set(responses.values())) == 3
 
 
-def test_several_samples_survive_a_kill_that_leaves_no_process(vllm_environment, tmp_path, out):
-    flags = ["--task_id", "sample_arc", "--task_split", "silence", "--limit", 20, "--temperature", 0.7]
-    flags += ["--num_samples", 3, "--engine_arg", "max_num_seqs=2"]
-    run(*job("qwen25omni", tmp_path / "unbroken", *flags), env=vllm_environment)
-    unbroken = read_rows(tmp_path / "unbroken")
-    assert all(len(row["response"]) == 3 and len(set(row["response"])) > 1 for row in unbroken)
-
-    as_on_a_gpu = vllm_environment | {"VLLM_ENABLE_V1_MULTIPROCESSING": 1}
-    with (tmp_path / "errors").open("w") as errors:
-        process = start(*job("qwen25omni", out, *flags), env=as_on_a_gpu, stderr=errors)
-    wait_for(lambda: saved_count(out) >= 2, process)
-    children = psutil.Process(process.pid).children(recursive=True)
-    assert any("EngineCore" in child.name() for child in children)
-    process.kill()
-    process.wait()
-    wait_for(lambda: not any(map(is_alive, children)), seconds=60)
-
-    assert "Resuming" in run(*job("qwen25omni", out, *flags), env=vllm_environment).stderr
-    assert read_rows(out) == unbroken
-
-
 def test_a_long_prompt_fails_alone_and_the_record_guards_the_run(vllm_environment, tmp_path, out):
     task = write_rows(tmp_path / "task", [{"question": text, "answer": 1} for text in ("One?", "x" * 3000, "Uno?")])
     script, *flags = job("qwen25omni", out, "--task_id", task, "--engine_arg", "hf_token=hf_secret")
-    assert "1 of 3 questions failed" in refusal(script, *flags, env=vllm_environment)
+    assert "1 of 3 questions failed" in refusal(script, *flags, env=vllm_environment | OWN_PROCESS)
     assert ["2048" in row.get("error", "") for row in read_rows(out)] == [False, True, False]
     assert "hf_secret" not in Path(f"{out}.run.json").read_text()
     assert read_record(out)["settings"]["engine_args"]["dtype"] == "float32"
@@ -117,6 +87,38 @@ def test_a_long_prompt_fails_alone_and_the_record_guards_the_run(vllm_environmen
     weights = (retrained / "model.safetensors").read_bytes()
     (retrained / "model.safetensors").write_bytes(weights[:-20_000] + bytes(20_000))
     assert "model_id was" in refusal(script, *flags, "--model_id", retrained)
+
+
+def test_phi4_keeps_its_short_positions_and_a_longer_run_resumes(vllm_environment, tmp_path, out):
+    flags = ["--model_id", tiny.checkpoint("phi4mm"), "--task_id", "sample_arc", "--limit", 2, "--max_tokens", 2]
+    flags += ["--output_path", out, *engine_flags("phi4mm")]
+    assert "(default: 4096)" in run("inference_phi4mm.py", "--help").stdout
+    longer = ["inference_phi4mm.py", *flags, "--max_model_len", 8192]
+    assert "long-context position factors" in run(*longer, env=vllm_environment).stderr
+    whole = read_rows(out)
+    write_rows(Path(f"{out}.partial"), [read_record(out), whole[0]])
+    out.unlink()
+
+    refused = run("inference_phi4mm.py", *flags, status=1).stderr
+    assert "max_model_len was 8192, now 4096" in refused
+    assert "pass --max_model_len 8192 to go on" in refused
+    assert "position factors" not in refused
+    assert "1 of 2 questions are left" in run(*longer, env=vllm_environment).stderr
+    assert read_rows(out) == whole
+
+
+def test_qwens_features_equal_the_stock_processors(vllm_environment):
+    lengths = [0.1, 5, 30, 31, 40, 300, 0.9499, 0.95, 0.9501, 1, 4.99994, 299.96]
+    _, *flags = job("qwen25omni", "unused", "--task_id", "unused", "--max_model_len", 8192)
+    env = vllm_environment | {"SECONDS": json.dumps(lengths), "PYTHONPATH": f"{vllm_environment['PYTHONPATH']}:{ROOT}"}
+    compared = json.loads(run("tests/support/compare_features.py", *flags, env=env).stdout)
+    assert compared == [{"seconds": seconds, "tokens": True, "features": True} for seconds in lengths]
+
+
+@pytest.mark.parametrize(("level", "warns"), [(-100, True), (-80, False)])
+def test_voxtral_warns_of_noise_that_16_bits_lose(level, warns):
+    flags = ["--model_id", tiny.checkpoint("voxtral"), "--task_id", "sample_arc", "--task_split", f"noise:dbfs={level}"]
+    assert ("16 bits" in run("inference_voxtral.py", *flags, "--show_prompt").stderr) == warns
 
 
 def test_without_a_gpu_the_message_names_the_cpu_script(vllm_environment, out):

@@ -11,11 +11,13 @@ import soxr
 from numpy.typing import NDArray
 
 from audio_interference.errors import UserError
+from audio_interference.terminal import warn_once
 
 Samples = NDArray[np.float32]
 
 SAMPLING_RATE = 16_000
 MAX_SECONDS = 300  # the most that Qwen2.5-Omni hears
+QUIETEST_16_BIT_RMS = 2**-14  # two steps, or -84 dBFS
 _BLOCK_VALUES = 1 << 20
 
 
@@ -45,6 +47,14 @@ def encode_wav(samples: NDArray[np.floating | np.int16], subtype: str = "PCM_16"
     buffer = io.BytesIO()
     soundfile.write(buffer, samples, rate, format="WAV", subtype=subtype)
     return buffer.getvalue()
+
+
+def warn_if_16_bits_lose(samples: Samples) -> None:
+    if 0 < np.square(samples, dtype=np.float64).mean() < QUIETEST_16_BIT_RMS**2:
+        warn_once(
+            "this model gets its audio in 16 bits, where a clip below -84 dBFS rounds partly or wholly to silence. "
+            "Raise its level"
+        )
 
 
 @contextmanager

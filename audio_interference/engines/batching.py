@@ -20,8 +20,10 @@ class BatchingEngine:
     `answer_batch` may leave some of a batch unanswered: those come again as a batch of their own.
     """
 
-    def __init__(self, answer_batch: Callable[[list[Request]], list[Completion]], batch_size: int) -> None:
-        self._answer_batch, self._batch_size = answer_batch, batch_size
+    def __init__(
+        self, answer_batch: Callable[[list[Request]], list[Completion]], batch_size: int, device_name: str | None = None
+    ) -> None:
+        self._answer_batch, self._batch_size, self.device_name = answer_batch, batch_size, device_name
 
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
         # The first window is a single batch, so that the first answers are saved soon.

@@ -49,16 +49,19 @@ class Cascade(Backend):
         return _templated(tokenizer, self._untranscribed(request))
 
     def load(self, options: Namespace) -> Engine:
-        return BatchingEngine(_LoadedCascade(self.prompt, options).answer, options.batch_size)
+        from audio_interference.engines.devices import choose_device, name_device
+
+        device = choose_device(options.device)
+        cascade = _LoadedCascade(self.prompt, options, device)
+        return BatchingEngine(cascade.answer, options.batch_size, name_device(device))
 
 
 class _LoadedCascade:
-    def __init__(self, prompt: Callable[[Request, str | None], str], options: Namespace) -> None:
+    def __init__(self, prompt: Callable[[Request, str | None], str], options: Namespace, device: Any) -> None:
         from audio_interference.engines import pretrained
 
         self._prompt, self._options = prompt, options
         checkpoint, trusted = find_checkpoint(options.model_id), options.trust_remote_code
-        device = pretrained.choose_device(options.device)
         config = pretrained.load_part("AutoConfig", checkpoint, trusted)
         loader = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
         self._tokenizer = pretrained.load_part("AutoTokenizer", checkpoint, trusted)

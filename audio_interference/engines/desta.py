@@ -20,6 +20,7 @@ from audio_interference.inference.interface import Backend, Completion, Engine, 
 from audio_interference.installation import install_hint
 
 _INSTALL = f"{install_hint('desta')}, then `pip install --no-deps git+https://github.com/kehanlu/DeSTA2.5-Audio`"
+_TOKENS_WITHOUT_A_CAP = 8192  # given none, the language model would stop after 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +57,15 @@ class Desta(Backend):
 
     def load(self, options: Namespace) -> Engine:
         from audio_interference.engines.desta_bridge import load_desta
-        from audio_interference.engines.pretrained import choose_device
+        from audio_interference.engines.devices import choose_device, name_device
 
         device = choose_device(options.device)
         try:
             model = load_desta(find_checkpoint(options.model_id).folder("config.json", "model.safetensors"))
         except ModuleNotFoundError as error:
             raise _missing(error) from error
-        return BatchingEngine(_LoadedDesta(model.to(device).eval(), self.prompt).answer, options.batch_size)
+        desta = _LoadedDesta(model.to(device).eval(), self.prompt)
+        return BatchingEngine(desta.answer, options.batch_size, name_device(device))
 
 
 def _missing(error: ModuleNotFoundError) -> ModelUnavailableError:
@@ -87,7 +89,7 @@ class _LoadedDesta:
                     do_sample=sampling.temperature > 0,
                     temperature=sampling.temperature or 1.0,
                     top_p=sampling.top_p,
-                    max_new_tokens=sampling.max_tokens,
+                    max_new_tokens=sampling.max_tokens or _TOKENS_WITHOUT_A_CAP,
                 )
             except ModuleNotFoundError as error:
                 raise _missing(error) from error
@@ -124,5 +126,5 @@ class _LoadedDesta:
         # Rows that finish early are filled with this token. The package does not say how long the prompt was.
         end = getattr(getattr(self._model, "tokenizer", None), "eos_token_id", None)
         counted = read_tokens(request, list(tokens), [end], lambda *_, **__: text, prompt_tokens=None)
-        short = len(tokens) < request.sampling.max_tokens
+        short = len(tokens) < (request.sampling.max_tokens or _TOKENS_WITHOUT_A_CAP)
         return replace(counted, finish_reason="stop") if short else counted

@@ -37,6 +37,10 @@ def add_loading_flags(parser: _ActionsContainer, dtype: str) -> None:
         default=dtype,
         help="auto is the checkpoint's own (default: %(default)s)",
     )
+    add_remote_code_flag(parser)
+
+
+def add_remote_code_flag(parser: _ActionsContainer) -> None:
     parser.add_argument("--trust_remote_code", action="store_true", help="run code that comes with the checkpoint")
 
 

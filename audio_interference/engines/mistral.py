@@ -9,15 +9,20 @@ from mistral_common.tokens.tokenizers.audio import Audio
 from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
 from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
 
-from audio_interference.audio.decoding import SAMPLING_RATE, Samples
+from audio_interference.audio.decoding import SAMPLING_RATE, Samples, warn_if_16_bits_lose
 from audio_interference.inference.interface import Messages, fill_audio
 
 
+def load_tokenizer(checkpoint: Path) -> Any:
+    return MistralTokenizer.from_file(str(checkpoint / "tekken.json"))
+
+
 def encode_chat(tokenizer: Any, messages: Messages, audio: Samples | None) -> Any:
+    if audio is not None:
+        warn_if_16_bits_lose(audio)  # the library passes the clip on as a 16-bit WAV
     chat = fill_audio(messages, lambda: AudioChunk.from_audio(Audio(audio, SAMPLING_RATE, "wav")))
     return tokenizer.encode_chat_completion(ChatCompletionRequest(messages=chat))
 
 
-def show_chat(checkpoint: Path, messages: Messages, audio: Samples | None) -> str:
-    tokenizer = MistralTokenizer.from_file(str(checkpoint / "tekken.json"))
+def show_chat(tokenizer: Any, messages: Messages, audio: Samples | None) -> str:
     return str(tokenizer.decode(encode_chat(tokenizer, messages, audio).tokens, SpecialTokenPolicy.KEEP))

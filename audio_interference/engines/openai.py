@@ -6,19 +6,19 @@ import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
 
-from audio_interference.audio.decoding import Samples, encode_wav
+from audio_interference.audio.decoding import Samples, encode_wav, warn_if_16_bits_lose
 from audio_interference.engines import flags
 from audio_interference.engines.endpoint_address import OPENAI_KEY_VARIABLE, Address
 from audio_interference.engines.endpoint_dialect import CAP_FIELDS, STREAMING, Body, changed
 from audio_interference.errors import ModelUnavailableError, UserError
 from audio_interference.inference.interface import Backend, Engine, Messages, Request, fill_audio, prompt_format
-from audio_interference.terminal import positive, positive_int, warn
+from audio_interference.terminal import positive, positive_int
 
 _FULL_SCALE = 2**15
 
@@ -40,7 +40,7 @@ class OpenAI(Backend):
 
     def add_flags(self, parser: ArgumentParser) -> None:
         group = parser.add_argument_group(
-            "endpoint", f"The key, if the server needs one, comes from {self._key_variable}."
+            "endpoint", f"The key, if the server needs one, comes from {self.key_variable}."
         )
         default_url = self.service.url if self.service else "OPENAI_BASE_URL"
         group.add_argument("--base_url", help=f"such as http://localhost:8000/v1 (default: {default_url})")
@@ -81,7 +81,7 @@ class OpenAI(Backend):
         )
 
     @property
-    def _key_variable(self) -> str:
+    def key_variable(self) -> str:
         return self.service.key_variable if self.service else OPENAI_KEY_VARIABLE
 
     def _address(self, options: Namespace) -> Address:
@@ -94,7 +94,7 @@ class OpenAI(Backend):
         if not _is_url(url):
             source = "--base_url" if options.base_url else "OPENAI_BASE_URL"
             raise UserError(f"{source} is not a URL. Write it as in http://localhost:8000/v1")
-        return Address(url, os.environ.get(self._key_variable, "").strip(), self._key_variable)
+        return Address(url, os.environ.get(self.key_variable, "").strip(), self.key_variable)
 
     def _messages(self, request: Request, options: Namespace, encode: Callable[[Any], str]) -> Messages:
         return fill_audio(
@@ -129,13 +129,6 @@ def _is_url(url: str) -> bool:
 
 
 def _base64_wav(audio: Samples) -> str:
-    steps = audio * _FULL_SCALE
-    if 0 < np.mean(np.square(steps, dtype=np.float64)) < 1:
-        _warn_of_rounding()
-    pcm = steps.round().clip(-_FULL_SCALE, _FULL_SCALE - 1).astype(np.int16)
+    warn_if_16_bits_lose(audio)
+    pcm = (audio * _FULL_SCALE).round().clip(-_FULL_SCALE, _FULL_SCALE - 1).astype(np.int16)
     return base64.b64encode(encode_wav(pcm)).decode()
-
-
-@cache
-def _warn_of_rounding() -> None:
-    warn("audio is sent in 16 bits, where a clip below -90 dBFS rounds partly or wholly to silence. Raise its level")

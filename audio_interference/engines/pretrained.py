@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from audio_interference.errors import ModelUnavailableError, UserError, describe, shorten
+from audio_interference.errors import ModelUnavailableError, UserError, describe
 from audio_interference.inference.checkpoints import Checkpoint
 from audio_interference.inference.interface import Completion, Request
 
@@ -23,15 +23,6 @@ _SPECIAL_TOKENS = (
 )
 
 
-def choose_device(name: str) -> Any:
-    if name == "auto":
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    try:
-        return torch.zeros(1, device=name).device
-    except Exception as error:
-        raise UserError(f"--device {name} is not usable here ({shorten(error)}). Try auto or cpu") from None
-
-
 def load_part(loader: Any, checkpoint: Checkpoint, trust_remote_code: bool = False, **options: Any) -> Any:
     """A config, tokenizer, processor or model, by the name of its Transformers class."""
     loader = getattr(transformers, loader) if isinstance(loader, str) else loader
@@ -44,7 +35,8 @@ def load_part(loader: Any, checkpoint: Checkpoint, trust_remote_code: bool = Fal
             raise ModelUnavailableError(
                 f"{checkpoint.name} runs code from its own repository. If you trust it, pass --trust_remote_code"
             ) from error
-        raise ModelUnavailableError(f"cannot load {checkpoint.name} ({describe(error)}). Check the id") from error
+        remedy = checkpoint.remedy("Check the id")
+        raise ModelUnavailableError(f"cannot load {checkpoint.name} ({describe(error)}). {remedy}") from error
 
 
 def load_weights(loader: Any, checkpoint: Checkpoint, device: Any, dtype: str, **options: Any) -> Any:
@@ -129,7 +121,7 @@ def complete(
     room = context - (0 if seq2seq else max(lengths))
     if max(lengths) > context or room < 1:
         raise UserError(f"the prompt has {max(lengths):,} tokens, too many for this model's {context:,}")
-    if room < batch[0].sampling.max_tokens and len(set(lengths)) > 1 and not seq2seq:
+    if room < (batch[0].sampling.max_tokens or context) and len(set(lengths)) > 1 and not seq2seq:
         raise UserError("the longest prompt would cut the others' answers short")  # so the batch is split
     inputs = {name: _to_model(value, model) for name, value in inputs.items()}
     ends = model.generation_config.eos_token_id
@@ -138,7 +130,7 @@ def complete(
         output = model.generate(
             **inputs,
             do_sample=False,
-            max_new_tokens=min(room, batch[0].sampling.max_tokens),
+            max_new_tokens=min(room, batch[0].sampling.max_tokens or room),
             logits_processor=transformers.LogitsProcessorList([SeededSampler(batch)]),
             stopping_criteria=transformers.StoppingCriteriaList([stragglers] if model.device.type == "cpu" else []),
         )

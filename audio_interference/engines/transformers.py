@@ -3,14 +3,13 @@
 import base64
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from audio_interference.audio.decoding import SAMPLING_RATE, Samples, encode_wav, resample
 from audio_interference.engines import flags
 from audio_interference.engines.batching import BatchingEngine
+from audio_interference.engines.listening import CutDetector, needs_tight_padding, tight_padding
 from audio_interference.errors import ModelUnavailableError, UserError
 from audio_interference.inference.checkpoints import find_checkpoint
 from audio_interference.inference.interface import (
@@ -20,6 +19,7 @@ from audio_interference.inference.interface import (
     Messages,
     Request,
     fill_audio,
+    in_parts,
     prompt_format,
 )
 
@@ -54,11 +54,13 @@ class Transformers(Backend):
 
     def load(self, options: Namespace) -> Engine:
         from audio_interference.engines import pretrained
+        from audio_interference.engines.devices import choose_device, name_device
 
         checkpoint, trusted = find_checkpoint(options.model_id), options.trust_remote_code
-        device = pretrained.choose_device(options.device)
+        device = choose_device(options.device)
         config = pretrained.load_part("AutoConfig", checkpoint, trusted)
-        encoder = _Encoder(self.prompt, options)
+        encoder = _Encoder(self.prompt, options, needs_tight_padding(config))
+        cuts = CutDetector(encoder.sound_alike)
         model = pretrained.load_weights(
             _model_class(config), checkpoint, device, options.dtype, trust_remote_code=trusted
         )
@@ -70,10 +72,10 @@ class Transformers(Backend):
             if len(lengths) > 1 and config.model_type in _PADDING_CHANGES_AUDIO:
                 raise UserError("clips of unequal length cannot share a batch")  # so it is split
             for request in batch:
-                encoder.refuse_if_cut(request)
+                cuts.refuse_if_cut(request)
             return pretrained.complete(model, encoder.tokenizer.decode, encoder.encode(batch), batch, context)
 
-        return BatchingEngine(answer, options.batch_size)
+        return BatchingEngine(answer, options.batch_size, name_device(device))
 
 
 def _model_class(config: Any) -> str:
@@ -92,7 +94,7 @@ def _model_class(config: Any) -> str:
 class _Encoder:
     """From requests to the model's inputs."""
 
-    def __init__(self, prompt: Callable[[Request], Messages], options: Namespace) -> None:
+    def __init__(self, prompt: Callable[[Request], Messages], options: Namespace, pads_tightly: bool = False) -> None:
         from audio_interference.engines.pretrained import load_part
 
         self._prompt, self._options = prompt, options
@@ -106,40 +108,30 @@ class _Encoder:
             )
         self.tokenizer = self._processor.tokenizer
         self._rate = getattr(listener, "sampling_rate", SAMPLING_RATE)
-        self._heard_whole = 10 * SAMPLING_RATE  # no model hears less
+        self._overpadding_extractor = listener if pads_tightly else None
 
     def encode(self, batch: Sequence[Request]) -> Any:
+        # Only the text is padded on the left. Audio padded there would move in time.
+        arguments: dict[str, Any] = {"text_kwargs": {"padding": True, "padding_side": "left"}}
+        lengths = [len(request.audio) for request in batch if request.audio is not None]
+        if lengths and self._overpadding_extractor:
+            arguments["audio_kwargs"] = tight_padding(self._overpadding_extractor, max(lengths))
         return self._processor.apply_chat_template(
             list(map(self._chat, batch)),
             add_generation_prompt=True,
             tokenize=True,
             return_dict=True,
             return_tensors="pt",
-            # Only the text is padded on the left. Audio padded there would move in time.
-            processor_kwargs={"text_kwargs": {"padding": True, "padding_side": "left"}},
+            processor_kwargs=arguments,
         )
 
-    def refuse_if_cut(self, request: Request) -> None:
-        """Processors cut long clips without a word. If changing a clip's end changes nothing, this one did."""
-        if request.audio is None or len(request.audio) <= self._heard_whole:
-            return
-        tail = SAMPLING_RATE // 20
-        noise = np.random.default_rng(0).uniform(-0.5, 0.5, tail).astype(np.float32)
-        altered = replace(request, audio=np.concatenate([request.audio[:-tail], noise]))
-        before, after = self.encode([request]), self.encode([altered])
-        if all(before[name].equal(after[name]) for name in before if hasattr(before[name], "equal")):
-            raise UserError(f"the clip lasts {len(request.audio) / SAMPLING_RATE:.2f} s, and this model would cut it")
-        self._heard_whole = len(request.audio)
+    def sound_alike(self, first: Request, second: Request) -> bool:
+        one, other = self.encode([first]), self.encode([second])
+        return all(one[name].equal(other[name]) for name in one if hasattr(one[name], "equal"))
 
     def _chat(self, request: Request) -> Messages:
         messages = flags.with_system_prompt(self._prompt(request), self._options)
-        in_parts = [
-            message | {"content": [{"type": "text", "text": message["content"]}]}
-            if isinstance(message["content"], str) and not self._is_mistral
-            else message
-            for message in messages
-        ]
-        return fill_audio(in_parts, lambda: self._audio_part(request.audio))
+        return fill_audio(messages if self._is_mistral else in_parts(messages), lambda: self._audio_part(request.audio))
 
     def _audio_part(self, audio: Samples | None) -> dict[str, Any]:
         assert audio is not None, "the prompt has an audio part, and the request no clip"

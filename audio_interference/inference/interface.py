@@ -19,7 +19,7 @@ Messages = list[dict[str, Any]]
 class Sampling:
     temperature: float = 0.0  # 0 is greedy
     top_p: float = 1.0
-    max_tokens: int = 1024
+    max_tokens: int | None = 1024  # None is no cap
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,12 +45,19 @@ class Completion:
 
 
 class Engine(Protocol):
+    """An engine may also have a `device_name`, such as "cpu", which is printed and recorded."""
+
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
         """Take requests as there is room, and yield a completion for each as it finishes, in any order.
 
         The requests of one call share their sampling settings. An exception stops the run.
         """
         ...
+
+
+def device_of(engine: Engine | None) -> str | None:
+    name = getattr(engine, "device_name", None)
+    return name if isinstance(name, str) else None
 
 
 class Backend(ABC):
@@ -98,10 +105,24 @@ def fill_audio(messages: Messages, audio_part: Callable[[], Any]) -> Messages:
     return [message | {"content": filled(message["content"])} for message in messages]
 
 
+def in_parts(messages: Messages) -> Messages:
+    """The messages with each string of content as a list of one text part."""
+    return [
+        message | {"content": [{"type": "text", "text": message["content"]}]}
+        if isinstance(message["content"], str)
+        else message
+        for message in messages
+    ]
+
+
+# Without a clip and with one. Run records hold the prompts of these, so they must never change.
+SAMPLE_REQUESTS = (
+    Request(id="", text="{query}"),
+    Request(id="", text="{query}", audio=np.zeros(SAMPLING_RATE, np.float32)),
+)
+
+
 def prompt_format(prompt: Callable[[Request], Any]) -> dict[str, Any]:
     """What a prompt function makes of a placeholder, so that editing it counts as changing a setting."""
-    clip = np.zeros(SAMPLING_RATE, np.float32)
-    return {
-        "text_only": prompt(Request(id="", text="{query}")),
-        "with_audio": prompt(Request(id="", text="{query}", audio=clip)),
-    }
+    text_only, with_audio = SAMPLE_REQUESTS
+    return {"text_only": prompt(text_only), "with_audio": prompt(with_audio)}

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 
 from audio_interference.errors import ModelUnavailableError, UserError
-from audio_interference.inference.interface import Engine
+from audio_interference.inference.interface import Engine, device_of
 from audio_interference.inference.scripts import Script
 from audio_interference.installation import install_hint
 from audio_interference.results.record import RunRecord, as_recorded, describe_differences, differences
@@ -35,8 +35,12 @@ def engine_on_demand(script: Script, options: Namespace, record: RunRecord) -> I
     @functools.cache
     def load() -> Engine:
         say(f"Loading {options.model_id} ...")
-        if not options.workers and not options.ray_address:
-            return load_here(script, options, record)
+        engine = start_workers() if options.workers or options.ray_address else load_here(script, options, record)
+        if device := device_of(engine):
+            say(f"Device: {device}")
+        return engine
+
+    def start_workers() -> Engine:
         from audio_interference.workers.cluster import open_cluster
         from audio_interference.workers.pool import WorkerPool
 

@@ -58,6 +58,7 @@ class Run:
     seed: int
     max_clip_seconds: float
     record: RunRecord
+    engine_flags: frozenset[str]  # the backend's settings that a flag of the same name sets
 
 
 @functools.cache
@@ -136,10 +137,11 @@ def plan_run(script: Script, options: Namespace) -> Run:
     longest = script.model.max_clip_seconds
     if stimuli.condition and (stimuli.condition.duration or 0) > longest:
         raise UserError(f"{script.name} hears at most {longest:g} s, less than {stimuli.condition}. Lower the duration")
+    engine_settings = script.model.backend.settings(options)
     settings = {
         "script": script.name,
         "model_id": options.model_id,
-        **script.model.backend.settings(options),
+        **engine_settings,
         "task_id": stimuli.source.name,
         "limit": options.limit,
         "questions": stimuli.questions_digest,
@@ -158,7 +160,10 @@ def plan_run(script: Script, options: Namespace) -> Run:
         script_digest=script.digest,
         libraries=_library_versions(),
     )
-    return Run(path, stimuli, _preamble(options), sampling, options.num_samples, options.seed, longest, record)
+    engine_flags = frozenset(engine_settings.keys() & vars(options).keys())
+    return Run(
+        path, stimuli, _preamble(options), sampling, options.num_samples, options.seed, longest, record, engine_flags
+    )
 
 
 @functools.cache

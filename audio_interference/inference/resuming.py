@@ -1,7 +1,9 @@
 """Deciding what an earlier attempt at the same path leaves to do."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from audio_interference import jsonl
 from audio_interference.errors import UserError
@@ -45,9 +47,8 @@ def _survey(run: Run) -> Saved:
     if not (record := record or read_record(run.path)):
         raise UserError(f"{holder} exists, without a record of how it was made. {_REMEDY}")
     if changed := differences(record.settings, run.record.settings):
-        revision = changed.get("model_revision", ("local",))[0]
-        pin = "" if str(revision).startswith("local") else f", or add @{revision} to the model's id to go on"
-        raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {_REMEDY}{pin}")
+        remedy = _REMEDY + _way_to_go_on(run, changed)
+        raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {remedy}")
 
     # Saved clips are compared in dataset order, in which a dataset's audio streams.
     saved_clips = {row["id"]: (row.get("clip"), row.get("clip_fingerprint")) for row in _answered_rows(run)}
@@ -60,6 +61,17 @@ def _survey(run: Run) -> Saved:
             raise UserError(f"{holder} was made with other clips: for question {question.id}, {change}. {_REMEDY}")
     finished = not unfinished and len(questions) == len(run.stimuli.questions)
     return Saved(frozenset(question.id for question in questions), finished, record)
+
+
+def _way_to_go_on(run: Run, changed: dict[str, tuple[Any, Any]]) -> str:
+    """Where a default or a Hub model has moved on since the run began."""
+    steps = []
+    for name, (old, _) in changed.items():
+        if name == "model_revision" and old and not str(old).startswith("local"):
+            steps.append(f"add @{old} to the model's id")
+        elif name in run.engine_flags and type(old) in (int, float, str):
+            steps.append(f"pass --{name} {shlex.quote(str(old))}")
+    return f", or {' and '.join(steps)} to go on" if steps else ""
 
 
 def _answered_rows(run: Run) -> Iterator[Row]:
@@ -80,12 +92,15 @@ def warn_of_edits(run: Run, saved: Saved) -> None:
         warn(f"the model script has changed since {run.path} was started. If that changes its answers, delete the run")
 
 
-def continued_record(run: Run, saved: Saved) -> RunRecord:
-    """The record to write, which remembers the libraries that earlier rows came from."""
+def continued_record(run: Run, saved: Saved, device: str | None) -> RunRecord:
+    """The record to write, which remembers the libraries and devices that earlier rows came from."""
+    devices = [device] if device else []
     if not saved.answered or not saved.record:
-        return run.record
+        return replace(run.record, devices=devices)
     earlier = saved.record.earlier_libraries
     if changed := differences(saved.record.libraries, run.record.libraries):
         warn(f"{run.path} continues with other libraries: {describe_differences(changed)}")
         earlier = [*earlier, saved.record.libraries]
-    return replace(run.record, earlier_libraries=earlier)
+    if device and saved.record.devices and device not in saved.record.devices:
+        warn(f"{run.path} was started on {saved.record.devices[0]} and continues on {device}, which rounds differently")
+    return replace(run.record, earlier_libraries=earlier, devices=list(dict.fromkeys(saved.record.devices + devices)))

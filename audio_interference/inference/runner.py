@@ -2,18 +2,38 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import dataclass
 
 from audio_interference.errors import UserError, shorten
 from audio_interference.inference.answering import answer
-from audio_interference.inference.interface import Engine
+from audio_interference.inference.interface import Engine, device_of
 from audio_interference.inference.planning import Run
 from audio_interference.inference.resuming import Saved, continued_record, kept_rows, survey, warn_of_edits
+from audio_interference.jsonl import Row
 from audio_interference.locking import exclusive
 from audio_interference.results.journal import Journal
 from audio_interference.terminal import progress, say, warn
 
 _FAILURES_SHOWN = 3
 _HOPELESS = 100  # failures before the first answer
+_MOST_CUT = 0.05
+
+
+@dataclass
+class _Tally:
+    failed: int = 0
+    responses: int = 0
+    cut: int = 0  # responses that reached the token limit
+
+    def count(self, row: Row) -> Row:
+        if "error" in row:
+            self.failed += 1
+            return row
+        reasons = row.get("finish_reason")
+        for reason in reasons if isinstance(reasons, list) else [reasons]:
+            self.responses += 1
+            self.cut += reason == "length"
+        return row
 
 
 def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_finished: bool = False) -> int:
@@ -32,23 +52,32 @@ def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_f
             say(f"Resuming {run.path}: {len(remaining):,} of {len(questions):,} questions are left.")
         engine = load_engine() if remaining else None  # first, so that a failed load replaces nothing
 
-        failed = 0
-        journal = Journal(run.path, continued_record(run, saved), kept_rows(run, saved))
+        tally = _Tally()
+        record = continued_record(run, saved, device_of(engine))
+        journal = Journal(run.path, record, map(tally.count, kept_rows(run, saved)))
         try:
             with closing(journal), progress(run.path.name, len(questions), "questions", len(journal)) as bar:
                 for row in answer(run, remaining, engine) if engine else ():
-                    journal.append(row)
+                    journal.append(tally.count(row))
+                    if tally.cut:
+                        bar.set_postfix_str(f"{tally.cut:,} cut at the token limit", refresh=False)
                     bar.update()
-                    if "error" in row and (failed := failed + 1) <= _FAILURES_SHOWN:
+                    if "error" in row and tally.failed <= _FAILURES_SHOWN:
                         warn(f"question {row['id']} failed: {shorten(row['error'], 400)}")
-                    if failed == len(journal) == _HOPELESS < len(questions):
+                    if tally.failed == len(journal) == _HOPELESS < len(questions):
                         raise UserError(
-                            f"the first {failed} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
+                            f"the first {_HOPELESS} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
                         )
             journal.publish(question.id for question in questions)
         except BaseException as stop:
-            answered = len(journal) - failed
+            answered = len(journal) - tally.failed
             stop.add_note(f"{answered:,} of {len(questions):,} answers are saved, and the same command continues.")
             raise
     say(f"Wrote {run.path} ({len(questions):,} questions).")
-    return failed
+    if tally.cut > _MOST_CUT * tally.responses:
+        warn(
+            f"{tally.cut:,} of {tally.responses:,} responses ({tally.cut / tally.responses:.1%}) in {run.path} were "
+            "cut at the token limit, and most of those will score as no answer. A model that thinks needs a higher "
+            "--max_tokens, and on vLLM a --max_model_len to match"
+        )
+    return tally.failed

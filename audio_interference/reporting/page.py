@@ -73,6 +73,8 @@ def _methods(cells: list[Cell]) -> list[dict[str, Any]]:
         shared = {
             name: _text(value) for name, value in source.settings.items() if name not in _PER_RUN and value is not None
         }
+        if record and record.devices:
+            shared["device"] = ", ".join(record.devices)
         if record:
             for versions in (record.libraries, *record.earlier_libraries):
                 name = "libraries" if versions is record.libraries else "libraries of earlier attempts"

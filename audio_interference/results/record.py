@@ -29,6 +29,7 @@ class RunRecord:
     script_digest: str | None = None
     libraries: dict[str, str] = field(default_factory=dict)
     earlier_libraries: list[dict[str, str]] = field(default_factory=list)  # of a run resumed after an upgrade
+    devices: list[str] = field(default_factory=list)  # of every attempt, where the engine says
 
     def to_json(self, indent: int | None = None) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=indent) + "\n"

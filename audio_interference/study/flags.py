@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from audio_interference.engines.openai import OpenAI
 from audio_interference.errors import UserError
 from audio_interference.inference.flags import add_shared_flags
 from audio_interference.inference.scripts import Script, find_script
@@ -77,7 +78,11 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         script.model.backend.add_flags(engine_parsers[name])
         script.model.backend.add_flags(any_engine)
     parser.refuse_unknown_flags(engine_arguments, any_engine)
-    any_engine.parse_args(engine_arguments)  # a word that no model takes is a mistake
+    engine_options = any_engine.parse_args(engine_arguments)  # a word that no model takes is a mistake
+    backends = [script.model.backend for script, _ in scripts.values()]
+    keys = sorted({backend.key_variable for backend in backends if isinstance(backend, OpenAI)})
+    if len(keys) > 1 and engine_options.base_url:
+        parser.error(f"--base_url would get both {' and '.join(keys)}. Name your own server in OPENAI_BASE_URL instead")
     models = {
         name: ChosenModel(script, model_id, engine_parsers[name].parse_known_args(engine_arguments)[0])
         for name, (script, model_id) in scripts.items()

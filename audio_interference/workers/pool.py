@@ -32,7 +32,7 @@ class WorkerPool:
     def __init__(self, cluster: Cluster, job: bytes) -> None:
         """`job` is the pickled script, options and record. Returns when every worker has loaded the model."""
         self._cluster, self._job, self._ray = cluster, job, cluster.ray
-        self._deaths_in_a_row = 0
+        self._deaths_in_a_row = self._runs = 0
         self._slots = [self._start() for _ in range(cluster.size)]
         while not all(slot.ready for slot in self._slots):
             for slot in self._finished_calls():
@@ -40,9 +40,12 @@ class WorkerPool:
                     raise ModelUnavailableError(f"a worker could not load the model: {problem}")
             if any(map(self._is_stranded, self._slots)):
                 raise ModelUnavailableError("Ray finds no node with room for a worker. Lower --workers, or wait")
+        devices = self._ray.get([slot.actor.device_name.remote() for slot in self._slots])
+        self.device_name = ", ".join(sorted(set(filter(None, devices)))) or None
 
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
         backlog = Backlog(requests)
+        self._runs += 1
         while True:
             for slot in self._slots:
                 if slot.ready and not slot.call:
@@ -97,7 +100,7 @@ class WorkerPool:
         slot.held.update((request.id, request) for request in new)
         if slot.held:
             share = backlog.estimate() // (2 * len(self._slots))  # half of an even one leaves work for faster workers
-            slot.call = slot.actor.exchange.remote(new, more_coming, share)
+            slot.call = slot.actor.exchange.remote(self._runs, new, more_coming, share)
 
     def _collect(self, slot: _Slot, backlog: Backlog) -> Iterator[Completion]:
         try:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from audio_interference.errors import UserError, describe
-from audio_interference.inference.interface import Completion, Engine, Request
+from audio_interference.inference.interface import Completion, Engine, Request, device_of
 from audio_interference.inference.loading import load_here
 from audio_interference.terminal import explain
 
@@ -33,7 +33,8 @@ class Worker:
         self._changed = threading.Condition()
         self._inbox: deque[Request] = deque()
         self._completions: list[Completion] = []
-        self._more_coming, self._share = False, 0
+        self._more_coming, self._share, self._run = False, 0, 0
+        self._device: str | None = None
         self._refusal: str | None = None
         self._crash: str | None = None
 
@@ -46,17 +47,21 @@ class Worker:
             engine = load_here(*pickle.loads(job))
         except Exception as error:
             return explain(error)
+        self._device = device_of(engine)
         threading.Thread(target=self._serve, args=(engine,), daemon=True).start()
         return None
 
-    def exchange(self, requests: list[Request], more_coming: bool, share: int) -> Progress:
-        """Take requests, and return once there are answers or there is room for more."""
+    def device_name(self) -> str | None:
+        return self._device
+
+    def exchange(self, run: int, requests: list[Request], more_coming: bool, share: int) -> Progress:
+        """Take requests of the numbered run, and return once there are answers or there is room for more."""
         with self._changed:
             # Ray's arrays are read-only views of its store.
             self._inbox.extend(
                 item if item.audio is None else replace(item, audio=item.audio.copy()) for item in requests
             )
-            self._more_coming, self._share = more_coming, share
+            self._more_coming, self._share, self._run = more_coming, share, run
             self._changed.notify_all()
             self._changed.wait_for(
                 lambda: self._completions or self._refusal or self._crash or (more_coming and len(self._inbox) < AHEAD)
@@ -87,10 +92,13 @@ class Worker:
 
 
 class _Feed(Iterator[Request]):
-    """The requests of one call to `generate`. It ends when the driver has none: waiting would stall a batch."""
+    """The requests of one call to `generate`. An engine never gets two runs in one call.
+
+    It also ends when the driver has none: waiting would stall a batch.
+    """
 
     def __init__(self, worker: Worker) -> None:
-        self._worker, self._sampling, self._ended = worker, worker._inbox[0].sampling, False
+        self._worker, self._run, self._ended = worker, worker._run, False
         self.unanswered: set[str] = set()
         self.taken = 0
 
@@ -101,7 +109,7 @@ class _Feed(Iterator[Request]):
         worker = self._worker
         with worker._changed:
             worker._changed.wait_for(lambda: self._ended or worker._inbox or not worker._more_coming)
-            self._ended = self._ended or not worker._inbox or worker._inbox[0].sampling != self._sampling
+            self._ended = self._ended or not worker._inbox or worker._run != self._run
             if self._ended:
                 raise StopIteration
             request = worker._inbox.popleft()

@@ -18,7 +18,12 @@ ENGINE_ARGS = {
     "kv_cache_memory_bytes": 64 << 20,
     "kernel_config": '{"enable_jit_warmup": false}',
 }
-ENGINE_FLAGS = [word for key, value in ENGINE_ARGS.items() for word in ("--engine_arg", f"{key}={value}")]
+OWN_PROCESS = {"VLLM_ENABLE_V1_MULTIPROCESSING": "1"}  # the engine core runs ahead of the driver, as on a GPU
+
+
+def engine_flags(model):
+    arguments = ENGINE_ARGS | ({"load_format": "dummy"} if model == "phi4mm" else {})
+    return [word for key, value in arguments.items() for word in ("--engine_arg", f"{key}={value}")]
 
 
 def obstacle():
@@ -41,7 +46,7 @@ def environment():
         "OMP_NUM_THREADS": "1",
         "TORCHDYNAMO_DISABLE": "1",
         "VLLM_CPU_OMP_THREADS_BIND": "nobind",
-        "VLLM_ENABLE_V1_MULTIPROCESSING": "0",  # halves the start-up; one test turns it back on
+        "VLLM_ENABLE_V1_MULTIPROCESSING": "0",  # halves the start-up; see OWN_PROCESS
         "VLLM_HOST_IP": "127.0.0.1",
         "VLLM_LOOPBACK_IP": "127.0.0.1",
     }

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from pathlib import Path
 
@@ -47,8 +48,9 @@ class Simulated(Backend):
         choice = hashlib.sha256(f"{request.text}{heard}{seed}".encode()).digest()[0] % 4
         answer = "ABCD"[choice] if "LETTER" in request.text else choice
         text = f" heard {heard} \u2028 seed {seed}\nAnswer: {answer}\n"
+        reason = "length" if re.search(os.environ.get("SIM_CUT_ON", "(?!)"), request.text) else "stop"
         return Completion(
-            id=request.id, text=text, finish_reason="stop", prompt_tokens=len(request.text), completion_tokens=7
+            id=request.id, text=text, finish_reason=reason, prompt_tokens=len(request.text), completion_tokens=7
         )
 
 

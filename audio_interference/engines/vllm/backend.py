@@ -1,0 +1,270 @@
+"""vLLM's flags and settings, and starting its engine."""
+
+import ast
+import difflib
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from audio_interference.engines import flags, guardian
+from audio_interference.errors import ModelUnavailableError, UserError, describe
+from audio_interference.inference.checkpoints import Checkpoint, find_checkpoint, fingerprint
+from audio_interference.inference.interface import (
+    SAMPLE_REQUESTS,
+    Backend,
+    Engine,
+    Messages,
+    Request,
+    prompt_format,
+)
+from audio_interference.installation import install_hint
+from audio_interference.terminal import fraction, positive_int, warn, warn_once
+
+_INSTEAD = "Or run inference_transformers.py with this --model_id, or the small inference_cascade.py"
+_SIZE_FLAGS = {
+    "max_model_len": (positive_int, 8192, "tokens in a prompt and its response"),
+    "gpu_memory_utilization": (fraction, 0.9, "the share of each GPU's memory to take"),
+    "tensor_parallel_size": (positive_int, 1, "GPUs to split the model over"),
+}
+_OWN_FLAGS = {"model": "--model_id", "revision": "--model_id ID@REVISION"} | {
+    name: f"--{name}" for name in ["seed", *_SIZE_FLAGS]
+}
+# These move only speed, memory and rounding. A run that ran out of memory can resume with other values.
+_CAPACITY_ARGS = {
+    "cpu_offload_gb", "download_dir", "enforce_eager", "gpu_memory_utilization", "kv_cache_memory_bytes",
+    "max_num_batched_tokens", "max_num_seqs", "mm_processor_cache_gb", "pipeline_parallel_size",
+    "tensor_parallel_size",
+}  # fmt: skip
+_SPEECH_ADAPTER_KEYS = ("has_lora_adapter", "speech_lora")  # in the configs of Granite Speech and Phi-4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Vllm(Backend):
+    """`prompt` returns the exact text, or messages for the checkpoint's own chat template."""
+
+    prompt: Callable[[Request], str | Messages]
+    engine_args: Mapping[str, Any] = field(default_factory=dict)
+    lora_folder: str | None = None  # within the checkpoint; applied to every request
+    short_positions: int | None = None  # LongRoPE: a longer --max_model_len rescales every position
+
+    def add_flags(self, parser: ArgumentParser) -> None:
+        group = parser.add_argument_group("vLLM")
+        for name, (kind, default, meaning) in _SIZE_FLAGS.items():
+            default = self.engine_args.get(name, default)
+            group.add_argument(f"--{name}", type=kind, default=default, help=f"{meaning} (default: {default})")
+        group.add_argument(
+            "--batch_invariant",
+            action="store_true",
+            help="vLLM's slower beta kernels, whose output ignores batching",
+        )
+        group.add_argument(
+            "--engine_arg", type=_engine_arg, action="append", default=[], metavar="KEY=VALUE",
+            help="any other vLLM engine argument, with a JSON or plain value; may be repeated",
+        )  # fmt: skip
+
+    def check(self, options: Namespace) -> None:
+        if self.short_positions and options.max_model_len > self.short_positions:
+            warn_once(
+                f"with --max_model_len above {self.short_positions}, vLLM gives {options.model_id} its long-context "
+                "position factors even in short prompts. Its answers then differ from the published model's"
+            )
+        if not (spec := find_spec("vllm")):
+            raise ModelUnavailableError(
+                f"vLLM is not installed. It needs Linux and a GPU. {install_hint('vllm')}. {_INSTEAD}"
+            )
+        known = _engine_arg_names(Path(str(spec.origin)).parent)
+        for key in self._arguments(options):
+            if known and key not in known:
+                close = difflib.get_close_matches(key, known, n=1)
+                hint = f"Did you mean {close[0]}?" if close else "See its EngineArgs"
+                raise UserError(f"vLLM has no engine argument {key}. {hint}")
+
+    def settings(self, options: Namespace) -> dict[str, Any]:
+        checkpoint = find_checkpoint(options.model_id)
+        arguments = {key: value for key, value in self._arguments(options).items() if key not in _CAPACITY_ARGS}
+        local_lora = self.lora_folder and checkpoint.commit is None
+        return {
+            "model_revision": checkpoint.revision,
+            "prompt_format": prompt_format(self.prompt),
+            "max_model_len": arguments.pop("max_model_len"),
+            "batch_invariant": options.batch_invariant or os.environ.get("VLLM_BATCH_INVARIANT") == "1",
+            "engine_args": flags.without_secrets(arguments),
+            "lora": fingerprint(self._lora_path(checkpoint)) if local_lora else self.lora_folder,
+        }
+
+    def gpus(self, options: Namespace) -> int:
+        return int(options.tensor_parallel_size * self._arguments(options).get("pipeline_parallel_size", 1))
+
+    def show_prompt(self, request: Request, options: Namespace) -> str:
+        if isinstance(prompt := self._prompt_for(options, request), str):
+            return prompt
+        if self._arguments(options).get("tokenizer_mode") == "mistral":  # which needs no vLLM
+            from audio_interference.engines import mistral
+
+            tokenizer = mistral.load_tokenizer(find_checkpoint(options.model_id).folder("tekken.json"))
+            return mistral.show_chat(tokenizer, prompt, request.audio)
+        self.check(options)
+        _configure_environment(options.batch_invariant)
+        return str(self._open_chat(options).show(prompt, request.audio))
+
+    def load(self, options: Namespace) -> Engine:
+        _configure_environment(options.batch_invariant)
+        device_name = _name_device(self.gpus(options))
+        from vllm import LLM
+        from vllm.lora.request import LoRARequest
+
+        from audio_interference.engines.vllm.inputs import Inputs
+        from audio_interference.engines.vllm.streaming import StreamingEngine
+
+        self._check_checkpoint(options)
+        checkpoint = find_checkpoint(options.model_id)
+        lora = LoRARequest("adapter", 1, str(self._lora_path(checkpoint))) if self.lora_folder else None
+        guardian.watch_children()
+        with _explaining_start(options.model_id):
+            llm = LLM.from_engine_args(self._engine_args(options))
+        return StreamingEngine(llm, Inputs(llm.renderer, partial(self._prompt_for, options)), lora, device_name)
+
+    def _prompt_for(self, options: Namespace, request: Request) -> str | Messages:
+        return self.prompt(request)
+
+    def _check_checkpoint(self, options: Namespace) -> None:
+        """A script that is written for one model has nothing to find out."""
+
+    def _open_chat(self, options: Namespace) -> Any:
+        """The checkpoint's template, without its weights or a GPU."""
+        from vllm.multimodal import MULTIMODAL_REGISTRY
+        from vllm.tokenizers import cached_tokenizer_from_config
+
+        from audio_interference.engines.vllm.chat import Chat
+
+        with _explaining_start(options.model_id):
+            config = self._engine_args(options).create_model_config()
+            modalities = (
+                config.is_multimodal_model and MULTIMODAL_REGISTRY.get_processing_info(config).supported_mm_limits
+            )
+            tokenizer = cached_tokenizer_from_config(config)
+        if not modalities or "audio" not in modalities:
+            raise ModelUnavailableError(
+                f"{options.model_id} takes no audio on vLLM. For a text model, use inference_cascade.py"
+            )
+        if not self.lora_folder and any(getattr(config.hf_config, key, None) for key in _SPEECH_ADAPTER_KEYS):
+            warn(
+                f"{options.model_id} hears through a LoRA adapter, which this script leaves off. "
+                "To apply it to every request, copy inference_phi4mm.py and set its lora_folder"
+            )
+        return Chat(config, tokenizer)
+
+    def _engine_args(self, options: Namespace) -> Any:
+        from vllm import EngineArgs
+
+        arguments, checkpoint = self._arguments(options), find_checkpoint(options.model_id)
+        if checkpoint.commit:
+            arguments = {"revision": checkpoint.commit, "tokenizer_revision": checkpoint.commit} | arguments
+        return EngineArgs(model=checkpoint.name, disable_log_stats=True, **arguments)
+
+    def _arguments(self, options: Namespace) -> dict[str, Any]:
+        sizes = {name: getattr(options, name) for name in _SIZE_FLAGS}
+        return {**self.engine_args, **sizes, **dict(options.engine_arg)}
+
+    def _lora_path(self, checkpoint: Checkpoint) -> Path:
+        path = checkpoint.folder(f"{self.lora_folder}/*") / str(self.lora_folder)
+        if not path.is_dir():
+            raise ModelUnavailableError(f"{checkpoint.name} has no {self.lora_folder} folder. Check --model_id")
+        return path
+
+
+@dataclass(frozen=True, kw_only=True)
+class VllmChat(Vllm):
+    """For any checkpoint: `prompt` returns messages, and what its template makes of them is checked."""
+
+    prompt: Callable[[Request], Messages]
+
+    def add_flags(self, parser: ArgumentParser) -> None:
+        super().add_flags(parser)
+        group = parser.add_argument_group("the checkpoint")
+        flags.add_system_prompt_flag(group)
+        flags.add_remote_code_flag(group)
+
+    def settings(self, options: Namespace) -> dict[str, Any]:
+        return super().settings(options) | {"system_prompt": options.system_prompt}
+
+    def _prompt_for(self, options: Namespace, request: Request) -> Messages:
+        return flags.with_system_prompt(self.prompt(request), options)
+
+    def _check_checkpoint(self, options: Namespace) -> None:
+        text_only, with_audio = SAMPLE_REQUESTS
+        self._open_chat(options).check_clip_is_the_only_difference(
+            self._prompt_for(options, text_only), self._prompt_for(options, with_audio), with_audio.audio
+        )
+
+    def _arguments(self, options: Namespace) -> dict[str, Any]:
+        return super()._arguments(options) | ({"trust_remote_code": True} if options.trust_remote_code else {})
+
+
+def _name_device(count: int) -> str:
+    from vllm.platforms import current_platform
+
+    from audio_interference.engines.devices import refuse_unusable_gpu
+
+    kind: str = current_platform.device_type
+    if kind in ("", "cuda"):
+        refuse_unusable_gpu("To run on the CPU instead, use inference_transformers.py with --device cpu")
+    if not kind:
+        raise ModelUnavailableError(f"vLLM finds no GPU. Use a machine with one. {_INSTEAD}")
+    if kind != "cuda":
+        return kind
+    name = current_platform.get_device_name()  # PyTorch would take some of the GPU's memory to tell it
+    return f"cuda ({name})" if count == 1 else f"cuda ({count} x {name})"
+
+
+@contextmanager
+def _explaining_start(model_id: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        if "trust_remote_code=True" in str(error):
+            raise ModelUnavailableError(
+                f"{model_id} runs code from its own repository. If you trust it, pass --trust_remote_code "
+                "to inference_vllm.py, or --engine_arg trust_remote_code=true to another script"
+            ) from error
+        remedy = find_checkpoint(model_id).remedy(
+            "Check --model_id and --engine_arg; "
+            "if memory ran out, see --gpu_memory_utilization, --max_model_len and --tensor_parallel_size"
+        )
+        raise ModelUnavailableError(f"vLLM could not start {model_id} ({describe(error)}). {remedy}") from error
+
+
+def _engine_arg_names(package: Path) -> list[str]:
+    """Read from vLLM's source, since importing it takes ten seconds. Empty if that has moved."""
+    source = package / "engine" / "arg_utils.py"
+    classes = ast.parse(source.read_bytes()).body if source.is_file() else []
+    members = (
+        item for node in classes if isinstance(node, ast.ClassDef) and node.name == "EngineArgs" for item in node.body
+    )
+    return [ast.unparse(item.target) for item in members if isinstance(item, ast.AnnAssign)]
+
+
+def _engine_arg(text: str) -> tuple[str, Any]:
+    key, value = flags.key_and_value(text)
+    if key in _OWN_FLAGS:
+        raise ArgumentTypeError(f"{key} has its own flag: use {_OWN_FLAGS[key]}")
+    return key, value
+
+
+def _configure_environment(batch_invariant: bool) -> None:
+    os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
+    os.environ.setdefault("VLLM_LOGGING_LEVEL", "WARNING")
+    os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")
+    os.environ.setdefault("VLLM_HOST_IP", "127.0.0.1")  # one engine never spans machines
+    # A forked engine would inherit the result file's lock, and keep it after a kill.
+    os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
+    if batch_invariant:
+        os.environ["VLLM_BATCH_INVARIANT"] = "1"

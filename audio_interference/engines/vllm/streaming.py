@@ -1,0 +1,71 @@
+"""Keeping vLLM's scheduler full, and handing on each answer as it finishes. Import only when it is needed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from vllm.sampling_params import RequestOutputKind, SamplingParams
+from vllm.v1.engine.exceptions import EngineDeadError
+
+from audio_interference.engines.vllm.inputs import Inputs
+from audio_interference.errors import ModelUnavailableError, describe
+from audio_interference.inference.interface import Completion, Request
+from audio_interference.terminal import warn
+
+
+class StreamingEngine:
+    def __init__(self, llm: Any, inputs: Inputs, lora: Any, device_name: str) -> None:
+        self.llm, self.inputs, self.device_name = llm, inputs, device_name
+        self._engine, self._lora = llm.llm_engine, lora
+        # A full batch, and as many again waiting, so that the scheduler never runs dry.
+        self._room = 2 * self._engine.vllm_config.scheduler_config.max_num_seqs
+
+    def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
+        # A control that found its baseline's prompts in the cache would replay their rounding.
+        if not self._engine.reset_prefix_cache():
+            warn("vLLM kept its prefix cache, so this run may repeat the rounding of the one before it")
+        while True:
+            while self._core_has_reported():
+                yield from self._step()
+            has_room = self._engine.get_num_unfinished_requests() < self._room
+            if has_room and (request := next(requests, None)):
+                if problem := self._submit(request):
+                    yield Completion(id=request.id, error=problem)
+            elif self._engine.has_unfinished_requests():
+                yield from self._step()
+            else:
+                return
+
+    def _core_has_reported(self) -> bool:
+        """An engine core in its own process runs ahead, and queues a message for each of its steps."""
+        messages = getattr(self._engine.engine_core, "outputs_queue", None)
+        return messages is not None and not messages.empty()
+
+    def _step(self) -> list[Completion]:
+        """Take one message from the core, waiting if there is none."""
+        return [_completion(output) for output in self._engine.step() if output.finished]
+
+    def _submit(self, request: Request) -> str | None:
+        """Return why this request cannot run, or None."""
+        try:
+            parameters = SamplingParams(
+                **vars(request.sampling), seed=request.seed, output_kind=RequestOutputKind.FINAL_ONLY
+            )
+            self._engine.add_request(request.id, self.inputs.render(request), parameters, lora_request=self._lora)
+        except (EngineDeadError, ModelUnavailableError):
+            raise
+        except Exception as error:
+            return describe(error)
+        return None
+
+
+def _completion(output: Any) -> Completion:
+    (sample,) = output.outputs
+    if sample.finish_reason in ("abort", "error"):
+        return Completion(id=output.request_id, error=f"vLLM ended the request with {sample.finish_reason}")
+    return Completion(
+        id=output.request_id,
+        text=sample.text,
+        finish_reason=sample.finish_reason,
+        prompt_tokens=len(output.prompt_token_ids),
+        completion_tokens=len(sample.token_ids),
+    )

@@ -1,0 +1,54 @@
+"""The CPU time that the driver spends on a question with a new 5 s clip, for each of the paper's vLLM models.
+
+The engine core runs in its own process, as on a GPU, and is not counted. However fast the GPU is, one driver
+cannot feed it more questions a second than this allows.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from audio_interference.inference.flags import build_parser
+from audio_interference.inference.planning import plan_run
+from audio_interference.inference.runner import execute
+from audio_interference.inference.scripts import find_script
+from perf.measuring import scratch, shared_data, show, tiny_vllm
+
+QUESTIONS = 128
+
+
+def profile(name: str, flags: list[str], folder: Path) -> None:
+    script, task = find_script(name), shared_data() / "benchmarks" / "arc_challenge.jsonl"
+    parser = build_parser(script.model)
+    flags = [*flags, "--task_id", str(task), "--task_split", "noise", "--output_path", str(folder / name)]
+    engine = script.model.backend.load(parser.parse(flags))
+
+    def seconds_each(questions: int, tokens: int, seed: int) -> float:
+        """Each seed draws other noise, so no clip is in a cache."""
+        own = ["--limit", str(questions), "--max_tokens", str(tokens), "--seed", str(seed)]
+        run = plan_run(script, parser.parse([*flags, *own]))
+        start = time.process_time()
+        assert not execute(run, lambda: engine, overwrite=True)
+        return (time.process_time() - start) / questions
+
+    seconds_each(4, 1, seed=1)  # what loads on first use
+    clip = seconds_each(QUESTIONS, 1, seed=2)
+    show(f"{name}, the driver's CPU time for a new clip and its question", 1000 * clip, " ms", at_most=30)
+    show(f"{name}, its ceiling", 1 / clip, " questions a second")
+    show(f"{name}, the same with up to 256 new tokens", 1 / seconds_each(QUESTIONS, 256, seed=3), " questions a second")
+
+
+def main() -> None:
+    if sys.argv[1:]:
+        with scratch() as folder:
+            return profile(sys.argv[1], sys.argv[2:], folder)
+    for name in ("qwen25omni", "voxtral", "phi4mm"):  # each in a process with the variables that the CPU engine needs
+        variables, model, flags = tiny_vllm(name)
+        command = [sys.executable, "-m", "perf.vllm_driver", name, "--model_id", model, *flags]
+        subprocess.run(command, env=os.environ | variables, check=True)
+
+
+if __name__ == "__main__":
+    main()
