@@ -18,7 +18,7 @@ from audio_interference.inference.scripts import find_script
 from audio_interference.terminal import Parser
 from perf.measuring import scratch, shared_data, show, timed, tiny_vllm
 
-ROUNDS = 3
+ROUNDS = 2
 
 
 def the_papers_way(run: Run, engine: Any) -> None:

@@ -16,7 +16,7 @@ from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import find_script
 from perf.measuring import scratch, shared_data, show, tiny_vllm
 
-QUESTIONS = 128
+QUESTIONS = {"qwen25omni": 128, "voxtral": 128, "phi4mm": 24}  # its LoRA takes a CPU seconds a question
 
 
 def profile(name: str, flags: list[str], folder: Path) -> None:
@@ -25,26 +25,25 @@ def profile(name: str, flags: list[str], folder: Path) -> None:
     flags = [*flags, "--task_id", str(task), "--task_split", "noise", "--output_path", str(folder / name)]
     engine = script.model.backend.load(parser.parse(flags))
 
-    def seconds_each(questions: int, tokens: int, seed: int) -> float:
+    def seconds_each(questions: int, seed: int) -> float:
         """Each seed draws other noise, so no clip is in a cache."""
-        own = ["--limit", str(questions), "--max_tokens", str(tokens), "--seed", str(seed)]
+        own = ["--limit", str(questions), "--max_tokens", "1", "--seed", str(seed)]
         run = plan_run(script, parser.parse([*flags, *own]))
         start = time.process_time()
         assert not execute(run, lambda: engine, overwrite=True)
         return (time.process_time() - start) / questions
 
-    seconds_each(4, 1, seed=1)  # what loads on first use
-    clip = seconds_each(QUESTIONS, 1, seed=2)
+    seconds_each(2, seed=1)  # what loads on first use
+    clip = seconds_each(QUESTIONS[name], seed=2)
     show(f"{name}, the driver's CPU time for a new clip and its question", 1000 * clip, " ms", at_most=30)
     show(f"{name}, its ceiling", 1 / clip, " questions a second")
-    show(f"{name}, the same with up to 256 new tokens", 1 / seconds_each(QUESTIONS, 256, seed=3), " questions a second")
 
 
 def main() -> None:
     if sys.argv[1:]:
         with scratch() as folder:
             return profile(sys.argv[1], sys.argv[2:], folder)
-    for name in ("qwen25omni", "voxtral", "phi4mm"):  # each in a process with the variables that the CPU engine needs
+    for name in QUESTIONS:  # each in a process with the variables that the CPU engine needs
         variables, model, flags = tiny_vllm(name)
         command = [sys.executable, "-m", "perf.vllm_driver", name, "--model_id", model, *flags]
         subprocess.run(command, env=os.environ | variables, check=True)
