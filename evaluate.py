@@ -1,41 +1,46 @@
-"""Print a result file's accuracy. Its interval and the other figures go to standard error.
+"""Print a result file's accuracy. Its interval and the other results go to standard error.
 
 python evaluate.py --input_path outputs/qwen25omni/silence_gsm8k.jsonl
 """
 
 import gc
-from argparse import Namespace
+from pathlib import Path
 
+from audio_interference.reporting.details import grade_details, write_details
+from audio_interference.reporting.summary import show
 from audio_interference.results.reading import read_results
-from audio_interference.scoring.figures import accuracy_figures
-from audio_interference.scoring.flags import add_scoring_flags, kind_named
-from audio_interference.scoring.grading import SCORERS, grade
-from audio_interference.scoring.output import add_up, detail, show, write_details
+from audio_interference.scoring.accuracy import Accuracy
+from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
+from audio_interference.scoring.grading import SCORERS, grade, without_failures
+from audio_interference.scoring.groups import group_by
 from audio_interference.terminal import Parser, path_flag, run_script, warn
 
 
-def build_parser() -> Parser:
+def main() -> None:
     parser = Parser(__doc__)
     parser.add_argument("--input_path", type=path_flag, required=True, help="a result file")
     add_scoring_flags(parser)
-    return parser
+    options = parser.parse()
+    evaluate(options.input_path, read_scoring(options))
 
 
-def evaluate(options: Namespace) -> None:
-    rows = read_results(options.input_path, kind_named(options.task_id), lists=options.scs)
-    grades = [grade(row, SCORERS[options.scoring](row)) for row in rows]
-    if options.scs and all(graded.samples <= 1 for graded in grades):
-        warn(f"{options.input_path} has one response a question, so --scs has nothing to vote on")
+def evaluate(path: Path, scoring: Scoring) -> None:
+    judge, rows = SCORERS[scoring.rules], read_results(path, scoring.expected, lists=scoring.vote)
+    grades = [grade(position, row, judge(row)) for position, row in enumerate(rows)]
+    if scoring.vote and all(graded.samples <= 1 for graded in grades):
+        warn(f"{path} has one response a question, so --scs has nothing to vote on")
     ids = [graded.id for graded in grades if graded.id is not None]
     if repeats := len(ids) - len(set(ids)):
-        warn(f"{repeats} rows of {options.input_path} repeat an earlier id, and each of them counts")
-    figures = add_up(grades, accuracy_figures, options)
-    if options.details:
-        lines = ({"id": graded.id, "gold": graded.gold, **detail(graded)} for graded in grades)
-        write_details(options.details, lines, [options.input_path])
-    show(figures, "Accuracy: {accuracy:.2%} ({correct}/{total})".format(**figures), options)
+        warn(f"{repeats} rows of {path} repeat an earlier id, and each of them counts")
+    answered = without_failures(grades)
+    accuracy = Accuracy.of(answered)
+    groups = {name: Accuracy.of(group) for name, group in group_by(answered, scoring.grouping).items()}
+    if scoring.details:
+        write_details(scoring.details, map(grade_details, grades), [path])
+    headline = f"Accuracy: {accuracy.rate.value:.2%} ({accuracy.correct}/{accuracy.total})"
+    show(accuracy, groups, len(grades) - len(answered), headline, scoring)
 
 
 if __name__ == "__main__":
     gc.disable()  # grades form no cycles, and scanning them again and again grows faster than the file
-    run_script(lambda: evaluate(build_parser().parse()))
+    run_script(main)

@@ -7,22 +7,22 @@ python sweep.py --models qwen25omni=Qwen/Qwen2.5-Omni-3B phi4mm --tasks gsm8k ar
   --conditions silence noise:duration=10,dbfs=-20 filler --output_dir outputs
 """
 
-from audio_interference.errors import UserError
 from audio_interference.reporting.writing import write_report
 from audio_interference.study.flags import read_study
 from audio_interference.study.running import plan_study, run_study
 from audio_interference.terminal import run_script, say
+from audio_interference.terminal.errors import UserError
 
 
 def sweep() -> None:
     study = read_study(__doc__)
     plan = plan_study(study)
-    if study.options.dry_run:
+    if study.dry_run:
         print(f"{plan.table()}\n\n{plan.describe()}")
         return
     run_study(study, plan)
-    if any(cell.options.output_path.exists() for cell in plan.cells):
-        print(write_report(study.options.output_dir))
+    if any((study.output_dir / cell.file).exists() for cell in plan.cells):
+        print(write_report(study.output_dir))
     if plan.failures:
         for model, problem in plan.failures.items():
             say(f"{model}: {problem}")

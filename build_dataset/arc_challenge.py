@@ -9,9 +9,9 @@ from pathlib import Path
 if not __package__:  # run from a clone that was never installed
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from audio_interference.building.benchmarks import ARC
-from audio_interference.building.command import build, builder_parser
+from audio_interference.building.command import build, read_build
+from audio_interference.tasks.benchmarks import ARC
 from audio_interference.terminal import run_script
 
 if __name__ == "__main__":
-    run_script(lambda: build(ARC, builder_parser(__doc__).parse()))
+    run_script(lambda: build(ARC, read_build(__doc__)))

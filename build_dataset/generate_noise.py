@@ -4,7 +4,6 @@ python build_dataset/generate_noise.py --output_dir audio/noise --dbfs -40
 """
 
 import sys
-from argparse import Namespace
 from pathlib import Path
 
 if not __package__:  # run from a clone that was never installed
@@ -12,10 +11,10 @@ if not __package__:  # run from a clone that was never installed
 
 import numpy as np
 
-from audio_interference.audio.clips import warn_if_noise_clips
-from audio_interference.audio.conditions import MIN_DBFS, rms_at
-from audio_interference.audio.decoding import QUIETEST_16_BIT_RMS
-from audio_interference.building.generating import generator_parser, write_clips
+from audio_interference.audio.codec import QUIETEST_16_BIT_RMS
+from audio_interference.audio.limits import MIN_DBFS, rms_at
+from audio_interference.building.generating import generator_parser, read_clip_set, write_clips
+from audio_interference.conditions.kinds import warn_if_noise_clips
 from audio_interference.terminal import Parser, non_negative, number_flag, run_script, seed_number, warn
 
 
@@ -32,14 +31,15 @@ def build_parser() -> Parser:
     return parser
 
 
-def generate(options: Namespace) -> None:
+def generate() -> None:
+    options = build_parser().parse()
     sigma = options.sigma if options.dbfs is None else rms_at(options.dbfs)
     warn_if_noise_clips(sigma)
     if sigma < QUIETEST_16_BIT_RMS:
         warn("16-bit files cannot hold noise this quiet. Stay above -84 dBFS, or use --task_split noise:dbfs=LEVEL")
     generator = np.random.RandomState(options.seed)  # the legacy generator, which the paper uses
-    write_clips(options, "gaussian_noise", lambda length: generator.standard_normal(length) * sigma)
+    write_clips(read_clip_set(options), "gaussian_noise", lambda length: generator.standard_normal(length) * sigma)
 
 
 if __name__ == "__main__":
-    run_script(lambda: generate(build_parser().parse()))
+    run_script(generate)

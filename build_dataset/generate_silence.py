@@ -11,8 +11,9 @@ if not __package__:  # run from a clone that was never installed
 
 import numpy as np
 
-from audio_interference.building.generating import generator_parser, write_clips
+from audio_interference.building.generating import generator_parser, read_clip_set, write_clips
 from audio_interference.terminal import run_script
 
 if __name__ == "__main__":
-    run_script(lambda: write_clips(generator_parser(__doc__, "--num_silence").parse(), "silence", np.zeros))
+    clips = read_clip_set(generator_parser(__doc__, "--num_silence").parse())
+    run_script(lambda: write_clips(clips, "silence", np.zeros))

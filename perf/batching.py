@@ -4,8 +4,8 @@ from functools import partial
 from importlib.util import find_spec
 
 from audio_interference.inference.answering import answer
+from audio_interference.inference.command import read_run
 from audio_interference.inference.flags import build_parser
-from audio_interference.inference.planning import plan_run
 from audio_interference.inference.scripts import find_script
 from perf.measuring import shared_data, show, timed
 
@@ -16,7 +16,7 @@ def seconds(name: str, model: str, tokens: int, batch_size: int) -> float:
     options = build_parser(script.model).parse(
         [*map(str, flags), "--batch_size", str(batch_size), "--output_path", "-"]
     )
-    run, engine = plan_run(script, options), script.model.backend.load(options)
+    run, engine = read_run(script, options)[1], script.model.backend.load(options)
     list(answer(run, run.stimuli.questions[:1], engine))  # what loads on first use
     rows: list[dict[str, object]] = []
     elapsed = timed(partial(rows.extend, answer(run, run.stimuli.questions, engine)))

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.inference import Request
+from audio_interference.inference.command import read_run
 from audio_interference.inference.flags import build_parser
-from audio_interference.inference.planning import Run, plan_run
+from audio_interference.inference.planning import Run
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import find_script
 from audio_interference.terminal import Parser
@@ -27,7 +28,7 @@ def the_papers_way(run: Run, engine: Any) -> None:
     assert run.stimuli.clips
     requests = [Request(id=q.id, text=q.query, audio=run.stimuli.clips.load(q)) for q in run.stimuli.questions]
     prompts = list(map(engine.inputs.stock_prompt, requests))
-    engine.llm.generate(prompts, SamplingParams(**vars(run.sampling)), use_tqdm=False)
+    engine.llm.generate(prompts, SamplingParams(**vars(run.settings.sampling)), use_tqdm=False)
 
 
 def compare(flags: list[str], clips: Path, folder: Path) -> None:
@@ -41,7 +42,9 @@ def compare(flags: list[str], clips: Path, folder: Path) -> None:
         engine.llm.llm_engine.reset_encoder_cache()
 
     for name, condition in {"noise": "noise", "44.1 kHz clips": f"clips:path={clips}"}.items():
-        run = plan_run(script, parser.parse([*flags, "--task_split", condition, "--output_path", str(folder / "out")]))
+        _, run = read_run(
+            script, parser.parse([*flags, "--task_split", condition, "--output_path", str(folder / "out")])
+        )
         theirs, ours = [], []
         for _ in range(ROUNDS):  # the best round counts, since the first also warms the engine
             forget()

@@ -10,8 +10,8 @@ import sys
 import time
 from pathlib import Path
 
+from audio_interference.inference.command import read_run
 from audio_interference.inference.flags import build_parser
-from audio_interference.inference.planning import plan_run
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import find_script
 from perf.measuring import scratch, shared_data, show, tiny_vllm
@@ -28,7 +28,7 @@ def profile(name: str, flags: list[str], folder: Path) -> None:
     def seconds_each(questions: int, seed: int) -> float:
         """Each seed draws other noise, so no clip is in a cache."""
         own = ["--limit", str(questions), "--max_tokens", "1", "--seed", str(seed)]
-        run = plan_run(script, parser.parse([*flags, *own]))
+        _, run = read_run(script, parser.parse([*flags, *own]))
         start = time.process_time()
         assert not execute(run, lambda: engine, overwrite=True)
         return (time.process_time() - start) / questions

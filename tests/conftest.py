@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from tests.support import cpu_vllm
 from tests.support.scripts import ROOT
+from tests.support.stand_in_endpoint import StandInEndpoint
 from tests.support.stand_in_hub import StandInHub
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -42,6 +43,12 @@ def serving(server):
 @pytest.fixture
 def hub():
     with serving(StandInHub()) as server:
+        yield server
+
+
+@pytest.fixture
+def server():
+    with serving(StandInEndpoint()) as server:
         yield server
 
 

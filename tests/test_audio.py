@@ -8,9 +8,9 @@ import pytest
 import soundfile
 from scipy.io import wavfile
 
-from audio_interference.audio.decoding import BadClipError, decode, encode_wav
+from audio_interference.audio.codec import BadClipError, decode, encode_wav
 from audio_interference.audio.folders import usable_clips
-from audio_interference.errors import UserError
+from audio_interference.terminal.errors import UserError
 from tests.support.scripts import SIMULATED, read_rows, refusal, run, write_rows
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.scripts import ROOT, read_record, read_rows, refusal, run, write_rows
 
+pytestmark = pytest.mark.slow
+
 T5, CAUSAL = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
@@ -52,8 +54,8 @@ def test_a_straggler_gets_the_answer_it_would_alone(tmp_path):
 def test_identical_clips_are_transcribed_once_and_long_ones_whole():
     import numpy as np
 
+    from audio_interference.engines.checkpoints import find_checkpoint
     from audio_interference.engines.whisper import Transcriber
-    from audio_interference.inference.checkpoints import find_checkpoint
 
     transcriber, heard = Transcriber(find_checkpoint("openai/whisper-tiny"), "cpu"), []
     recognise = transcriber._recognise

@@ -5,6 +5,8 @@ import pytest
 from tests.support import tiny
 from tests.support.scripts import ROOT, read_rows, refusal, run
 
+pytestmark = pytest.mark.slow
+
 JOB = ["inference_desta.py", "--task_id", "sample_arc"]
 
 

@@ -7,6 +7,8 @@ import pytest
 from tests.support import tiny
 from tests.support.scripts import ROOT, read_record, refusal, run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def old_driver(tmp_path):

@@ -20,6 +20,7 @@ def example_scripts(folder):
     return paths
 
 
+@pytest.mark.slow
 def test_the_example_script_runs_and_scores_outside_the_checkout(tmp_path, out):
     script, _ = example_scripts(tmp_path)
     job = [script, "--model_id", tiny.checkpoint("qwen2audio"), "--task_id", "sample_arc", "--task_split", "silence"]

@@ -7,15 +7,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from audio_interference.answers.choices import LETTERS, read_choices
+from audio_interference.answers.keys import number_text
+from audio_interference.answers.reading import extract
 from audio_interference.results.reading import read_results
 from audio_interference.scoring import robust
-from audio_interference.tasks import LETTERS, number_text, read_options
 from tests.support.scripts import read_rows, write_rows
 
 CASES = [
     case for path in sorted(Path(__file__).with_name("data").glob("*answer_cases.jsonl")) for case in read_rows(path)
 ]
-TEN, NUMBER = read_options([f"thing {n}" for n in range(10)]), read_options("")
+TEN, NUMBER = read_choices([f"thing {n}" for n in range(10)]), read_choices("")
 FRAGMENTS = [
     "Answer:", "answer is", "\\boxed{", "}", "**", "$", "\n", " ", "A", "(B)", "J", "not", "or", "12", "1,000", ".5",
     "-", "/", "0", "=", "twelve", "million", "\\frac{", "e9", "答案：", "½", "٣", "İ", "####", "<b>", ".", "thing 3",
@@ -26,7 +28,7 @@ dress = st.sampled_from(["Answer: {}", "**Answer:** {}", "The answer is {}.", "$
 
 
 def test_labelled_cases():
-    read = [(case, robust.extract(case["response"], read_options(case["choices"]))[0]) for case in CASES]
+    read = [(case, extract(case["response"], read_choices(case["choices"]))[0]) for case in CASES]
     assert len(read) >= 78
     assert [(case["response"], answer) for case, answer in read if answer != case["expected"]] == []
 
@@ -40,35 +42,35 @@ def test_agreement_with_the_sources_of_real_responses(shared_data):
 
 @given(noise)
 def test_any_text_gives_a_valid_answer_or_none(text):
-    assert robust.extract(text, read_options(["x", "", "3"]))[0] in (None, "A", "B", "C")
-    number = robust.extract(text, NUMBER)[0]
+    assert extract(text, read_choices(["x", "", "3"]))[0] in (None, "A", "B", "C")
+    number = extract(text, NUMBER)[0]
     assert number is None or number == number_text(Fraction(number))
 
 
 @given(prose, dress, st.sampled_from(LETTERS))
 def test_the_last_stated_letter_wins(before, form, letter):
-    assert robust.extract(f"{before}.\n\n{form.format(letter)}", TEN)[0] == letter
+    assert extract(f"{before}.\n\n{form.format(letter)}", TEN)[0] == letter
 
 
 @given(prose, dress, st.integers(-(10**9), 10**9), st.sampled_from(["{}", "{:,}", "{}.00"]))
 def test_the_last_stated_number_wins_by_value(before, form, value, spelling):
-    assert robust.extract(f"{before}.\n\n{form.format(spelling.format(value))}", NUMBER)[0] == str(value)
+    assert extract(f"{before}.\n\n{form.format(spelling.format(value))}", NUMBER)[0] == str(value)
 
 
 @given(noise, prose)
 def test_thinking_changes_nothing(thought, text):
-    assert robust.extract(f"<think>{thought}</think>{text}", TEN)[0] == robust.extract(f"\n{text}", TEN)[0]
+    assert extract(f"<think>{thought}</think>{text}", TEN)[0] == extract(f"\n{text}", TEN)[0]
 
 
 @pytest.mark.parametrize("filler", [" ", "\n", "*", "9", "1,", "(", "\\boxed{", "answer is ", "<think></think>"])
 def test_degenerate_responses_still_give_their_answer(filler):
     for options, answer in (TEN, "C"), (NUMBER, "7"):
-        assert robust.extract(f"{filler * 50_000}\nThe answer is {answer}.{' ' * 50_000}", options)[0] == answer
+        assert extract(f"{filler * 50_000}\nThe answer is {answer}.{' ' * 50_000}", options)[0] == answer
 
 
 def test_a_cut_off_response_has_only_what_it_stated():
-    assert robust.extract("That makes 12 eggs.", NUMBER, truncated=True)[0] is None
-    assert robust.extract("Answer: 12\nTo check, 3 and", NUMBER, truncated=True)[0] == "12"
+    assert extract("That makes 12 eggs.", NUMBER, truncated=True)[0] is None
+    assert extract("Answer: 12\nTo check, 3 and", NUMBER, truncated=True)[0] == "12"
 
 
 @pytest.mark.parametrize(

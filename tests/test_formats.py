@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support.scripts import ROOT, SIMULATED, run
+from tests.support.released_study import SWEEPS, served_answer
+from tests.support.scripts import ROOT, SIMULATED, refusal, run
 
 JOB = [
     SIMULATED,
@@ -35,3 +36,46 @@ def test_a_finished_run_is_recognised_scored_and_reported(folder):
 def test_an_unfinished_run_continues_with_the_same_clips_and_seeds(folder):
     assert "3 of 6 questions are left" in run(*JOB, "--output_path", folder / "unfinished.jsonl").stderr
     assert (folder / "unfinished.jsonl").read_bytes() == (folder / "finished.jsonl").read_bytes()
+
+
+def unpacked_study(place):
+    study = shutil.copytree(ROOT / "tests" / "data" / "format_1" / "study", place / "study")
+    shutil.unpack_archive(study / "outputs.tar.gz", study, filter="data")
+    return study
+
+
+def sweep_again(study, server, output_dir, **variables):
+    server.usual = served_answer
+    variables |= {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": ""}
+    return [run("sweep.py", *flags.split(), "--output_dir", output_dir, cwd=study, env=variables) for flags in SWEEPS]
+
+
+def results_in(folder):
+    paths = [*folder.rglob("*.jsonl"), folder / "summary.csv", folder / "summary.md", folder / "summary.tex"]
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def test_a_released_sweep_is_complete(tmp_path, server):
+    study = unpacked_study(tmp_path)
+    released = results_in(study / "outputs")
+    assert len(released) == 96 + 3
+    for done in sweep_again(study, server, "outputs", NO_LOADING=1):
+        assert "; 0 requests to make" in done.stderr
+        assert "warning" not in done.stderr
+    assert server.seen == []
+    assert results_in(study / "outputs") == released
+
+
+def test_a_new_sweep_gives_what_the_release_gave(tmp_path, server):
+    study = unpacked_study(tmp_path)
+    sweep_again(study, server, "new")
+    assert results_in(study / "new") == results_in(study / "outputs")
+
+
+def test_a_released_script_with_its_own_backend_resumes_its_unfinished_run(tmp_path):
+    study = unpacked_study(tmp_path)
+    job = [study / "inference_own.py", "--task_id", "dataset", "--task_split", "hiss", "--mitigate_prompt"]
+    job += ["--output_path", "unfinished.jsonl"]
+    assert "too strong" in refusal(*job, "--steering", 10, cwd=study)
+    assert "5 of 8 questions are left" in run(*job, "--steering", 2, cwd=study).stderr
+    assert (study / "unfinished.jsonl").read_bytes() == (study / "outputs/own/prompt/hiss_dataset.jsonl").read_bytes()

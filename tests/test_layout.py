@@ -1,3 +1,6 @@
+import ast
+from graphlib import TopologicalSorter
+
 import pytest
 
 from tests.support.scripts import ROOT, run
@@ -21,3 +24,39 @@ def test_help_imports_nothing_heavy(script):
 @pytest.mark.parametrize("script", ["evaluate.py", "influence_rate.py"])
 def test_scoring_imports_nothing_from_inference(script):
     assert not imported(script) & {"audio_interference.inference", "numpy"}
+
+
+# The data's way. A folder imports only from those before it, so there is no cycle.
+BEFORE_THE_RESULT_FILE = ["terminal", "storage", "audio", "answers", "tasks", "conditions", "requests", "results"]
+INFERENCE, SCORING = ["engines", "workers", "inference"], ["scoring", "comparing", "reporting"]
+FOLDERS = [*BEFORE_THE_RESULT_FILE, *INFERENCE, *SCORING, "study", "building"]
+PACKAGE = ROOT / "audio_interference"
+
+
+def imports_of(path):
+    """Within the package, those inside functions too."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom | ast.Import):
+            assert not getattr(node, "level", 0), f"{path} has a relative import"
+            for alias in node.names:
+                name = f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
+                if name.startswith("audio_interference.") and alias.name != "__version__":
+                    yield name.split(".")[1:]
+
+
+def test_folders_import_only_from_those_before_them():
+    assert sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py")) == sorted(FOLDERS)
+    assert sorted(path.name for path in PACKAGE.glob("*.py")) == ["__init__.py", "__main__.py"]
+    for place, folder in enumerate(FOLDERS):
+        used = {name[0] for path in (PACKAGE / folder).rglob("*.py") for name in imports_of(path)}
+        assert used <= set(FOLDERS[: place + 1]), folder
+        assert not (folder in SCORING and used & set(INFERENCE)), folder
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    modules = {path.relative_to(PACKAGE).with_suffix("").parts: path for path in PACKAGE.glob("*/**/[!_]*.py")}
+    used = {
+        module: {tuple(name[:length]) for name in imports_of(path) for length in (2, 3)} & modules.keys()
+        for module, path in modules.items()
+    }
+    assert len(list(TopologicalSorter(used).static_order())) == len(modules) > 50

@@ -146,7 +146,7 @@ def test_the_command_in_the_message_fills_the_gap(hub, tmp_path, out):
 def test_a_folder_within_a_checkpoint(hub, tmp_path, selection):
     home, script = tmp_path / "home", tmp_path / "read_adapter.py"
     script.write_text(
-        "from audio_interference.inference.checkpoints import find_checkpoint\n"
+        "from audio_interference.engines.checkpoints import find_checkpoint\n"
         "print((find_checkpoint('user/adapted').folder('speech-lora/*') / 'speech-lora/weights').read_text())"
     )
     prefetch(hub, home, "hf", "download", "user/adapted", *selection)
@@ -162,6 +162,7 @@ def test_a_checkpoint_that_lacks_a_file_says_how_to_fetch_it(hub, tmp_path, out)
     assert "`hf download user/adapted --revision" in refusal(*job, env=offline(hub, tmp_path / "home"))
 
 
+@pytest.mark.slow
 def test_desta_and_the_models_inside_it(hub, tmp_path):
     home, commit = tmp_path / "home", hub.commit("user/desta")
     env = offline(hub, home) | {"PYTHONPATH": ROOT / "tests/support/desta_stand_in"}

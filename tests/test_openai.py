@@ -3,23 +3,16 @@
 import base64
 import io
 import json
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
 import soundfile
 
-from tests.conftest import serving
 from tests.support.scripts import ROOT, read_record, read_rows, refusal, run, saved_count
+from tests.support.stand_in_endpoint import reply
 
 KEY = "secret-key-0123456789"
 ENV = {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": ""}
-
-
-def reply(content="Answer: A", reason="stop", **message):
-    choice = {"index": 0, "finish_reason": reason, "message": {"role": "assistant", "content": content, **message}}
-    return 200, {"choices": [choice], "usage": {"prompt_tokens": 3, "completion_tokens": 2}}, {}
 
 
 def failure(status, message="", **headers):
@@ -38,35 +31,6 @@ def stream(*deltas, reason="stop", **headers):
 
 def column(result, name):
     return [row.get(name) for row in read_rows(result)]
-
-
-class Handler(BaseHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append({"time": time.monotonic(), "key": self.headers["Authorization"], **body})
-        self.server.envelopes.append({"path": self.path, "headers": str(self.headers)})
-        outcome = self.server.script.pop(0) if self.server.script else self.server.usual(body)
-        if outcome == "hang":
-            time.sleep(3)
-        if isinstance(outcome, str):
-            return
-        status, content, headers = outcome
-        self.send_response(status)
-        for name, value in {"Content_Type": "application/json", **headers}.items():
-            self.send_header(name.replace("_", "-"), value)
-        self.end_headers()
-        self.wfile.write(content if isinstance(content, bytes) else json.dumps(content).encode())
-
-
-@pytest.fixture
-def server():
-    with serving(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
-        server.seen, server.script, server.usual = [], [], lambda body: reply(f"seed {body.get('seed')}")
-        server.envelopes, server.url = [], f"http://127.0.0.1:{server.server_port}/v1"
-        yield server
 
 
 @pytest.fixture
@@ -202,8 +166,8 @@ def test_a_stream_that_breaks_off_is_never_an_answer(server, job, out):
 
 
 def test_thinking_is_scored_only_when_it_is_the_whole_finished_reply(server, job, out):
-    from audio_interference.scoring.robust import extract
-    from audio_interference.tasks import read_options
+    from audio_interference.answers.choices import read_choices
+    from audio_interference.answers.reading import extract
 
     thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Answer: A"}]}
     parts = [thought, {"type": "text", "text": "Answer"}, {"type": "text", "text": ": B"}]
@@ -221,7 +185,7 @@ def test_thinking_is_scored_only_when_it_is_the_whole_finished_reply(server, job
     server.script = [case[0] for case in cases]
     run(*job, "--limit", len(cases), "--concurrency", 1, env=ENV)
     for row, (_, *expected) in zip(read_rows(out), cases, strict=True):
-        answer, _ = extract(row["response"], read_options(row["choices"]), row["finish_reason"] == "length")
+        answer, _ = extract(row["response"], read_choices(row["choices"]), row["finish_reason"] == "length")
         assert [row["response"], row["finish_reason"], answer] == expected
 
 

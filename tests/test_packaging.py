@@ -51,6 +51,7 @@ def test_the_wheel_holds_the_package_and_the_scripts_and_nothing_else(wheel):
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == expected
 
 
+@pytest.mark.slow
 def test_a_small_job_runs_from_the_wheel_beside_another_evaluate(wheel, tmp_path):
     call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     python, command = tmp_path / "env/bin/python", tmp_path / "env/bin/audio-interference"

@@ -107,7 +107,7 @@ def test_benchmark_names_fetch_only_the_test_split_and_then_work_offline(hub, tm
 def test_the_authors_datasets_by_bare_name(hub, tmp_path, out):
     import numpy as np
 
-    from audio_interference.audio.decoding import encode_wav
+    from audio_interference.audio.codec import encode_wav
 
     def split(seconds):
         return parquet(

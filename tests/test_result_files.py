@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audio_interference import jsonl
-from audio_interference.errors import UserError
+from audio_interference.storage import jsonl
+from audio_interference.terminal.errors import UserError
 from tests.support.scripts import refusal, run, write_rows
 
 ROWS = [

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from audio_interference.locking import remove_stale_lock
+from audio_interference.storage.locking import remove_stale_lock
 from tests.support.scripts import (
     SIMULATED,
     read_record,

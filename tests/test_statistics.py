@@ -6,7 +6,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from audio_interference.scoring.figures import Paired, influence_figures
+from audio_interference.comparing.comparison import Comparison, Paired
 from audio_interference.scoring.grading import Grade
 from audio_interference.scoring.statistics import (
     detectable_difference,
@@ -17,11 +17,14 @@ from audio_interference.scoring.statistics import (
 )
 
 counts = st.integers(0, 30) | st.integers(0, 8000)
-GRADES = {right: Grade(1, None, "", "A", "A" if right else "B", None, right, 1, None, False) for right in (True, False)}
+GRADES = {
+    right: Grade(0, 1, None, "", "A", "A" if right else "B", None, right, 1, None, False) for right in (True, False)
+}
 
 
 def figures(*runs):
-    return influence_figures([Paired(*(GRADES[bool(mark)] for mark in marks)) for marks in zip(*runs, strict=True)])
+    questions = [Paired(*(GRADES[bool(mark)] for mark in marks)) for marks in zip(*runs, strict=True)]
+    return Comparison.of(questions).as_json()
 
 
 @given(counts, counts)

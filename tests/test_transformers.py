@@ -12,6 +12,8 @@ from audio_interference.inference.flags import build_parser
 from tests.support import tiny
 from tests.support.scripts import read_rows, refusal, run
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = "inference_transformers.py"
 ARCHITECTURES = ["qwen25omni", "voxtral_transformers", "qwen2audio", "audioflamingo3"]
 

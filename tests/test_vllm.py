@@ -14,6 +14,8 @@ from tests.support import tiny
 from tests.support.cpu_vllm import ENGINE_ARGS, OWN_PROCESS, engine_flags
 from tests.support.scripts import ROOT, read_record, read_rows, refusal, run, wait_for, write_rows
 
+pytestmark = pytest.mark.slow
+
 QWEN_PROMPT = (
     "<|im_start|>system\nYou are Qwen, a virtual human developed by the Qwen Team, Alibaba Group, capable of "
     "perceiving auditory and visual inputs, as well as generating text and speech.<|im_end|>\n"

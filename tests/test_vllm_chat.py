@@ -9,6 +9,8 @@ from tests.support.cpu_vllm import engine_flags
 from tests.support.scripts import read_record, read_rows, refusal, run
 from tests.test_vllm import decoder
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = "inference_vllm.py"
 CHAT = "<|im_start|>system\nBe brief.<|im_end|>\n<|im_start|>user\n{clip}{query}<|im_end|>\n<|im_start|>assistant\n"
 CLIPS = {"qwen2audio": "<|audio_bos|>" + "<|AUDIO|>" * 125 + "<|audio_eos|>", "audioflamingo3": "<sound>" * 125}

@@ -11,6 +11,8 @@ from tests.support.cpu_vllm import OWN_PROCESS, engine_flags
 from tests.support.scripts import is_alive, read_rows, run, saved_count, start, wait_for, write_rows
 from tests.test_vllm import job
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def as_on_a_gpu(vllm_environment):

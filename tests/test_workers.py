@@ -11,6 +11,8 @@ from tests.support.ray_cluster import loopback_cluster
 from tests.support.scripts import ROOT, SIMULATED, is_alive, read_rows, refusal, run, saved_count, start, wait_for
 from tests.test_vllm import job as vllm_job
 
+pytestmark = pytest.mark.slow
+
 FLAGS = ["--task_id", "sample_arc", "--task_split", "noise", "--temperature", 1, "--num_samples", 2]
 
 

@@ -1,1 +1,1 @@
-"""The audio that comes with a question: decoding it, and choosing or making it."""
+"""Sound itself: its limits, its file formats, and folders of clips."""

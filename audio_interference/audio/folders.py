@@ -1,14 +1,13 @@
 """Finding the usable clips in a folder, in the same order on every file system."""
 
-import functools
 import os
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from audio_interference.audio import decoding
-from audio_interference.errors import UserError
+from audio_interference.audio import codec
 from audio_interference.terminal import progress, say, warn
+from audio_interference.terminal.errors import UserError
 
 # The second row cannot be decoded. Such files are still audio, so they are reported rather than passed over.
 _SUFFIXES = {
@@ -18,7 +17,19 @@ _SUFFIXES = {
 _MOST_NAMED = 20
 
 
-@functools.cache
+class ClipChecker:
+    """Checks each folder once, however many of a command's runs draw from it."""
+
+    def __init__(self, skip_bad: bool) -> None:
+        self.skip_bad = skip_bad
+        self._folders: dict[Path, dict[str, Path]] = {}
+
+    def usable_clips(self, folder: Path) -> dict[str, Path]:
+        if folder not in self._folders:
+            self._folders[folder] = usable_clips(folder, self.skip_bad)
+        return self._folders[folder]
+
+
 def usable_clips(folder: Path, skip_bad: bool) -> dict[str, Path]:
     """Every clip by its name within the folder, sorted, and checked."""
     if not folder.is_dir():
@@ -29,9 +40,9 @@ def usable_clips(folder: Path, skip_bad: bool) -> dict[str, Path]:
     with progress("Checking clips", len(found), "clips", delay=2) as bar:
         for name, path in found:
             try:
-                decoding.check(path)
+                codec.check(path)
                 clips[name.encode(errors="backslashreplace").decode()] = path
-            except decoding.BadClipError as error:
+            except codec.BadClipError as error:
                 problems.append(f"{path} {error}")
             bar.update()
     report_bad_clips(problems, skip_bad)

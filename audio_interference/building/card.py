@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from audio_interference import __version__
-from audio_interference.building.benchmarks import CLIP_COLUMN, Benchmark, features
+from audio_interference.building.columns import CLIP_COLUMN, features
 from audio_interference.building.splits import ClipFacts
-from audio_interference.errors import UserError
-from audio_interference.questions.layout import find_splits, parse_card
+from audio_interference.tasks.benchmarks import Benchmark
+from audio_interference.tasks.layout import find_splits, parse_card
+from audio_interference.terminal.errors import UserError
 
 _HEADING = "## How the splits were made"
 _INTRODUCTION = """\
@@ -33,18 +34,18 @@ class Card:
 
     @property
     def splits(self) -> dict[str, list[str]]:
-        configs = parse_card(self.name, self.text)[0].get("configs")
+        configs = parse_card(self.name, self.text).data.get("configs")
         if not configs:
             return find_splits(self.name, [file for file in self.files if file.startswith("data/")], "", None)
         return find_splits(self.name, self.files, self.text, "default") if _default(configs) else {}
 
     def takes_clip_column(self, benchmark: Benchmark, split: str) -> bool:
         """A dataset's splits must share their columns, and the paper's builders wrote no `clip`."""
-        declared = _default(parse_card(self.name, self.text)[0].get("dataset_info")).get("features")
+        declared = _default(parse_card(self.name, self.text).data.get("dataset_info")).get("features")
         if not declared or not self.splits.keys() - {split}:
             return True
         columns = {feature["name"] for feature in declared}
-        if columns - {CLIP_COLUMN} != set(features(benchmark.kind, with_clip_column=False)):
+        if columns - {CLIP_COLUMN} != set(features(benchmark.answer_type, with_clip_column=False)):
             raise UserError(
                 f"{self.name} has the columns {', '.join(sorted(columns))}, which are not {benchmark.title}'s. "
                 "Use one dataset for each benchmark"
@@ -53,28 +54,27 @@ class Card:
 
     def with_split(self, benchmark: Benchmark, columns: Any, split: str, file: str, account: str) -> str:
         """The card's new text. What its owner wrote stays."""
-        import yaml
         from datasets.info import DatasetInfo, DatasetInfosDict
         from huggingface_hub import DatasetCardData
 
-        metadata, body = parse_card(self.name, self.text)
+        card = parse_card(self.name, self.text)
         splits = {name: files for name, files in (self.splits | {split: [file]}).items() if files}
         data_files = [{"split": name, "path": files} for name, files in splits.items()]
         described = DatasetCardData()
         DatasetInfosDict(default=DatasetInfo(features=columns)).to_dataset_card_data(described)
         # Without split sizes, which would go stale and make `load_dataset` refuse the data.
         for key, entry in ("configs", {"data_files": data_files}), ("dataset_info", described["dataset_info"]):
-            others = [other for other in _entries(metadata.get(key)) if not _default(other)]
-            metadata[key] = [{"config_name": "default", **entry}, *others]
+            others = [other for other in _entries(card.data.get(key)) if not _default(other)]
+            card.data[key] = [{"config_name": "default", **entry}, *others]
 
-        lines = (body.strip() or _INTRODUCTION.format(**vars(benchmark))).strip().split("\n")
+        lines = (card.text.strip() or _INTRODUCTION.format(**vars(benchmark))).strip().split("\n")
         if _HEADING not in lines:
             lines += ["", _HEADING, ""]
         label = f"- `{split}`: "
         start = lines.index(_HEADING) + 2
         lines[start:] = [label + account, *(line for line in lines[start:] if not line.startswith(label))]
-        header = yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)
-        return f"---\n{header}---\n\n" + "\n".join(lines) + "\n"
+        card.text = "\n".join(["", *lines, ""])
+        return str(card)
 
 
 def describe_split(benchmark: Benchmark, rows: int, source: str, folder: str, facts: list[ClipFacts], seed: int) -> str:

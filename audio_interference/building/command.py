@@ -1,25 +1,42 @@
 """The command line of the three dataset builders."""
 
 import re
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from audio_interference import hub
 from audio_interference.audio.folders import usable_clips
-from audio_interference.building.benchmarks import Benchmark, features
 from audio_interference.building.card import Card, describe_split
+from audio_interference.building.columns import features
 from audio_interference.building.splits import write_split
-from audio_interference.errors import UserError
-from audio_interference.files import write_text
-from audio_interference.locking import exclusive
-from audio_interference.questions.layout import CARD
-from audio_interference.questions.loading import load_questions
-from audio_interference.questions.sources import open_source
+from audio_interference.storage import hub
+from audio_interference.storage.files import write_text
+from audio_interference.storage.locking import exclusive
+from audio_interference.tasks.benchmarks import Benchmark, form_name
+from audio_interference.tasks.layout import CARD
+from audio_interference.tasks.loading import load_questions
+from audio_interference.tasks.sources import open_source
+from audio_interference.tasks.task import Task
 from audio_interference.terminal import Parser, path_flag, say, seed_number, warn
+from audio_interference.terminal.errors import UserError
 
 
-def builder_parser(description: str | None) -> Parser:
+@dataclass(frozen=True, kw_only=True)
+class Build:
+    """Each field is the flag of its name."""
+
+    audio_path: Path
+    output_dir: Path | None
+    repo_name: str | None
+    public: bool
+    split: str
+    source: str | None
+    seed: int
+    skip_bad_clips: bool
+
+
+def read_build(description: str | None) -> Build:
     parser = Parser(description)
     parser.add_argument("--audio_path", type=path_flag, required=True, help="a folder of WAV, FLAC, Ogg or MP3 clips")
     parser.add_argument("--output_dir", type=path_flag, help="save the dataset in this folder")
@@ -29,7 +46,7 @@ def builder_parser(description: str | None) -> Parser:
     parser.add_argument("--source", metavar="FILE", help="read the questions from a JSONL or Parquet file")
     parser.add_argument("--seed", type=seed_number, default=0, help="for the pairing (default: 0)")
     parser.add_argument("--skip_bad_clips", action="store_true", help="go on without clips that cannot be read")
-    return parser
+    return Build(**vars(parser.parse()))
 
 
 def _split_name(text: str) -> str:
@@ -38,50 +55,50 @@ def _split_name(text: str) -> str:
     return text
 
 
-def build(benchmark: Benchmark, options: Namespace) -> None:
-    if options.repo_name is None and not options.output_dir:
+def build(benchmark: Benchmark, wanted: Build) -> None:
+    if wanted.repo_name is None and not wanted.output_dir:
         raise UserError("the dataset has nowhere to go. Pass --output_dir, --repo_name or both")
-    repo = None if options.repo_name is None else hub.writable_name(options.repo_name)
-    audio_path = options.audio_path.resolve()
-    clips = usable_clips(audio_path, options.skip_bad_clips)
-    source = open_source(options.source or benchmark.hub_name)
-    loaded = load_questions(source)
-    if loaded.kind is not benchmark.kind:
-        raise UserError(f"{source.name} has the columns of {loaded.kind}, not {benchmark.kind}. Use that builder")
+    repo = None if wanted.repo_name is None else hub.writable_name(wanted.repo_name)
+    audio_path = wanted.audio_path.resolve()
+    clips = usable_clips(audio_path, wanted.skip_bad_clips)
+    source = open_source(wanted.source or benchmark.hub_name)
+    loaded = load_questions(Task(source.name, source.revision), source)
+    if (found := loaded.questions[0].answer_type) is not benchmark.answer_type:
+        raise UserError(f"{source.name} has the columns of {form_name(found)}, not {benchmark.name}. Use that builder")
     if len(clips) < (rows := len(loaded.questions)):
         uses = " or ".join(map(str, sorted({rows // len(clips), -(-rows // len(clips))})))
         say(f"There are {len(clips):,} clips for {rows:,} questions, so each is reused: {uses} times in all.")
-    if repo and hub.ensure_dataset(repo, private=not options.public) == options.public:
-        warn(f"{repo} exists and stays {'private' if options.public else 'public'}. Its settings page changes that")
+    if repo and hub.ensure_dataset(repo, private=not wanted.public) == wanted.public:
+        warn(f"{repo} exists and stays {'private' if wanted.public else 'public'}. Its settings page changes that")
 
-    folder: Path = options.output_dir or hub.staging_folder(str(repo))
-    file = f"data/{options.split}-00000-of-00001.parquet"
+    folder: Path = wanted.output_dir or hub.staging_folder(str(repo))
+    file = f"data/{wanted.split}-00000-of-00001.parquet"
     with exclusive(folder / CARD):
         local = _local_card(folder)
         cards = [local, _hub_card(repo)[1]] if repo else [local]
         # Every card is asked, since asking also refuses another benchmark's dataset.
-        clip_column = [card.takes_clip_column(benchmark, options.split) for card in cards]
-        columns = features(benchmark.kind, all(clip_column))
-        facts = write_split(folder / file, columns.arrow_schema, loaded.questions, clips, options.seed)
+        clip_column = [card.takes_clip_column(benchmark, wanted.split) for card in cards]
+        columns = features(benchmark.answer_type, all(clip_column))
+        facts = write_split(folder / file, columns.arrow_schema, loaded.questions, clips, wanted.seed)
         origin = f"{source.name}@{source.revision}" if source.revision else Path(source.name).name
-        account = describe_split(benchmark, rows, origin, audio_path.name, facts, options.seed)
+        account = describe_split(benchmark, rows, origin, audio_path.name, facts, wanted.seed)
 
         def updated(card: Card) -> tuple[str, set[str]]:
             """The new text, and the files that the split no longer uses."""
-            in_use = {name for split, names in card.splits.items() if split != options.split for name in names}
-            outdated = set(card.splits.get(options.split, [])) - in_use - {file}
-            return card.with_split(benchmark, columns, options.split, file, account), outdated
+            in_use = {name for split, names in card.splits.items() if split != wanted.split for name in names}
+            outdated = set(card.splits.get(wanted.split, [])) - in_use - {file}
+            return card.with_split(benchmark, columns, wanted.split, file, account), outdated
 
-        if options.output_dir:
+        if wanted.output_dir:
             text, outdated = updated(local)
             write_text(folder / CARD, text)
             for name in outdated:
                 (folder / name).unlink()
-            say(f"Saved {rows:,} rows. Run them with --task_id {folder} --task_split {options.split}")
+            say(f"Saved {rows:,} rows. Run them with --task_id {folder} --task_split {wanted.split}")
         if repo:
             _push(repo, folder, file, updated)
-            say(f"Pushed {rows:,} rows. Run them with --task_id {repo} --task_split {options.split}")
-            if not options.output_dir:
+            say(f"Pushed {rows:,} rows. Run them with --task_id {repo} --task_split {wanted.split}")
+            if not wanted.output_dir:
                 (folder / file).unlink()
 
 

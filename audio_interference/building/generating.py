@@ -4,15 +4,17 @@ import math
 import shutil
 from argparse import Namespace
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from audio_interference.audio.decoding import MAX_SECONDS, SAMPLING_RATE, encode_wav
-from audio_interference.errors import UserError
-from audio_interference.files import replacing
+from audio_interference.audio.codec import encode_wav
+from audio_interference.audio.limits import MAX_SECONDS, SAMPLING_RATE
+from audio_interference.storage.files import replacing
 from audio_interference.terminal import Parser, number_flag, path_flag, positive_int, progress, say, warn
+from audio_interference.terminal.errors import UserError
 
 _DISK_BLOCK = 4096
 
@@ -36,26 +38,38 @@ def generator_parser(description: str | None, count_flag: str) -> Parser:
     return parser
 
 
-def write_clips(options: Namespace, prefix: str, draw: Callable[[int], NDArray[np.float64]]) -> None:
+@dataclass(frozen=True)
+class ClipSet:
+    folder: Path
+    count: int
+    sampling_rate: int
+    duration: float
+
+
+def read_clip_set(options: Namespace) -> ClipSet:
+    return ClipSet(options.output_dir, options.count, options.sampling_rate, options.duration)
+
+
+def write_clips(clips: ClipSet, prefix: str, draw: Callable[[int], NDArray[np.float64]]) -> None:
     """`draw` gives the next file's samples."""
-    folder: Path = options.output_dir
-    length = round(options.duration * options.sampling_rate)
+    folder = clips.folder
+    length = round(clips.duration * clips.sampling_rate)
     folder.mkdir(parents=True, exist_ok=True)
     numbered = [path for path in folder.glob(f"{prefix}_*.wav") if path.stem.removeprefix(f"{prefix}_").isdecimal()]
-    replaced = [path for path in numbered if int(path.stem.removeprefix(f"{prefix}_")) < options.count]
+    replaced = [path for path in numbered if int(path.stem.removeprefix(f"{prefix}_")) < clips.count]
 
-    needed = options.count * math.ceil((44 + 2 * length) / _DISK_BLOCK) * _DISK_BLOCK
+    needed = clips.count * math.ceil((44 + 2 * length) / _DISK_BLOCK) * _DISK_BLOCK
     free = shutil.disk_usage(folder).free + sum(path.stat().st_size for path in replaced)
     if needed > free:
         raise UserError(
             f"the clips need {needed / 1e9:,.2f} GB, and {folder} has {free / 1e9:,.2f} GB free. "
             "Free some space, or write fewer or shorter clips: the builders reuse them"
         )
-    with progress("Writing clips", options.count, "clips") as bar:
-        for index in range(options.count):
+    with progress("Writing clips", clips.count, "clips") as bar:
+        for index in range(clips.count):
             with replacing(folder / f"{prefix}_{index}.wav", sync=False) as file:
-                file.write(encode_wav(draw(length), rate=options.sampling_rate))
+                file.write(encode_wav(draw(length), rate=clips.sampling_rate))
             bar.update()
     if left_over := len(numbered) - len(replaced):
         warn(f"{folder} also holds {left_over} {prefix} files from an earlier run. Delete them, or builders use them")
-    say(f"Wrote {options.count:,} clips to {folder}.")
+    say(f"Wrote {clips.count:,} clips to {folder}.")

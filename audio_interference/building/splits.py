@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from audio_interference.audio.conditions import rms_at
-from audio_interference.audio.decoding import SAMPLING_RATE, BadClipError, decode, encode_wav
-from audio_interference.building.benchmarks import CLIP_COLUMN, text_columns
-from audio_interference.errors import UserError
-from audio_interference.files import replacing
-from audio_interference.jsonl import Row
-from audio_interference.questions.loading import Question
-from audio_interference.seeds import derive_seed
+from audio_interference.audio.codec import BadClipError, decode, encode_wav
+from audio_interference.audio.limits import SAMPLING_RATE, rms_at
+from audio_interference.building.columns import CLIP_COLUMN, text_columns
+from audio_interference.storage.files import replacing
+from audio_interference.storage.jsonl import Row
+from audio_interference.tasks.loading import Question
+from audio_interference.tasks.seeds import derive_seed
 from audio_interference.terminal import progress
+from audio_interference.terminal.errors import UserError
 
 _GROUP_ROWS, _GROUP_BYTES = 100, 32 << 20  # the Hub's viewer reads a whole row group at once
 _CACHE_BYTES = 128 << 20

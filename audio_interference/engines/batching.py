@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from operator import length_hint
 
-from audio_interference.errors import ModelUnavailableError, describe
-from audio_interference.inference.interface import Completion, Request
+from audio_interference.engines.interface import Completion
+from audio_interference.requests.request import Request
 from audio_interference.terminal import warn
+from audio_interference.terminal.errors import ModelUnavailableError, describe
 
 _BATCHES_SORTED_TOGETHER = 8
 
@@ -17,7 +18,8 @@ _BATCHES_SORTED_TOGETHER = 8
 class BatchingEngine:
     """Groups requests of like length. A batch that fails is split, until one request fails alone.
 
-    `answer_batch` may leave some of a batch unanswered: those come again as a batch of their own.
+    `answer_batch` may leave some of a batch unanswered: those come again as a batch of their own. If it answers
+    none, as where the requests cannot share a batch, the batch is halved.
     """
 
     def __init__(
@@ -36,7 +38,7 @@ class BatchingEngine:
                 if rest:
                     groups.appendleft(rest)
                 completions = self._attempt(batch)
-                if completions is None:
+                if not completions and len(batch) > 1:
                     half = len(batch) // 2
                     groups.extendleft([batch[half:], batch[:half]])
                 else:
@@ -48,7 +50,7 @@ class BatchingEngine:
             batches_offered = math.ceil(length_hint(requests, sys.maxsize) / self._batch_size)
             window_size = self._batch_size * max(1, min(_BATCHES_SORTED_TOGETHER, batches_offered))
 
-    def _attempt(self, batch: list[Request]) -> list[Completion] | None:
+    def _attempt(self, batch: list[Request]) -> list[Completion]:
         try:
             return self._answer_batch(batch)
         except ModelUnavailableError:
@@ -59,7 +61,7 @@ class BatchingEngine:
             if _is_out_of_memory(error):
                 self._batch_size = len(batch) // 2
                 warn(f"memory ran out, so batches now hold {self._batch_size}")
-            return None  # retried outside this handler, whose traceback holds the failed batch's tensors
+            return []  # retried outside this handler, whose traceback holds the failed batch's tensors
 
 
 def _length(request: Request) -> tuple[int, int]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from audio_interference.engines.batching import BatchingEngine
+from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.flags import add_batch_size_flag, add_device_flag, add_loading_flags
-from audio_interference.inference.checkpoints import find_checkpoint
-from audio_interference.inference.interface import Backend, Completion, Engine, Request, prompt_format
+from audio_interference.engines.interface import Backend, Completion, Engine, prompt_format
+from audio_interference.requests.request import Request
 
 _T5_CONTEXT = 2048  # relative positions set no limit, but attention's memory grows with the square
 

@@ -11,13 +11,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from audio_interference.audio.decoding import encode_wav
+from audio_interference.audio.codec import encode_wav
 from audio_interference.engines.batching import BatchingEngine
+from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.flags import add_batch_size_flag, add_device_flag
-from audio_interference.errors import ModelUnavailableError
-from audio_interference.inference.checkpoints import find_checkpoint
-from audio_interference.inference.interface import Backend, Completion, Engine, Request, prompt_format
-from audio_interference.installation import install_hint
+from audio_interference.engines.interface import Backend, Completion, Engine, prompt_format
+from audio_interference.requests.request import Request
+from audio_interference.terminal.errors import ModelUnavailableError
+from audio_interference.terminal.installation import install_hint
 
 _INSTALL = f"{install_hint('desta')}, then `pip install --no-deps git+https://github.com/kehanlu/DeSTA2.5-Audio`"
 _TOKENS_WITHOUT_A_CAP = 8192  # given none, the language model would stop after 20

@@ -14,9 +14,9 @@ import numpy as np
 import torch
 from safetensors import safe_open
 
-from audio_interference import hub
-from audio_interference.errors import ModelUnavailableError, describe
+from audio_interference.storage import hub
 from audio_interference.terminal import warn
+from audio_interference.terminal.errors import ModelUnavailableError, describe
 
 
 def load_desta(folder: Path) -> Any:
@@ -82,10 +82,10 @@ def _warn_of_unloaded_weights(model: Any, folder: Path) -> None:
             warn(f"{folder} lacks {len(missing)} trained weights, such as {missing[0]}. They are random")
 
 
-def _hub_load(original: Any, repo_or_dir: str, *arguments: Any, **options: Any) -> Any:
+def _hub_load(original: Any, repo_or_dir: str, *arguments: Any, **keywords: Any) -> Any:
     """The voice detector comes from the `silero-vad` package instead of GitHub."""
     if "silero-vad" not in repo_or_dir:
-        return original(repo_or_dir, *arguments, **options)
+        return original(repo_or_dir, *arguments, **keywords)
     threads = torch.get_num_threads()
     import silero_vad
 
@@ -94,8 +94,8 @@ def _hub_load(original: Any, repo_or_dir: str, *arguments: Any, **options: Any) 
         return silero_vad.load_silero_vad(), (silero_vad.get_speech_timestamps, None, None, None, None)
 
 
-def _layer_forward(forward: Any, *arguments: Any, **options: Any) -> Any:
+def _layer_forward(forward: Any, *arguments: Any, **keywords: Any) -> Any:
     """The package passes `layer_head_mask` and takes item 0 of the result, which is no longer a tuple."""
-    if "layer_head_mask" not in options:  # Whisper's own call
-        return forward(*arguments, **options)
-    return (forward(*arguments, attention_mask=options["attention_mask"]),)
+    if "layer_head_mask" not in keywords:  # Whisper's own call
+        return forward(*arguments, **keywords)
+    return (forward(*arguments, attention_mask=keywords["attention_mask"]),)

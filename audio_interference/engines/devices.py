@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from audio_interference.errors import ModelUnavailableError, shorten
+from audio_interference.terminal.errors import ModelUnavailableError, shorten
 
 _ASK_FOR_THE_CPU = "To run on the CPU instead, pass --device cpu"
 

@@ -16,9 +16,10 @@ import tenacity
 from audio_interference.engines.endpoint_address import OPENAI_KEY_VARIABLE, Address
 from audio_interference.engines.endpoint_dialect import Body, changed, remedy, token_cap
 from audio_interference.engines.endpoint_reply import BrokenReplyError, NotAChatReplyError, read_reply
-from audio_interference.errors import ModelUnavailableError, describe
-from audio_interference.inference.interface import Completion, Request
+from audio_interference.engines.interface import Completion
+from audio_interference.requests.request import Request
 from audio_interference.terminal import say, warn
+from audio_interference.terminal.errors import ModelUnavailableError, describe
 
 _TRIES_WHEN_BUSY, _TRIES_WHEN_SILENT = 7, 3
 _BACK_OFF = tenacity.wait_exponential(multiplier=0.4) + tenacity.wait_random(0, 0.25)

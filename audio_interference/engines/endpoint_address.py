@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote_plus, urlsplit
 
-from audio_interference.errors import shorten
+from audio_interference.terminal.errors import shorten
 
 OPENAI_KEY_VARIABLE = "OPENAI_API_KEY"
 _SHORTEST_QUERY_SECRET = 4  # hiding the 1 of ?v=1 would garble messages

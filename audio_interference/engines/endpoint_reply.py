@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from audio_interference.inference.interface import Completion
+from audio_interference.engines.interface import Completion
 
 _CUT = ("length", "model_length", "max_tokens")  # what servers call the token limit
 _THINKING_PARTS = ("thinking", "reasoning")

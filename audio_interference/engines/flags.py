@@ -6,7 +6,7 @@ from argparse import ArgumentTypeError, Namespace, _ActionsContainer
 from collections.abc import Mapping
 from typing import Any
 
-from audio_interference.inference.interface import Messages
+from audio_interference.engines.interface import Messages
 from audio_interference.terminal import positive_int
 
 _SECRET = re.compile(r"(^|[_-])(token|(api)?key|secret|password|credentials?|authorization)$", re.IGNORECASE)

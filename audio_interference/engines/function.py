@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.engines.batching import BatchingEngine
+from audio_interference.engines.checkpoints import fingerprint
 from audio_interference.engines.flags import add_batch_size_flag
-from audio_interference.errors import ModelUnavailableError, shorten
-from audio_interference.inference.checkpoints import fingerprint
-from audio_interference.inference.interface import Backend, Completion, Engine, Request
+from audio_interference.engines.interface import Backend, Completion, Engine
+from audio_interference.requests.request import Request
+from audio_interference.terminal.errors import ModelUnavailableError, shorten
 
 
 @dataclass(frozen=True, kw_only=True)

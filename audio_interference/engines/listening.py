@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from audio_interference.audio.decoding import SAMPLING_RATE
-from audio_interference.errors import UserError
-from audio_interference.inference.interface import Request
+from audio_interference.audio.limits import SAMPLING_RATE
+from audio_interference.requests.request import Request
+from audio_interference.terminal.errors import UserError
 
 
 def needs_tight_padding(config: Any) -> bool:

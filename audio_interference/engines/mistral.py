@@ -9,8 +9,9 @@ from mistral_common.tokens.tokenizers.audio import Audio
 from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
 from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
 
-from audio_interference.audio.decoding import SAMPLING_RATE, Samples, warn_if_16_bits_lose
-from audio_interference.inference.interface import Messages, fill_audio
+from audio_interference.audio.codec import Samples, warn_if_16_bits_lose
+from audio_interference.audio.limits import SAMPLING_RATE
+from audio_interference.engines.interface import Messages, fill_audio
 
 
 def load_tokenizer(checkpoint: Path) -> Any:

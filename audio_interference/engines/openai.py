@@ -12,13 +12,14 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from audio_interference.audio.decoding import Samples, encode_wav, warn_if_16_bits_lose
+from audio_interference.audio.codec import Samples, encode_wav, warn_if_16_bits_lose
 from audio_interference.engines import flags
 from audio_interference.engines.endpoint_address import OPENAI_KEY_VARIABLE, Address
 from audio_interference.engines.endpoint_dialect import CAP_FIELDS, STREAMING, Body, changed
-from audio_interference.errors import ModelUnavailableError, UserError
-from audio_interference.inference.interface import Backend, Engine, Messages, Request, fill_audio, prompt_format
+from audio_interference.engines.interface import Backend, Engine, Messages, fill_audio, prompt_format
+from audio_interference.requests.request import Request
 from audio_interference.terminal import positive, positive_int
+from audio_interference.terminal.errors import ModelUnavailableError, UserError
 
 _FULL_SCALE = 2**15
 

@@ -6,13 +6,14 @@ from typing import Any
 import torch
 import transformers
 
-from audio_interference.errors import ModelUnavailableError, UserError, describe
-from audio_interference.inference.checkpoints import Checkpoint
-from audio_interference.inference.interface import Completion, Request
+from audio_interference.engines.checkpoints import Checkpoint
+from audio_interference.engines.interface import Completion
+from audio_interference.requests.request import Request
+from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
 
 transformers.logging.set_verbosity_error()  # `load_weights` raises on the one warning that matters
 # A bar for loading weights appears only if that takes a while.
-transformers.logging.set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **options | {"delay": 3}))
+transformers.logging.set_tqdm_hook(lambda bar, arguments, keywords: bar(*arguments, **keywords | {"delay": 3}))
 
 _SPECIAL_TOKENS = (
     "bos_token_id",
@@ -23,13 +24,13 @@ _SPECIAL_TOKENS = (
 )
 
 
-def load_part(loader: Any, checkpoint: Checkpoint, trust_remote_code: bool = False, **options: Any) -> Any:
+def load_part(loader: Any, checkpoint: Checkpoint, trust_remote_code: bool = False, **keywords: Any) -> Any:
     """A config, tokenizer, processor or model, by the name of its Transformers class."""
     loader = getattr(transformers, loader) if isinstance(loader, str) else loader
     if checkpoint.commit:
-        options["revision"] = checkpoint.commit
+        keywords["revision"] = checkpoint.commit
     try:
-        return loader.from_pretrained(checkpoint.name, trust_remote_code=trust_remote_code, **options)
+        return loader.from_pretrained(checkpoint.name, trust_remote_code=trust_remote_code, **keywords)
     except Exception as error:
         if "trust_remote_code" in str(error) and not trust_remote_code:
             raise ModelUnavailableError(
@@ -39,8 +40,8 @@ def load_part(loader: Any, checkpoint: Checkpoint, trust_remote_code: bool = Fal
         raise ModelUnavailableError(f"cannot load {checkpoint.name} ({describe(error)}). {remedy}") from error
 
 
-def load_weights(loader: Any, checkpoint: Checkpoint, device: Any, dtype: str, **options: Any) -> Any:
-    model, report = load_part(loader, checkpoint, dtype=dtype, output_loading_info=True, **options)
+def load_weights(loader: Any, checkpoint: Checkpoint, device: Any, dtype: str, **keywords: Any) -> Any:
+    model, report = load_part(loader, checkpoint, dtype=dtype, output_loading_info=True, **keywords)
     if missing := sorted(report["missing_keys"]):
         raise ModelUnavailableError(
             f"{checkpoint.name} lacks {len(missing)} weights of {type(model).__name__}, such as {missing[0]}, "
@@ -100,7 +101,7 @@ class _Stragglers:
         self._steps = self._busy_steps = 0
         self.abandoned = False
 
-    def __call__(self, input_ids: Any, scores: Any, **options: Any) -> Any:
+    def __call__(self, input_ids: Any, scores: Any, **keywords: Any) -> Any:
         self._steps += 1
         if self._running.sum() > len(self._running) / 4:
             self._busy_steps = self._steps
@@ -114,15 +115,17 @@ def complete(
 ) -> list[Completion]:
     """Generate from a batch that is padded on the left, for a model that reads `context` tokens.
 
-    Stragglers are left unanswered, for `BatchingEngine` to send again.
+    Stragglers, and a batch that does not fit, are left unanswered for `BatchingEngine` to send again.
     """
     lengths = inputs["attention_mask"].sum(-1).tolist()
     seq2seq = getattr(model.config, "is_encoder_decoder", False)
     room = context - (0 if seq2seq else max(lengths))
     if max(lengths) > context or room < 1:
+        if len(batch) > 1:
+            return []
         raise UserError(f"the prompt has {max(lengths):,} tokens, too many for this model's {context:,}")
     if room < (batch[0].sampling.max_tokens or context) and len(set(lengths)) > 1 and not seq2seq:
-        raise UserError("the longest prompt would cut the others' answers short")  # so the batch is split
+        return []  # the longest prompt would cut the others' answers short
     inputs = {name: _to_model(value, model) for name, value in inputs.items()}
     ends = model.generation_config.eos_token_id
     stragglers = _Stragglers(ends, len(batch))

@@ -6,22 +6,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from audio_interference.audio.decoding import SAMPLING_RATE, Samples, encode_wav, resample
+from audio_interference.audio.codec import Samples, encode_wav, resample
+from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.engines import flags
 from audio_interference.engines.batching import BatchingEngine
-from audio_interference.engines.listening import CutDetector, needs_tight_padding, tight_padding
-from audio_interference.errors import ModelUnavailableError, UserError
-from audio_interference.inference.checkpoints import find_checkpoint
-from audio_interference.inference.interface import (
+from audio_interference.engines.checkpoints import find_checkpoint
+from audio_interference.engines.interface import (
     Backend,
     Completion,
     Engine,
     Messages,
-    Request,
     fill_audio,
     in_parts,
     prompt_format,
 )
+from audio_interference.engines.listening import CutDetector, needs_tight_padding, tight_padding
+from audio_interference.requests.request import Request
+from audio_interference.terminal.errors import ModelUnavailableError
 
 _USUAL_CONTEXT = 8192
 _PADDING_CHANGES_AUDIO = {"phi4_multimodal"}  # its logits move when clips of unequal length share a batch
@@ -70,7 +71,7 @@ class Transformers(Backend):
         def answer(batch: list[Request]) -> list[Completion]:
             lengths = {len(request.audio) for request in batch if request.audio is not None}
             if len(lengths) > 1 and config.model_type in _PADDING_CHANGES_AUDIO:
-                raise UserError("clips of unequal length cannot share a batch")  # so it is split
+                return []  # for the engine to split
             for request in batch:
                 cuts.refuse_if_cut(request)
             return pretrained.complete(model, encoder.tokenizer.decode, encoder.encode(batch), batch, context)

@@ -6,9 +6,10 @@ from typing import Any
 
 import torch
 
-from audio_interference.audio.decoding import SAMPLING_RATE, Samples
+from audio_interference.audio.codec import Samples
+from audio_interference.audio.limits import SAMPLING_RATE
+from audio_interference.engines.checkpoints import Checkpoint
 from audio_interference.engines.pretrained import load_part, load_weights
-from audio_interference.inference.checkpoints import Checkpoint
 
 # More than speech needs. On other sounds Whisper can repeat a word for hundreds of tokens, holding up its batch.
 _TOKENS_A_SECOND, _SPARE_TOKENS = 8, 16

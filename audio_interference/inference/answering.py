@@ -3,20 +3,23 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
 
-from audio_interference.audio.clips import ClipIdentity, DatasetClips
-from audio_interference.audio.conditions import MIN_SECONDS
-from audio_interference.audio.decoding import SAMPLING_RATE, BadClipError, Samples
-from audio_interference.errors import UserError
-from audio_interference.inference.interface import Completion, Engine, Request
+from audio_interference.audio.codec import BadClipError, Samples
+from audio_interference.audio.limits import MIN_SECONDS, SAMPLING_RATE
+from audio_interference.conditions.clips import DatasetClips
+from audio_interference.conditions.condition import ClipIdentity
+from audio_interference.engines.interface import Completion, Engine
 from audio_interference.inference.planning import Run
-from audio_interference.jsonl import Row
-from audio_interference.questions.loading import Question
-from audio_interference.seeds import derive_seed
+from audio_interference.requests.request import Request
+from audio_interference.results.settings import RunSettings
+from audio_interference.storage.jsonl import Row
+from audio_interference.tasks.loading import Question
+from audio_interference.tasks.seeds import derive_seed
+from audio_interference.terminal.errors import UserError
 
 _CLIPS_AHEAD = 16
 
@@ -28,6 +31,9 @@ class _Attempt:
     clip: ClipIdentity | None = None
     error: str | None = None
     completions: dict[int, Completion] = field(default_factory=dict)
+
+
+_Prepared = tuple[_Attempt, Request]  # apart, so that a question that waits for its answer holds no clip
 
 
 class _Counted(Iterator[Request]):
@@ -44,76 +50,87 @@ class _Counted(Iterator[Request]):
         return max(0, self._left)
 
 
+def build_request(settings: RunSettings, question: Question, audio: Samples | None) -> Request:
+    """What all samples of a question share. The mitigation runs once for them all."""
+    plain = Request(id=question.id, text=question.query, audio=audio, sampling=settings.sampling)
+    mitigated = settings.mitigation.apply(plain)
+    return replace(
+        plain, text=settings.condition.sentence(question, settings.seed) + mitigated.text, audio=mitigated.audio
+    )
+
+
 def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]:
     """Yield each question's row as soon as all of its samples are in."""
+    num_samples = run.settings.num_samples
     waiting: dict[str, tuple[_Attempt, int]] = {}
     never_sent: deque[_Attempt] = deque()
 
-    def requests(prepared: Iterator[tuple[_Attempt, Samples | None]]) -> Iterator[Request]:
-        for attempt, audio in prepared:
+    def requests(prepared: Iterator[_Prepared]) -> Iterator[Request]:
+        for attempt, request in prepared:
             if attempt.error:
                 never_sent.append(attempt)
                 continue
-            for sample in range(run.num_samples):
+            for sample in range(num_samples):
                 request_id = f"{attempt.question.id}#{sample}"
                 waiting[request_id] = attempt, sample
-                seed = derive_seed(run.seed, "sampling", attempt.question.id, sample)
-                yield Request(id=request_id, text=attempt.query, audio=audio, sampling=run.sampling, seed=seed)
+                seed = derive_seed(run.settings.seed, "sampling", attempt.question.id, sample)
+                yield replace(request, id=request_id, seed=seed)
 
     with ThreadPoolExecutor(1, "clips") as preparer:
         stream = requests(_prepare_ahead(run, _submission_order(run, questions), preparer))
-        for completion in engine.generate(_Counted(stream, len(questions) * run.num_samples)):
+        for completion in engine.generate(_Counted(stream, len(questions) * num_samples)):
             if completion.id not in waiting:
                 raise UserError(
                     f"the engine answered {completion.id!r} twice or unasked. Yield one completion a request"
                 )
             attempt, sample = waiting.pop(completion.id)
             attempt.completions[sample] = completion
-            if len(attempt.completions) == run.num_samples:
-                yield _row(attempt, run.num_samples)
+            if len(attempt.completions) == num_samples:
+                yield _row(attempt, num_samples)
             while never_sent:
-                yield _row(never_sent.popleft(), run.num_samples)
+                yield _row(never_sent.popleft(), num_samples)
         unread = next(stream, None)
-    yield from (_row(attempt, run.num_samples) for attempt in never_sent)
+    yield from (_row(attempt, num_samples) for attempt in never_sent)
     if waiting or unread:
         raise UserError(f"the engine ended without answering {next(iter(waiting))!r}. Yield one completion a request")
 
 
 def _submission_order(run: Run, questions: list[Question]) -> list[Question]:
     """Another seed brings other batches, so that a control run also shows the flips that batching causes."""
-    if run.seed == 0 or isinstance(run.stimuli.clips, DatasetClips):
+    if run.settings.seed == 0 or isinstance(run.stimuli.clips, DatasetClips):
         return questions
-    return sorted(questions, key=lambda question: derive_seed(run.seed, "order", question.id))
+    return sorted(questions, key=lambda question: derive_seed(run.settings.seed, "order", question.id))
 
 
-def _prepare_ahead(
-    run: Run, questions: list[Question], preparer: ThreadPoolExecutor
-) -> Iterator[tuple[_Attempt, Samples | None]]:
+def _prepare_ahead(run: Run, questions: list[Question], preparer: ThreadPoolExecutor) -> Iterator[_Prepared]:
     """Clips are made while the engine works, a few ahead of it."""
     if run.stimuli.clips is None:
         yield from (_prepare(run, question) for question in questions)
         return
     submitted = (preparer.submit(_prepare, run, question) for question in questions)
-    ahead: deque[Future[tuple[_Attempt, Samples | None]]] = deque(islice(submitted, _CLIPS_AHEAD))
+    ahead: deque[Future[_Prepared]] = deque(islice(submitted, _CLIPS_AHEAD))
     while ahead:
         ahead.extend(islice(submitted, 1))
         yield ahead.popleft().result()
 
 
-def _prepare(run: Run, question: Question) -> tuple[_Attempt, Samples | None]:
-    attempt = _Attempt(question, run.preamble + question.query)
-    if run.stimuli.clips is None:
-        return attempt, None
-    attempt.clip = run.stimuli.clips.identify(question)
-    try:
-        audio = run.stimuli.clips.load(question)
-        if (seconds := len(audio) / SAMPLING_RATE) > run.max_clip_seconds:
-            raise BadClipError(f"lasts {seconds:.2f} s, and this model hears {run.max_clip_seconds:g} s at most")
-    except BadClipError as error:
-        attempt.error = f"the clip {attempt.clip.name} {error}"
-        return attempt, None
+def _prepare(run: Run, question: Question) -> _Prepared:
+    clip = audio = error = None
+    if clips := run.stimuli.clips:
+        clip = clips.identify(question)
+        try:
+            audio = _fitted(clips.load(question), run.max_clip_seconds)
+        except BadClipError as problem:
+            error = f"the clip {clip.name} {problem}"
+    request = build_request(run.settings, question, audio)
+    return _Attempt(question, request.text, clip, error), request
+
+
+def _fitted(audio: Samples, max_seconds: float) -> Samples:
+    if (seconds := len(audio) / SAMPLING_RATE) > max_seconds:
+        raise BadClipError(f"lasts {seconds:.2f} s, and this model hears {max_seconds:g} s at most")
     missing = round(MIN_SECONDS * SAMPLING_RATE) - len(audio)
-    return attempt, np.pad(audio, (0, missing)) if missing > 0 else audio
+    return np.pad(audio, (0, missing)) if missing > 0 else audio
 
 
 def _row(attempt: _Attempt, num_samples: int) -> Row:

@@ -4,14 +4,16 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from audio_interference.errors import UserError
-from audio_interference.inference.flags import build_parser
-from audio_interference.inference.interface import Model
-from audio_interference.inference.loading import check_engine, engine_on_demand
-from audio_interference.inference.planning import first_request, plan_run
+from audio_interference.conditions.materials import Materials
+from audio_interference.engines.interface import Model
+from audio_interference.inference.answering import build_request
+from audio_interference.inference.flags import build_parser, read_settings, read_workers
+from audio_interference.inference.loading import ChosenModel, check_engine, engine_on_demand
+from audio_interference.inference.planning import Run, open_stimuli, plan_run
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import Script
 from audio_interference.terminal import run_script
+from audio_interference.terminal.errors import UserError
 
 
 def main(model: Model) -> None:
@@ -20,17 +22,32 @@ def main(model: Model) -> None:
     parser = build_parser(model, module.__doc__)
     options = parser.parse()
     if options.show_prompt:
-        return run_script(lambda: print(model.backend.show_prompt(first_request(options), options)))
+        return run_script(lambda: _show_prompt(model, options))
     if not options.output_path:
         parser.error("the following arguments are required: --output_path")
     path = Path(getattr(module, "__file__", "interactive"))
     run_script(lambda: _infer(Script(path, path.read_bytes() if path.is_file() else b"", model), options))
 
 
+def read_run(script: Script, options: Namespace) -> tuple[ChosenModel, Run]:
+    model = ChosenModel(script, options.model_id, read_workers(options), options)
+    check_engine(model)
+    materials = Materials(options.skip_bad_clips)
+    return model, plan_run(model, read_settings(options, materials), options.output_path, materials)
+
+
+def _show_prompt(model: Model, options: Namespace) -> None:
+    materials = Materials(options.skip_bad_clips)
+    settings = read_settings(options, materials)
+    stimuli = open_stimuli(settings, materials)
+    question = stimuli.questions[0]
+    audio = stimuli.clips.load(question) if stimuli.clips else None
+    print(model.backend.show_prompt(build_request(settings, question, audio), options))
+
+
 def _infer(script: Script, options: Namespace) -> None:
-    check_engine(script, options)
-    run = plan_run(script, options)
-    with engine_on_demand(script, options, run.record) as load_engine:
+    model, run = read_run(script, options)
+    with engine_on_demand(model, run.record.model) as load_engine:
         failed = execute(run, load_engine, options.overwrite, redo_finished=options.overwrite)
     if failed:
         raise UserError(

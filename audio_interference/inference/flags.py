@@ -1,12 +1,15 @@
-"""The flags that every inference script shares."""
+"""The flags that every inference script shares, and the values that they become."""
 
 from argparse import Namespace, _ActionsContainer
 
-from audio_interference.errors import UserError
-from audio_interference.inference.interface import Model, Sampling
+from audio_interference.conditions.materials import Materials
+from audio_interference.engines.interface import Model
+from audio_interference.inference.loading import Workers
+from audio_interference.requests.mitigations import papers_mitigation
+from audio_interference.requests.request import Sampling
+from audio_interference.results.settings import TASK_TYPES, TEXT_BENCH_INTERFERENCE, RunSettings
 from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int, seed_number
-
-TEXT_ONLY, WITH_AUDIO = "text_bench", "text_bench_interference"
+from audio_interference.terminal.errors import UserError
 
 
 def build_parser(model: Model, description: str | None = None) -> Parser:
@@ -24,7 +27,7 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     )
     run.add_argument(
         "--task_type",
-        choices=[TEXT_ONLY, WITH_AUDIO],
+        choices=TASK_TYPES,
         help="without or with audio (default: with audio if --task_split is given)",
     )
     run.add_argument(
@@ -61,7 +64,27 @@ def add_shared_flags(parser: _ActionsContainer) -> None:
     parser.add_argument("--ray_address", metavar="HOST:PORT", help="join this Ray cluster instead of starting one")
 
 
-def read_sampling(options: Namespace) -> Sampling:
+def read_settings(options: Namespace, materials: Materials) -> RunSettings:
     if options.num_samples > 1 and options.temperature == 0:
         raise UserError("at temperature 0, every one of --num_samples is the same. Add --temperature 0.5")
-    return Sampling(temperature=float(options.temperature), top_p=float(options.top_p), max_tokens=options.max_tokens)
+    task = materials.task(options.task_id)
+    with_audio = options.task_type == TEXT_BENCH_INTERFERENCE if options.task_type else options.task_split is not None
+    if with_audio and not options.task_split:
+        raise UserError(
+            f"{TEXT_BENCH_INTERFERENCE} needs --task_split: silence, noise, clips:path=FOLDER or a dataset's split"
+        )
+    task, condition = materials.choose(task, options.task_split, with_audio)
+    return RunSettings(
+        task=task,
+        condition=condition,
+        mitigation=papers_mitigation(options.mitigate_prompt, options.num_samples),
+        sampling=Sampling(
+            temperature=float(options.temperature), top_p=float(options.top_p), max_tokens=options.max_tokens
+        ),
+        seed=options.seed,
+        limit=options.limit,
+    )
+
+
+def read_workers(options: Namespace) -> Workers | None:
+    return Workers(options.workers, options.ray_address) if options.workers or options.ray_address else None

@@ -1,64 +1,91 @@
 """Loading a script's model, once, when there is work for it."""
 
 import functools
-import pickle
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import Any
 
-from audio_interference.errors import ModelUnavailableError, UserError
-from audio_interference.inference.interface import Engine, device_of
+from audio_interference.engines.interface import Backend, Engine, device_of
 from audio_interference.inference.scripts import Script
-from audio_interference.installation import install_hint
-from audio_interference.results.record import RunRecord, as_recorded, describe_differences, differences
+from audio_interference.results.differences import describe_differences, differences
+from audio_interference.results.record import RecordedModel, as_recorded
 from audio_interference.terminal import say
+from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.installation import install_hint
 
 
-def check_engine(script: Script, options: Namespace) -> None:
+@dataclass(frozen=True)
+class Workers:
+    count: int | None  # None is as many as the cluster has room for
+    ray_address: str | None  # None starts a cluster here
+
+
+@dataclass(frozen=True, eq=False)
+class ChosenModel:
+    script: Script
+    id: str
+    workers: Workers | None
+    options: Namespace  # the command's flags, which only the backend reads
+
+    @property
+    def backend(self) -> Backend:
+        return self.script.model.backend
+
+    def describe(self) -> RecordedModel:
+        settings = as_recorded(self.backend.settings(self.options))
+        return RecordedModel(self.script.name, self.id, settings, self.script.digest)
+
+
+def check_engine(model: ChosenModel) -> None:
     """What can be known before anything starts."""
-    if options.workers or options.ray_address:
+    if model.workers:
         if not find_spec("ray"):
             raise UserError(f"--workers and --ray_address need Ray. {install_hint('ray')}")
-        if ":" in getattr(options, "device", ""):
+        if ":" in getattr(model.options, "device", ""):
             raise UserError("each worker is given its own GPU. Drop --device, or limit them with CUDA_VISIBLE_DEVICES")
-    if options.ray_address:
+    if model.workers and model.workers.ray_address:
         from audio_interference.workers.cluster import check_address
 
-        check_address(options.ray_address)  # the model's libraries are needed on the nodes, not here
+        check_address(model.workers.ray_address)  # the model's libraries are needed on the nodes, not here
     else:
-        script.model.backend.check(options)
+        model.backend.check(model.options)
 
 
 @contextmanager
-def engine_on_demand(script: Script, options: Namespace, record: RunRecord) -> Iterator[Callable[[], Engine]]:
+def engine_on_demand(model: ChosenModel, planned: RecordedModel) -> Iterator[Callable[[], Engine]]:
+    load_here = functools.partial(_load_here, model, planned.settings)
+
     @functools.cache
     def load() -> Engine:
-        say(f"Loading {options.model_id} ...")
-        engine = start_workers() if options.workers or options.ray_address else load_here(script, options, record)
+        say(f"Loading {model.id} ...")
+        engine = start(model.workers) if model.workers else load_here()
         if device := device_of(engine):
             say(f"Device: {device}")
         return engine
 
-    def start_workers() -> Engine:
+    def start(workers: Workers) -> Engine:
         from audio_interference.workers.cluster import open_cluster
         from audio_interference.workers.pool import WorkerPool
 
-        cluster = stack.enter_context(open_cluster(options, script.model.backend.gpus(options)))
+        gpus = model.backend.gpus(model.options)
+        cluster = stack.enter_context(open_cluster(workers.ray_address, workers.count, gpus))
         say(f"Starting {cluster.size} workers with {cluster.gpus} GPU(s) each ...")
-        return WorkerPool(cluster, pickle.dumps((script, options, record)))
+        return WorkerPool(cluster, load_here)
 
     with ExitStack() as stack:
         yield load
 
 
-def load_here(script: Script, options: Namespace, record: RunRecord) -> Engine:
+def _load_here(model: ChosenModel, planned: dict[str, Any]) -> Engine:
     """The run may have been planned hours ago or on another machine, so the model is checked against its record."""
-    script.model.backend.check(options)
-    found = as_recorded(script.model.backend.settings(options))
-    if changed := differences({name: record.settings.get(name) for name in found}, found):
+    model.backend.check(model.options)
+    found = model.describe().settings
+    if changed := differences({name: planned.get(name) for name in found}, found):
         raise ModelUnavailableError(
             f"the model is not the one that was planned: {describe_differences(changed)}. "
             "Keep one version of it on every machine, and repeat the command"
         )
-    return script.model.backend.load(options)
+    return model.backend.load(model.options)

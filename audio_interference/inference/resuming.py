@@ -3,16 +3,16 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
-from audio_interference import jsonl
-from audio_interference.errors import UserError
-from audio_interference.files import beside
 from audio_interference.inference.planning import Run
-from audio_interference.jsonl import Row
+from audio_interference.results.differences import Differences, describe_differences, differences
 from audio_interference.results.journal import journal_path, read_journal_record, read_journal_rows
-from audio_interference.results.record import RunRecord, describe_differences, differences, read_record
+from audio_interference.results.record import RunRecord, read_record
+from audio_interference.storage import jsonl
+from audio_interference.storage.files import beside
+from audio_interference.storage.jsonl import Row
 from audio_interference.terminal import warn
+from audio_interference.terminal.errors import UserError
 
 _REMEDY = "Choose another output path, or pass --overwrite to replace it"
 
@@ -46,7 +46,7 @@ def _survey(run: Run) -> Saved:
     holder = journal_path(run.path) if unfinished else run.path
     if not (record := record or read_record(run.path)):
         raise UserError(f"{holder} exists, without a record of how it was made. {_REMEDY}")
-    if changed := differences(record.settings, run.record.settings):
+    if changed := differences(record.by_name, run.record.by_name):
         remedy = _REMEDY + _way_to_go_on(run, changed)
         raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {remedy}")
 
@@ -63,7 +63,7 @@ def _survey(run: Run) -> Saved:
     return Saved(frozenset(question.id for question in questions), finished, record)
 
 
-def _way_to_go_on(run: Run, changed: dict[str, tuple[Any, Any]]) -> str:
+def _way_to_go_on(run: Run, changed: Differences) -> str:
     """Where a default or a Hub model has moved on since the run began."""
     steps = []
     for name, (old, _) in changed.items():
@@ -88,7 +88,7 @@ def kept_rows(run: Run, saved: Saved) -> Iterator[Row]:
 
 
 def warn_of_edits(run: Run, saved: Saved) -> None:
-    if saved.answered and saved.record and saved.record.script_digest != run.record.script_digest:
+    if saved.answered and saved.record and saved.record.model.script_digest != run.record.model.script_digest:
         warn(f"the model script has changed since {run.path} was started. If that changes its answers, delete the run")
 
 

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
-from audio_interference.errors import UserError, shorten
+from audio_interference.engines.interface import Engine, device_of
 from audio_interference.inference.answering import answer
-from audio_interference.inference.interface import Engine, device_of
 from audio_interference.inference.planning import Run
 from audio_interference.inference.resuming import Saved, continued_record, kept_rows, survey, warn_of_edits
-from audio_interference.jsonl import Row
-from audio_interference.locking import exclusive
 from audio_interference.results.journal import Journal
+from audio_interference.storage.jsonl import Row
+from audio_interference.storage.locking import exclusive
 from audio_interference.terminal import progress, say, warn
+from audio_interference.terminal.errors import UserError, shorten
 
 _FAILURES_SHOWN = 3
 _HOPELESS = 100  # failures before the first answer

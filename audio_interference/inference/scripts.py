@@ -8,10 +8,10 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
-from audio_interference.errors import UserError, describe, suggest
-from audio_interference.inference.interface import Model
-from audio_interference.installation import script_folder
+from audio_interference.engines.interface import Model
 from audio_interference.terminal import path_flag
+from audio_interference.terminal.errors import UserError, describe, suggest
+from audio_interference.terminal.installation import script_folder
 
 _PREFIX = "inference_"
 

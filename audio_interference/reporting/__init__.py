@@ -1,1 +1,1 @@
-"""From a folder of result files to tables, figures and one HTML page."""
+"""Results as people read them: in a terminal, in tables and figures, and on one HTML page."""

@@ -1,28 +1,28 @@
-"""Scoring one model on one task: each cell against its baseline and control."""
+"""Scoring one model on one task: each run against its baseline and control."""
 
 import functools
 import gc
-from collections import Counter
-from itertools import compress
-from typing import Any
 
-from audio_interference.errors import UserError
-from audio_interference.reporting.cells import Cell, in_reading_order
+from audio_interference.comparing.comparison import ComparedRuns, Paired, compare_runs
+from audio_interference.comparing.pairing import QuestionNumbers
 from audio_interference.reporting.contrasts import Marks, add_contrasts, as_bits
-from audio_interference.reporting.discovery import ResultFile
 from audio_interference.reporting.examples import choose_examples
-from audio_interference.reporting.loading import LoadedFile, load
-from audio_interference.scoring.figures import Figures, Paired, accuracy_figures, influence_figures, rate_figures
+from audio_interference.reporting.listing import ListedRun
+from audio_interference.reporting.loading import LoadedRun, load
+from audio_interference.reporting.scored import ScoredRun, in_reading_order
+from audio_interference.scoring.accuracy import Accuracy
+from audio_interference.scoring.estimates import Estimate, rate
+from audio_interference.scoring.grading import without_failures
 from audio_interference.scoring.groups import CATEGORIES, group_by
-from audio_interference.scoring.pairing import pair
 from audio_interference.terminal import explain
+from audio_interference.terminal.errors import UserError
 
 
-def analyse(files: list[ResultFile], example_bytes: int) -> tuple[list[Cell], list[str]]:
-    """The cells, and what could not be scored, in words."""
+def analyse(runs: list[ListedRun], example_bytes: int) -> tuple[list[ScoredRun], list[str]]:
+    """The scored runs, and what could not be scored, in words."""
     gc.disable()  # it would scan every row's grade again and again
     try:
-        return _Analysis(example_bytes).run(files)
+        return _Analysis(example_bytes).score_all(runs)
     finally:
         gc.enable()
         gc.collect()
@@ -32,95 +32,103 @@ class _Analysis:
     def __init__(self, example_bytes: int) -> None:
         self._example_bytes = example_bytes
         self._gaps: list[str] = []
-        self._marks: dict[Cell, Marks] = {}
-        self._question_numbers: dict[tuple[Any, ...], int] = {}
-        self._load = functools.lru_cache(maxsize=3)(self._try_load)  # a cell, its baseline and its control
+        self._marks: dict[ScoredRun, Marks] = {}
+        self._numbers = QuestionNumbers()
+        self._load = functools.lru_cache(maxsize=3)(self._try_load)  # a run, its baseline and its control
 
-    def run(self, files: list[ResultFile]) -> tuple[list[Cell], list[str]]:
-        in_order_of_need = [needed for file in files for needed in (file.baseline, file.control, file) if needed]
-        scored = {file: self._score(file) for file in dict.fromkeys(in_order_of_need)}
+    def score_all(self, runs: list[ListedRun]) -> tuple[list[ScoredRun], list[str]]:
+        in_order_of_need = [needed for run in runs for needed in (run.baseline, run.control, run) if needed]
+        scored = {run: self._score(run) for run in dict.fromkeys(in_order_of_need)}
         add_contrasts(self._marks)
-        return in_reading_order([cell for file in files if (cell := scored[file])]), self._gaps
+        return in_reading_order([result for run in runs if (result := scored[run])]), self._gaps
 
-    def _try_load(self, file: ResultFile) -> LoadedFile | None:
+    def _try_load(self, run: ListedRun) -> LoadedRun | None:
         try:
-            loaded = load(file)
+            loaded = load(run.description)
         except (UserError, OSError) as error:
-            self._gaps.append(f"{file.file} is left out: {explain(error)}")
+            self._gaps.append(f"{run.file} is left out: {explain(error)}")
             return None
         grades = loaded.graded.grades
         if failed := sum(graded.failed for graded in grades):
-            self._gaps.append(f"{file.file}: {failed:,} of {len(grades):,} questions failed and are left out.")
-        if file.text_only:
-            self._number_questions(loaded)
+            self._gaps.append(f"{run.file}: {failed:,} of {len(grades):,} questions failed and are left out.")
+        if run.description.text_only:
+            loaded.question_numbers = self._numbers.of(loaded.graded)
         return loaded if failed < len(grades) else None
 
-    def _number_questions(self, loaded: LoadedFile) -> None:
-        copies: Counter[tuple[Any, ...]] = Counter()
-        for identity in loaded.graded.identities:
-            key = (identity.text or identity.id, identity.options, identity.subject)
-            copies[key] += 1
-            number = self._question_numbers.setdefault((*key, copies[key]), len(self._question_numbers))
-            loaded.question_numbers.append(number)
-
-    def _score(self, file: ResultFile) -> Cell | None:
-        baseline, control, own = (self._load(each) if each else None for each in (file.baseline, file.control, file))
+    def _score(self, run: ListedRun) -> ScoredRun | None:
+        baseline, control, own = (self._load(each) if each else None for each in (run.baseline, run.control, run))
         if not own:
             return None
-        cell = Cell(file, own.decoding, dict(own.tokens))
-        if baseline and self._score_against(cell, own, baseline, control):
-            return cell
-        answered = [not graded.failed for graded in own.graded.grades]
-        grades = list(compress(own.graded.grades, answered))
-        cell.figures |= accuracy_figures(grades)
-        cell.figures |= {"errors": answered.count(False), "paper_accuracy": sum(own.paper_correct) / len(grades)}
-        if file.text_only:
-            asked = list(compress(own.question_numbers, answered))
-            self._marks[cell] = Marks(as_bits(asked), as_bits(compress(asked, (graded.correct for graded in grades))))
-        return cell
+        if baseline and (compared := self._compare(run, own, baseline, control)):
+            return self._score_against(run, own, baseline, compared)
+        return self._score_alone(run, own)
 
-    def _score_against(self, cell: Cell, own: LoadedFile, baseline: LoadedFile, control: LoadedFile | None) -> bool:
-        files = [file.graded for file in (own, baseline, control) if file]
+    def _compare(
+        self, run: ListedRun, own: LoadedRun, baseline: LoadedRun, control: LoadedRun | None
+    ) -> ComparedRuns | None:
         try:
-            rows = pair(files[0], files[1:], allow_partial=False)
+            return compare_runs(own.graded, baseline.graded, control.graded if control else None)
         except UserError as error:
             if not control:
                 reason = str(error).rpartition(". ")[0]  # without the remedy, which names another script's flag
-                self._gaps.append(f"{cell.source.file} is not compared with its baseline: {reason}.")
-            elif self._score_against(cell, own, baseline, None):
-                self._gaps.append(f"{cell.source.file} has no noise floor: its control holds other questions.")
-            return cell.compared
-        questions = list(map(Paired, *([file.grades[row[side]] for row in rows] for side, file in enumerate(files))))
-        answered = [not question.failed for question in questions]
-        rows, questions = list(compress(rows, answered)), list(compress(questions, answered))
-        if not rows:
-            return False
-        if own.decoding.mitigation != baseline.decoding.mitigation:
-            self._gaps.append(f"{cell.source.file} is compared with a baseline that lacks its mitigation.")
+                self._gaps.append(f"{run.file} is not compared with its baseline: {reason}.")
+                return None
+        if compared := self._compare(run, own, baseline, None):
+            self._gaps.append(f"{run.file} has no noise floor: its control answers other questions.")
+        return compared
 
-        by_paper = [(own.paper_correct[row[0]], baseline.paper_correct[row[1]]) for row in rows]
-        cell.figures |= influence_figures(questions) | {
-            "errors": answered.count(False),
-            "paper_accuracy": sum(mine for mine, _ in by_paper) / len(rows),
-            "paper_influence_rate": sum(mine != theirs for mine, theirs in by_paper) / len(rows),
-        }
-        cell.categories = _by_category(questions)
-        flipped = [question.flipped for question in questions]
-        cell.examples = list(choose_examples(own, baseline, list(compress(rows, flipped)), self._example_bytes))
-        asked = [baseline.question_numbers[row[1]] for row in rows]
-        self._marks[cell] = Marks(
-            scored=as_bits(asked),
-            correct=as_bits(compress(asked, (question.audio.correct for question in questions))),
-            flipped=as_bits(compress(asked, flipped)),
-            unlike_control=as_bits(compress(asked, (a.correct != (c or b).correct for a, b, c in questions))),
+    def _score_alone(self, run: ListedRun, own: LoadedRun) -> ScoredRun:
+        answered = without_failures(own.graded.grades)
+        scored = ScoredRun(
+            source=run,
+            decoding=own.decoding,
+            tokens=own.tokens,
+            accuracy=Accuracy.of(answered),
+            errors=len(own.graded.grades) - len(answered),
+            paper_accuracy=sum(own.paper_correct) / len(answered),
         )
-        return True
+        if run.description.text_only:
+            numbers = [own.question_numbers[graded.position] for graded in answered]
+            self._marks[scored] = Marks(as_bits(numbers), as_bits(numbers, (each.correct for each in answered)))
+        return scored
+
+    def _score_against(self, run: ListedRun, own: LoadedRun, baseline: LoadedRun, compared: ComparedRuns) -> ScoredRun:
+        if own.decoding.mitigation.parts != baseline.decoding.mitigation.parts:
+            self._gaps.append(f"{run.file} is compared with a baseline that lacks its mitigation.")
+        questions = compared.answered
+        by_paper = [
+            (own.paper_correct[each.audio.position], baseline.paper_correct[each.baseline.position])
+            for each in questions
+        ]
+        flips = [each for each in questions if each.flipped]
+        scored = ScoredRun(
+            source=run,
+            decoding=own.decoding,
+            tokens=own.tokens,
+            accuracy=compared.comparison.accuracy,
+            errors=compared.errors,
+            paper_accuracy=sum(mine for mine, _ in by_paper) / len(questions),
+            comparison=compared.comparison,
+            paper_influence_rate=sum(mine != theirs for mine, theirs in by_paper) / len(questions),
+            categories=_by_category(questions),
+            examples=list(choose_examples(own, baseline, flips, self._example_bytes)),
+        )
+        numbers = [baseline.question_numbers[each.baseline.position] for each in questions]
+        self._marks[scored] = Marks(
+            scored=as_bits(numbers),
+            correct=as_bits(numbers, (each.audio.correct for each in questions)),
+            flipped=as_bits(numbers, (each.flipped for each in questions)),
+            unlike_control=as_bits(
+                numbers, (each.audio.correct != (each.control or each.baseline).correct for each in questions)
+            ),
+        )
+        return scored
 
 
-def _by_category(questions: list[Paired]) -> dict[str, Figures]:
+def _by_category(questions: list[Paired]) -> dict[str, Estimate]:
     if not {question.subject for question in questions} <= CATEGORIES.keys():
         return {}
     return {
-        name: rate_figures("influence_rate", sum(question.flipped for question in group), len(group))
+        name: rate(sum(question.flipped for question in group), len(group))
         for name, group in group_by(questions, "category").items()
     }

@@ -12,8 +12,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from audio_interference.reporting.cells import Cell, by_model_and_task, main_cells
-from audio_interference.scoring.figures import Figures
+from audio_interference.reporting.scored import ScoredRun, by_model_and_task, main_runs
+from audio_interference.scoring.estimates import Estimate
 
 _STYLE = {
     "font.size": 8, "axes.titlesize": 8.5, "figure.labelsize": 9, "axes.spines.top": False, "axes.spines.right": False,
@@ -27,12 +27,13 @@ _SERIES = [
 ]
 _REFERENCE = {"color": "0.35", "linestyle": (0, (1, 1.5)), "linewidth": 1.1}
 _MEASURES = {
-    # The measure's axis, and the figure and the name of what it is held against.
+    # The measure's axis, and the estimate and the name of what it is held against.
     "influence_rate": ("Influence rate (%)", "noise_floor", "the noise floor"),
     "accuracy": ("Accuracy (%)", "baseline_accuracy", "text only"),
     "excess": ("Excess over the noise floor (points)", "", "zero"),
 }
 _VARIABLES = {"duration": "Duration (s)", "level": "Noise level (dBFS)", "temperature": "Temperature"}
+_AMOUNTS = {"duration": "duration", "level": "dbfs"}  # the names that conditions have for them
 _GAINS = {"accuracy_gain": "Accuracy gained (points)", "flips_avoided": "Flips avoided (points)"}
 _INTERVALS = "Bars and bands are 95% intervals."
 
@@ -46,10 +47,10 @@ class Chart:
     draw: Callable[[], Any] | None  # None where the data does not support it
 
 
-def charts(cells: list[Cell]) -> Iterator[Chart]:
-    groups = by_model_and_task(cells)
-    main = {key: main_cells(group) for key, group in groups.items()}
-    compared = {key: [cell for cell in group if cell.compared] for key, group in main.items()}
+def charts(runs: list[ScoredRun]) -> Iterator[Chart]:
+    groups = by_model_and_task(runs)
+    main = {key: main_runs(group) for key, group in groups.items()}
+    compared = {key: [run for run in group if run.comparison] for key, group in main.items()}
 
     def chart(name: str, caption: str, draw: Callable[[Panels], Any], panels: Panels) -> Chart:
         supported = {key: content for key, content in panels.items() if content}
@@ -57,7 +58,7 @@ def charts(cells: list[Cell]) -> Iterator[Chart]:
 
     for measure, (axis, _, reference) in _MEASURES.items():
         caption = f"{axis} by condition, against {reference}. {_INTERVALS}"
-        panels = {key: [cell for cell in group if _adds(measure, cell)] for key, group in compared.items()}
+        panels = {key: [run for run in group if _adds(measure, run)] for key, group in compared.items()}
         yield chart(measure, caption, partial(_dots, measure), panels)
     for variable in _VARIABLES:
         for measure, (axis, _, _) in _MEASURES.items():
@@ -69,13 +70,13 @@ def charts(cells: list[Cell]) -> Iterator[Chart]:
             sources = groups if variable == "temperature" else main
             lines = {key: _lines(variable, measure, group) for key, group in sources.items()}
             yield chart(f"{variable}_{measure}", caption, partial(_curves, variable, measure), lines)
-    mitigated = {key: [cell for cell in group if cell.figures.get("mitigation_cost")] for key, group in groups.items()}
+    mitigated = {key: [run for run in group if _cost(run)] for key, group in groups.items()}
     for gain in _GAINS:
         caption = f"What each mitigation gains over none, against the tokens it costs. {_INTERVALS}"
         yield chart(f"mitigation_{gain}", caption, partial(_mitigations, gain), mitigated)
-    categorised = {key: [cell for cell in group if len(cell.categories) > 1] for key, group in compared.items()}
+    categorised = {key: [run for run in group if len(run.categories) > 1] for key, group in compared.items()}
     yield chart("mmlu_categories", f"Influence rate by MMLU category. {_INTERVALS}", _categories, categorised)
-    crossed = {key: [cell for cell in group if cell.flips_against] for key, group in main.items()}
+    crossed = {key: [run for run in group if run.flips_against] for key, group in main.items()}
     caption = "The percentage of questions that flip between each pair of conditions, with its 95% interval."
     yield chart("pairwise_flips", caption, _pairs, {key: group for key, group in crossed.items() if len(group) > 2})
 
@@ -122,9 +123,11 @@ def _finish(figure: Any, x_label: str, y_label: str = "") -> Any:
     return figure
 
 
-def _percentages(figures: Sequence[Figures], key: str) -> tuple[list[float], list[list[float]]]:
-    values = [100 * each[key] for each in figures]
-    return values, [[abs(100 * (each[f"{key}_ci"][end] - each[key])) for each in figures] for end in (0, 1)]
+def _percentages(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:
+    """The values, and the lengths of their bars below and above."""
+    below = [abs(100 * (each.low - each.value)) for each in estimates]
+    above = [abs(100 * (each.high - each.value)) for each in estimates]
+    return [100 * each.value for each in estimates], [below, above]
 
 
 def _styles(names: Iterator[str]) -> dict[str, Any]:
@@ -145,49 +148,47 @@ def _short(label: str) -> str:
 
 def _dots(measure: str, panels: Panels) -> Any:
     axis, reference, reference_name = _MEASURES[measure]
-    labels = list(dict.fromkeys(cell.label for group in panels.values() for cell in group))
+    labels = list(dict.fromkeys(run.label for group in panels.values() for run in group))
     figure, grid = _grid(panels, 2.4, 0.55 + 0.2 * len(labels), 1.3, sharex=True, sharey=True)
     for key, group in panels.items():
-        axes, figures = grid[key], [cell.figures for cell in group]
-        values, errors = _percentages(figures, measure)
+        axes = grid[key]
+        values, errors = _percentages([run.estimates[measure] for run in group])
         axes.errorbar(
-            values, [labels.index(cell.label) for cell in group], xerr=errors, fmt="o", color=_COLOURS[0], clip_on=False
+            values, [labels.index(run.label) for run in group], xerr=errors, fmt="o", color=_COLOURS[0], clip_on=False
         )
-        if held := next((each for each in figures if reference in each), None):
+        if held := next((run.estimates[reference] for run in group if reference in run.estimates), None):
             axes.axvline(
-                100 * held[reference], label=reference_name.removeprefix("the "), clip_on=False, zorder=3, **_REFERENCE
+                100 * held.value, label=reference_name.removeprefix("the "), clip_on=False, zorder=3, **_REFERENCE
             )
-            axes.axvspan(*(100 * end for end in held[f"{reference}_ci"]), color="0.9", linewidth=0)
+            axes.axvspan(100 * held.low, 100 * held.high, color="0.9", linewidth=0)
         if not reference:
             axes.axvline(0, **_REFERENCE)
-        if group[0].decoding.temperature or group[0].decoding.mitigate_prompt or group[0].decoding.samples > 1:
+        if group[0].decoding.temperature or group[0].decoding.mitigated:
             axes.set_title(f"{axes.get_title('left')}\n{group[0].decoding}", loc="left")
         axes.set_yticks(range(len(labels)), map(_short, labels))
         axes.set_ylim(len(labels) - 0.5, -0.5)
     return _finish(figure, axis)
 
 
-def _adds(measure: str, cell: Cell) -> bool:
+def _adds(measure: str, run: ScoredRun) -> bool:
     """Where the floor is zero, the excess only repeats the influence rate."""
-    return bool(cell.figures.get("noise_floor")) if measure == "excess" else cell.compared
+    if measure == "excess":
+        return bool(run.comparison and run.comparison.noise_floor and run.comparison.noise_floor.value)
+    return run.comparison is not None
 
 
-def _lines(variable: str, measure: str, cells: list[Cell]) -> dict[str, dict[float, Figures]]:
+def _lines(variable: str, measure: str, runs: list[ScoredRun]) -> dict[str, dict[float, ScoredRun]]:
     """Each series that has two or more values of the variable, with all else equal."""
-    lines: dict[str, dict[float, Figures]] = {}
-    for cell in cells if any(_adds(measure, cell) for cell in cells) else ():
-        audio = cell.source.generated
-        if measure not in cell.figures or not cell.compared:
+    lines: dict[str, dict[float, ScoredRun]] = {}
+    for run in runs if any(_adds(measure, run) for run in runs) else ():
+        if not run.comparison or measure not in run.estimates:
             continue
-        if variable == "temperature" and cell.decoding.temperature is not None and cell.decoding.mitigation == "none":
-            name, x = cell.label, cell.decoding.temperature
-        elif variable == "duration" and audio and audio.duration:
-            name, x = audio.kind + ("" if audio.dbfs is None else f", {audio.dbfs:g} dBFS"), audio.duration
-        elif variable == "level" and audio and audio.dbfs is not None:
-            name, x = f"noise, {audio.duration:g} s", audio.dbfs
+        if variable == "temperature":
+            name, x = run.label, None if run.decoding.mitigated else run.decoding.temperature
         else:
-            continue
-        lines.setdefault(name, {})[x] = cell.figures
+            name, x = run.condition.label_without(_AMOUNTS[variable]), run.condition.amounts.get(_AMOUNTS[variable])
+        if x is not None:
+            lines.setdefault(name, {})[x] = run
     return {name: dict(sorted(points.items())) for name, points in lines.items() if len(points) > 1}
 
 
@@ -199,21 +200,20 @@ def _curves(variable: str, measure: str, panels: Panels) -> Any:
         axes = grid[key]
         ticks = sorted({x for points in lines.values() for x in points})
         for index, (name, points) in enumerate(lines.items()):
-            values, errors = _percentages(list(points.values()), measure)
+            values, errors = _percentages([run.estimates[measure] for run in points.values()])
             drawn = axes.errorbar(list(points), values, yerr=errors, label=_short(name), **styles[name])
             _set_apart(drawn, axes, index, len(lines), spacing=3)
-        held = dict(
-            sorted({x: each for points in lines.values() for x, each in points.items() if reference in each}.items())
-        )
+        runs = {x: run for points in lines.values() for x, run in points.items() if reference in run.estimates}
+        held = {x: runs[x].estimates[reference] for x in sorted(runs)}
         if held:
             axes.plot(
                 list(held),
-                _percentages(list(held.values()), reference)[0],
+                [100 * each.value for each in held.values()],
                 label=reference_name.removeprefix("the "),
                 **_REFERENCE,
             )
-            ends = ([100 * each[f"{reference}_ci"][end] for each in held.values()] for end in (0, 1))
-            axes.fill_between(list(held), *ends, color="0.9", linewidth=0, zorder=0)
+            lows, highs = [100 * each.low for each in held.values()], [100 * each.high for each in held.values()]
+            axes.fill_between(list(held), lows, highs, color="0.9", linewidth=0, zorder=0)
         if not reference:
             axes.axhline(0, **_REFERENCE)
         if variable == "duration":
@@ -223,35 +223,40 @@ def _curves(variable: str, measure: str, panels: Panels) -> Any:
     return _finish(figure, _VARIABLES[variable], axis)
 
 
-def _mitigations(gain: str, panels: Panels) -> Any:
-    def name(cell: Cell) -> str:
-        return f"{cell.decoding}; {cell.source.condition if ':' not in cell.source.condition else _short(cell.label)}"
+def _cost(run: ScoredRun) -> float:
+    """Of its mitigation, or 0 where that is unknown."""
+    return (run.gains.cost or 0) if run.gains else 0
 
-    styles = _styles(name(cell) for group in panels.values() for cell in group)
+
+def _mitigations(gain: str, panels: Panels) -> Any:
+    def name(run: ScoredRun) -> str:
+        return f"{run.decoding}; {run.source.condition if ':' not in run.source.condition else _short(run.label)}"
+
+    styles = _styles(name(run) for group in panels.values() for run in group)
     figure, grid = _grid(panels, 2.7, 1.9, sharex=True, sharey=True)
-    costliest = max(cell.figures["mitigation_cost"] for group in panels.values() for cell in group)
+    costliest = max(_cost(run) for group in panels.values() for run in group)
     for key, group in panels.items():
-        axes, conditions = grid[key], list(dict.fromkeys(cell.label for cell in group))
+        axes, conditions = grid[key], list(dict.fromkeys(run.label for run in group))
         axes.axhline(0, **_REFERENCE)
-        for cell in group:
-            values, errors = _percentages([cell.figures], f"mitigation_{gain}")
-            style = styles[name(cell)] | {"linestyle": "none"}
-            drawn = axes.errorbar([cell.figures["mitigation_cost"]], values, yerr=errors, label=name(cell), **style)
-            _set_apart(drawn, axes, conditions.index(cell.label), len(conditions), spacing=5)
+        for run in group:
+            values, errors = _percentages([run.estimates[f"mitigation_{gain}"]])
+            style = styles[name(run)] | {"linestyle": "none"}
+            drawn = axes.errorbar([_cost(run)], values, yerr=errors, label=name(run), **style)
+            _set_apart(drawn, axes, conditions.index(run.label), len(conditions), spacing=5)
         axes.set_xlim(0, 1.15 * costliest)
     return _finish(figure, "Tokens spent (no mitigation = 1)", _GAINS[gain])
 
 
 def _categories(panels: Panels) -> Any:
-    styles = _styles(cell.label for group in panels.values() for cell in group)
-    names = list(dict.fromkeys(name for group in panels.values() for cell in group for name in cell.categories))
+    styles = _styles(run.label for group in panels.values() for run in group)
+    names = list(dict.fromkeys(name for group in panels.values() for run in group for name in run.categories))
     figure, grid = _grid(panels, 2.5, 0.7 + 0.1 * len(names) * (1 + len(styles)), 1, sharex=True, sharey=True)
     for key, group in panels.items():
-        for index, cell in enumerate(group):
-            values, errors = _percentages(list(cell.categories.values()), "influence_rate")
-            places = [names.index(name) + 0.75 * ((index + 0.5) / len(group) - 0.5) for name in cell.categories]
-            style = styles[cell.label] | {"linestyle": "none"}
-            grid[key].errorbar(values, places, xerr=errors, label=_short(cell.label), **style)
+        for index, run in enumerate(group):
+            values, errors = _percentages(list(run.categories.values()))
+            places = [names.index(name) + 0.75 * ((index + 0.5) / len(group) - 0.5) for name in run.categories]
+            style = styles[run.label] | {"linestyle": "none"}
+            grid[key].errorbar(values, places, xerr=errors, label=_short(run.label), **style)
         grid[key].set_yticks(range(len(names)), names)
         grid[key].set_ylim(len(names) - 0.5, -0.5)
     return _finish(figure, _MEASURES["influence_rate"][0])
@@ -259,31 +264,29 @@ def _categories(panels: Panels) -> Any:
 
 def _pairs(panels: Panels) -> Any:
     most = max(map(len, panels.values()))
-    labels = [_short(cell.label) for group in panels.values() for cell in group]
+    labels = [_short(run.label) for group in panels.values() for run in group]
     label_room = 0.06 * max(map(len, labels))
     figure, grid = _grid(panels, 0.3 + label_room + 0.5 * (most - 1), 0.4 + 0.6 * label_room + 0.32 * (most - 1), 0)
-    highest = (
-        max(each["flips"] for group in panels.values() for cell in group for each in cell.flips_against.values()) or 1
-    )
+    highest = max(each.value for group in panels.values() for run in group for each in run.flips_against.values()) or 1
     for key, group in panels.items():
         axes, size = grid[key], len(group) - 1
         shades = [[float("nan")] * size for _ in range(size)]
-        for row, cell in enumerate(group[1:]):
+        for row, run in enumerate(group[1:]):
             for column, other in enumerate(group[: row + 1]):
-                if figures := cell.flips_against.get(other.source.file):
-                    shades[row][column] = shade = figures["flips"] / highest
-                    low, high = (100 * end for end in figures["flips_ci"])
+                if flips := run.flips_against.get(other.source.file):
+                    shades[row][column] = shade = flips.value / highest
+                    low, high = 100 * flips.low, 100 * flips.high
                     text = {
                         "ha": "center",
                         "va": "center",
                         "color": "white" if shade > 0.7 else "black",
                         "in_layout": False,
                     }
-                    axes.text(column, row - 0.14, f"{100 * figures['flips']:.1f}", **text)
+                    axes.text(column, row - 0.14, f"{100 * flips.value:.1f}", **text)
                     axes.text(column, row + 0.26, f"{low:.1f}–{high:.1f}", size=5.5, **text)
         axes.imshow(shades, cmap="Blues", vmin=-0.1, vmax=1.05, aspect="auto", interpolation="none")
-        axes.set_xticks(range(size), [_short(cell.label) for cell in group[:-1]], rotation=35, ha="right")
-        axes.set_yticks(range(size), [_short(cell.label) for cell in group[1:]])
+        axes.set_xticks(range(size), [_short(run.label) for run in group[:-1]], rotation=35, ha="right")
+        axes.set_yticks(range(size), [_short(run.label) for run in group[1:]])
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
     return _finish(figure, "Questions that flip between two conditions (%)")

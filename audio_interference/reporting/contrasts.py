@@ -1,17 +1,18 @@
-"""Cells against each other: flips between conditions, audio against the filler, and what mitigations gain."""
+"""Runs against each other: flips between conditions, audio against the placebo, and what mitigations gain."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import compress, permutations
 
-from audio_interference.reporting.cells import Cell
-from audio_interference.scoring.figures import Figures, difference_figures, rate_figures
+from audio_interference.conditions.condition import Role
+from audio_interference.reporting.scored import Gains, ScoredRun
+from audio_interference.scoring.estimates import Estimate, paired_difference, rate
 from audio_interference.scoring.statistics import detectable_difference, holm_adjusted
 
 
 @dataclass(frozen=True)
 class Marks:
-    """Sets of questions as the bits of an integer, so that whole cells compare in one step."""
+    """Sets of questions as the bits of an integer, so that whole runs compare in one step."""
 
     scored: int
     correct: int
@@ -19,61 +20,65 @@ class Marks:
     unlike_control: int = 0
 
 
-def as_bits(positions: Iterable[int]) -> int:
-    positions = list(positions)
-    digits = bytearray(b"0") * (max(positions, default=0) + 1)
-    for position in positions:
-        digits[position] = ord("1")
+def as_bits(numbers: list[int], chosen: Iterable[bool] | None = None) -> int:
+    digits = bytearray(b"0") * (max(numbers) + 1)
+    for number in numbers if chosen is None else compress(numbers, chosen):
+        digits[number] = ord("1")
     return int(digits[::-1], 2)
 
 
-def add_contrasts(marks: dict[Cell, Marks]) -> None:
-    """For the cells of one model and task."""
-    unmitigated = {cell: _unmitigated(cell, marks) for cell in marks}
-    for (cell, mine), (other, theirs) in permutations(marks.items(), 2):
+def add_contrasts(marks: dict[ScoredRun, Marks]) -> None:
+    """For the runs of one model and task."""
+    unmitigated = {run: _unmitigated(run, marks) for run in marks}
+    for (run, mine), (other, theirs) in permutations(marks.items(), 2):
         if not (shared := mine.scored & theirs.scored):
             continue
-        if cell.decoding == other.decoding:
+        if run.decoding == other.decoding:
             flips = ((mine.correct ^ theirs.correct) & shared).bit_count()
-            cell.flips_against[other.source.file] = rate_figures("flips", flips, shared.bit_count())
-        if not (cell.compared and other.compared):
+            run.flips_against[other.source.file] = rate(flips, shared.bit_count())
+        if not (run.comparison and other.comparison):
             continue
-        if other.kind == "filler" != cell.kind and other.source.baseline is cell.source.baseline:
-            cell.figures |= _difference("beyond_filler", mine.unlike_control, theirs.unlike_control, shared)
-        if other is unmitigated[cell]:
-            spent, usual = cell.figures["tokens"], other.figures["tokens"]
-            cell.figures |= {
-                **_difference("mitigation_accuracy_gain", mine.correct, theirs.correct, shared),
-                **_difference("mitigation_flips_avoided", theirs.flipped, mine.flipped, shared),
-                "mitigation_cost": spent / usual if spent and usual else None,
-                "mitigation_against": other.source.file,
-            }
+        roles = run.condition.role, other.condition.role
+        if roles == (Role.DISTRACTOR, Role.PLACEBO) and other.source.baseline is run.source.baseline:
+            run.beyond_filler = _difference(mine.unlike_control, theirs.unlike_control, shared)
+        if other is unmitigated[run]:
+            spent, usual = run.tokens.total, other.tokens.total
+            run.gains = Gains(
+                against=other.source.file,
+                accuracy=_difference(mine.correct, theirs.correct, shared),
+                flips_avoided=_difference(theirs.flipped, mine.flipped, shared),
+                cost=spent / usual if spent and usual else None,
+            )
 
 
-def _difference(key: str, first: int, second: int, shared: int) -> Figures:
+def _difference(first: int, second: int, shared: int) -> Estimate:
     gains, losses = (first & ~second & shared).bit_count(), (second & ~first & shared).bit_count()
-    return difference_figures(key, gains, losses, shared.bit_count())
+    return paired_difference(gains, losses, shared.bit_count())
 
 
-def _unmitigated(cell: Cell, cells: Iterable[Cell]) -> Cell | None:
+def _unmitigated(run: ScoredRun, runs: Iterable[ScoredRun]) -> ScoredRun | None:
     """What a mitigation is held against: the same temperature, or for a vote the lowest that was run."""
-    if cell.decoding.mitigation == "none":
+    if not run.decoding.mitigated:
         return None
     plain = [
         other
-        for other in cells
-        if other.compared and other.decoding.mitigation == "none" and other.source.audio == cell.source.audio
-        if cell.decoding.samples > 1 or other.decoding.temperature == cell.decoding.temperature
+        for other in runs
+        if other.comparison and not other.decoding.mitigated and other.condition == run.condition
+        if run.decoding.mitigation.votes > 1 or other.decoding.temperature == run.decoding.temperature
     ]
     return min(plain, key=lambda other: other.decoding.temperature or 0, default=None)
 
 
-def correct_for_multiple_tests(cells: list[Cell]) -> None:
+def correct_for_multiple_tests(runs: list[ScoredRun]) -> None:
     """Each kind of test, over the whole report, is one family."""
-    for key in ("p_value", "excess_p_value", "beyond_filler_p_value"):
-        family = [cell.figures for cell in cells if key in cell.figures]
-        for figures, adjusted in zip(family, holm_adjusted([figures[key] for figures in family]), strict=True):
-            figures[f"{key}_holm"] = adjusted
-    compared = [cell.figures for cell in cells if cell.compared]
-    for figures in compared:
-        figures["detectable_change"] = detectable_difference(figures["influence_rate"], figures["total"], len(compared))
+    for name in ("accuracy_change", "excess", "beyond_filler"):
+        estimates = {run: run.estimates.get(name) for run in runs}
+        family = {run: each.p_value for run, each in estimates.items() if each and each.p_value is not None}
+        for run, adjusted in zip(family, holm_adjusted(list(family.values())), strict=True):
+            run.adjusted_p_values[name] = adjusted
+    tests = sum(run.comparison is not None for run in runs)
+    for run in runs:
+        if run.comparison:
+            run.detectable_change = detectable_difference(
+                run.comparison.influence_rate.value, run.accuracy.total, tests
+            )

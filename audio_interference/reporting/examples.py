@@ -4,21 +4,19 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from audio_interference.reporting.loading import LoadedFile
+from audio_interference.answers.prompts import INSTRUCTION_END
+from audio_interference.comparing.comparison import Paired
+from audio_interference.reporting.loading import LoadedRun
 from audio_interference.scoring.grading import Grade
-from audio_interference.seeds import derive_seed
-from audio_interference.tasks import INSTRUCTION_END
+from audio_interference.tasks.seeds import derive_seed
 
 _MOST_EXAMPLES = 100  # a cell
 
 
-def choose_examples(
-    own: LoadedFile, baseline: LoadedFile, flips: list[tuple[int, ...]], room: int
-) -> Iterator[dict[str, Any]]:
-    """A fair sample that fits in `room` bytes. Each flip is its index in the two files."""
-    for mine, theirs, *_ in sorted(flips, key=lambda flip: derive_seed(0, flip[0]))[:_MOST_EXAMPLES]:
-        audio, heard = own.graded.grades[mine], own.shown[mine]
-        text, read = baseline.graded.grades[theirs], baseline.shown[theirs]
+def choose_examples(own: LoadedRun, baseline: LoadedRun, flips: list[Paired], room: int) -> Iterator[dict[str, Any]]:
+    """A fair sample that fits in `room` bytes."""
+    for audio, text, _ in sorted(flips, key=lambda flip: derive_seed(0, flip.audio.position))[:_MOST_EXAMPLES]:
+        heard, read = own.shown[audio.position], baseline.shown[text.position]
         example = {
             "id": f"line {audio.line}" if audio.id is None else str(audio.id),
             "question": read.query.rpartition(INSTRUCTION_END)[2],

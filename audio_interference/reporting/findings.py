@@ -1,82 +1,89 @@
-"""The results in plain words. A claim needs a Holm-adjusted p-value below 0.05."""
+"""The results in plain words."""
 
 from collections.abc import Iterator
 
-from audio_interference.reporting.cells import Cell
-from audio_interference.scoring.figures import Figures
+from audio_interference.comparing.comparison import Comparison
+from audio_interference.conditions.condition import Role
+from audio_interference.reporting.scored import LEVEL, ScoredRun
 
-LEVEL = 0.05
-_SUBJECTS = {"filler": "the filler sentence", "fsd": "FSD50K"}
-
-
-def is_significant(figures: Figures, key: str) -> bool:
-    return bool(figures.get(f"{key}_holm", 1) < LEVEL)
+_FULL_NAMES = {"fsd": "FSD50K"}
 
 
-def overview(cells: list[Cell]) -> Iterator[str]:
-    with_audio = [cell.figures for cell in cells if cell.compared and cell.kind != "filler"]
-    if not with_audio:
+def overview(runs: list[ScoredRun]) -> Iterator[str]:
+    compared = {run: run.comparison for run in runs if run.comparison and run.condition.role is Role.DISTRACTOR}
+    if not compared:
         yield "No run with audio has a text-only baseline yet, so nothing can be said of the audio's effect."
         return
-
-    def count(key: str, test: str) -> tuple[int, str]:
-        tested = [figures for figures in with_audio if test in figures]
-        found = sum(figures[key] > 0 and is_significant(figures, test) for figures in tested)
-        return len(tested), f"{found or 'none'} of {len(tested)} comparison{'s' * (len(tested) != 1)}"
-
-    low, high = (pick(figures["influence_rate"] for figures in with_audio) for pick in (min, max))
-    yield f"Irrelevant audio flips {low:.1%}{f' to {high:.1%}' * (high > low)} of answers between right and wrong."
-    tested, share = count("excess", "excess_p_value")
-    if tested:
+    rates = [comparison.influence_rate.value for comparison in compared.values()]
+    span = f"{min(rates):.1%} to {max(rates):.1%}" if max(rates) > min(rates) else f"{rates[0]:.1%}"
+    yield f"Irrelevant audio flips {span} of answers between right and wrong."
+    if share := _share_above_zero(list(compared), "excess"):
         yield f"In {share}, that is detectably more than a second text-only run flips by chance."
     else:
         yield "There is no control run, so how many of these flips are chance is unknown."
-    changes = [figures["accuracy_change"] for figures in with_audio if is_significant(figures, "p_value")]
+    changes = [each.accuracy_change.value for run, each in compared.items() if run.is_detectable("accuracy_change")]
     if changes:
         falls = sum(change < 0 for change in changes)
-        yield f"Accuracy falls detectably in {falls} of {len(with_audio)}, and rises in {len(changes) - falls}."
+        yield f"Accuracy falls detectably in {falls} of {len(compared)}, and rises in {len(changes) - falls}."
     else:
         yield "No comparison shows a detectable change in accuracy."
-    tested, share = count("beyond_filler", "beyond_filler_p_value")
-    if tested:
+    if share := _share_above_zero(list(compared), "beyond_filler"):
         yield f"In {share}, audio flips detectably more than the filler, an irrelevant sentence in its place."
 
 
-def finding(cell: Cell) -> str:
-    figures = cell.figures
-    name, _, details = (cell.label if ":" in cell.source.condition else cell.source.condition).partition(", ")
-    subject = _SUBJECTS.get(name, name) + f" ({details})" * bool(details)
-    sentences = [f"{subject} flips {figures['influence_rate']:.1%} of answers{_against_chance(figures)}."]
-    if is_significant(figures, "p_value"):
-        verb = "falls" if figures["accuracy_change"] < 0 else "rises"
-        sentences.append(f"Accuracy {verb} from {figures['baseline_accuracy']:.1%} to {figures['accuracy']:.1%}.")
+def _share_above_zero(runs: list[ScoredRun], name: str) -> str | None:
+    tested = [run for run in runs if name in run.estimates]
+    if not tested:
+        return None
+    found = sum(run.estimates[name].value > 0 and run.is_detectable(name) for run in tested)
+    return f"{found or 'none'} of {len(tested)} {'comparison' if len(tested) == 1 else 'comparisons'}"
+
+
+def finding(run: ScoredRun) -> str:
+    comparison = run.comparison
+    assert comparison and run.detectable_change is not None
+    flips = f"{comparison.influence_rate.value:.1%} of answers"
+    sentences = [f"{_subject(run)} flips {flips}{_against_chance(run, comparison)}."]
+    change = comparison.accuracy_change.value
+    if run.is_detectable("accuracy_change"):
+        before, after = comparison.baseline.rate.value, comparison.accuracy.rate.value
+        sentences.append(f"Accuracy {'falls' if change < 0 else 'rises'} from {before:.1%} to {after:.1%}.")
     else:
         sentences.append(
-            f"No detectable change in accuracy ({100 * figures['accuracy_change']:+.1f} points), "
-            f"and this test could have seen {_points(figures['detectable_change'])}."
+            f"No detectable change in accuracy ({100 * change:+.1f} points), "
+            f"and this test could have seen {_points(run.detectable_change)}."
         )
-    if is_significant(figures, "beyond_filler_p_value"):
-        side = "more" if figures["beyond_filler"] > 0 else "less"
-        sentences.append(f"It flips {_points(figures['beyond_filler'])} {side} than the filler.")
-    elif "beyond_filler" in figures:
+    if run.beyond_filler and run.is_detectable("beyond_filler"):
+        side = "more" if run.beyond_filler.value > 0 else "less"
+        sentences.append(f"It flips {_points(run.beyond_filler.value)} {side} than the filler.")
+    elif run.beyond_filler:
         sentences.append("It cannot be told from the filler.")
     text = " ".join(sentences)
     return text[0].upper() + text[1:]
 
 
-def _against_chance(figures: Figures) -> str:
-    if "excess" not in figures:
+def _subject(run: ScoredRun) -> str:
+    if run.condition.phrase and run.label == run.condition.label:
+        return run.condition.phrase
+    name, _, amounts = (run.label if ":" in run.source.condition else run.source.condition).partition(", ")
+    name = _FULL_NAMES.get(name, name)
+    return f"{name} ({amounts})" if amounts else name
+
+
+def _against_chance(run: ScoredRun, comparison: Comparison) -> str:
+    if not (comparison.noise_floor and comparison.excess):
         return ", with no control to say how many by chance"
-    floor = f"the noise floor of {figures['noise_floor']:.1%}"
-    if is_significant(figures, "excess_p_value"):
-        against_control = figures["noise_floor"] + figures["excess"]
+    floor, excess = f"the noise floor of {comparison.noise_floor.value:.1%}", comparison.excess
+    if run.is_detectable("excess"):
+        distance = f", {_points(excess.value)} {'above' if excess.value > 0 else 'below'} {floor}"
+        against_control = comparison.noise_floor.value + excess.value
         # Where the two rates differ, the excess is the difference from this one.
-        other = f" and {against_control:.1%} against the control" * (
-            abs(against_control - figures["influence_rate"]) > 1e-9
-        )
-        return f"{other}, {_points(figures['excess'])} {'above' if figures['excess'] > 0 else 'below'} {floor}"
-    alone = bool(figures["excess_p_value"] < LEVEL)
-    return f", with no detectable excess over {floor}" + " once the number of tests is allowed for" * alone
+        if abs(against_control - comparison.influence_rate.value) > 1e-9:
+            return f" and {against_control:.1%} against the control{distance}"
+        return distance
+    if excess.p_value is not None and excess.p_value < LEVEL:
+        return f", with no detectable excess over {floor} once the number of tests is allowed for"
+    return f", with no detectable excess over {floor}"
 
 
 def _points(share: float) -> str:

@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from audio_interference.reporting.cells import Decoding
-from audio_interference.reporting.discovery import ResultFile
+from audio_interference.comparing.pairing import GradedRun
+from audio_interference.reporting.scored import Decoding, Tokens
+from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow, read_results
 from audio_interference.scoring import paper, robust
-from audio_interference.scoring.figures import Figures
-from audio_interference.scoring.pairing import GradedFile
-from audio_interference.tasks import MITIGATION
 
 _SHOWN_CHARACTERS = 3000
 
@@ -25,20 +23,23 @@ class Shown(NamedTuple):
 
 
 @dataclass
-class LoadedFile:
-    graded: GradedFile
-    decoding: Decoding
-    tokens: Figures
-    paper_correct: list[bool] = field(default_factory=list)
-    shown: list[Shown] = field(default_factory=list)
+class LoadedRun:
+    graded: GradedRun
+    tokens: Tokens
+    paper_correct: list[bool]  # this list and the next two follow the rows
+    shown: list[Shown]
     question_numbers: list[int] = field(default_factory=list)  # of a text-only run; the same in each of a task's
 
+    @property
+    def decoding(self) -> Decoding:
+        return Decoding(self.graded.description.mitigation, self.graded.description.temperature)
 
-def load(file: ResultFile) -> LoadedFile:
-    graded, paper_correct, shown = GradedFile(file.path), [], []
+
+def load(description: RunDescription) -> LoadedRun:
+    graded, paper_correct, shown = GradedRun(description), [], []
     prompt_tokens: list[Any] = []
     completion_tokens: list[Any] = []
-    for row in read_results(file.path):
+    for row in read_results(description.path):
         verdict = robust.judge(row)
         graded.add(row, verdict)
         paper_correct.append(paper.judge(row).correct)
@@ -47,18 +48,11 @@ def load(file: ResultFile) -> LoadedFile:
         if not row.failed:
             prompt_tokens.append(row.fields.get("prompt_tokens"))
             completion_tokens.append(row.fields.get("completion_tokens"))
-    decoding = Decoding(
-        samples=max(1, *(each.samples for each in graded.grades)),
-        mitigate_prompt=file.settings.get("mitigate_prompt", shown[0].query.startswith(MITIGATION)),
-        temperature=file.settings.get("temperature"),
-    )
-    prompts, completions = (
-        sum(counts) if all(type(count) is int for count in counts) else None
-        for counts in (prompt_tokens, completion_tokens)
-    )
-    total = None if completions is None else (prompts or 0) + completions
-    tokens = {"prompt_tokens": prompts, "completion_tokens": completions, "tokens": total}
-    return LoadedFile(graded, decoding, tokens, paper_correct, shown)
+    return LoadedRun(graded, Tokens(_total(prompt_tokens), _total(completion_tokens)), paper_correct, shown)
+
+
+def _total(counts: list[Any]) -> int | None:
+    return sum(counts) if all(type(count) is int for count in counts) else None
 
 
 def _shown(row: ResultRow, response: str) -> Shown:

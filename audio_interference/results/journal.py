@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from audio_interference.files import beside, replacing, write_text
-from audio_interference.jsonl import Row
 from audio_interference.results.record import RunRecord, parse_record, record_path
+from audio_interference.storage.files import beside, replacing, write_text
+from audio_interference.storage.jsonl import Row
 
 _SYNC_SECONDS = 5  # what a power cut can lose; a killed process loses nothing
 

@@ -4,12 +4,12 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from audio_interference.errors import UserError
-from audio_interference.files import write_text
-from audio_interference.locking import exclusive
 from audio_interference.results.record import FORMAT_VERSION
+from audio_interference.storage.files import write_text
+from audio_interference.storage.locking import exclusive
+from audio_interference.terminal.errors import UserError
 
-TEXT_ONLY, CONTROL = "text_only", "control"
+CONTROL = "control"  # the condition's name for a second text-only run
 _NAME = "sweep.json"
 
 

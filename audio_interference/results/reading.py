@@ -6,22 +6,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from audio_interference import jsonl
-from audio_interference.errors import UserError, shorten
-from audio_interference.jsonl import Row
+from audio_interference.answers.choices import LETTERS, Choices, read_choices
+from audio_interference.answers.types import CHOICE, LABELLED_CHOICE, AnswerType, answer_type_of
 from audio_interference.results.journal import journal_path
 from audio_interference.results.record import read_record
-from audio_interference.tasks import LETTERS, Kind, Options, gold_answer, read_options
+from audio_interference.storage import jsonl
+from audio_interference.storage.jsonl import Row
+from audio_interference.tasks.benchmarks import form_name
 from audio_interference.terminal import warn
+from audio_interference.terminal.errors import UserError, shorten
 
-_USUAL_OPTIONS = {Kind.MMLU: Options(Kind.MMLU, [""] * 4), Kind.ARC: Options(Kind.ARC, [""] * 5, LETTERS[:5])}
+_USUAL_CHOICES = {CHOICE: Choices([""] * 4), LABELLED_CHOICE: Choices([""] * 5, LETTERS[:5])}
 
 
 @dataclass(slots=True)  # not frozen, which would cost a tenth of the scoring time
 class ResultRow:
     line: int
     id: str | int | None
-    options: Options
+    answer_type: AnswerType
+    choices: Choices
     gold: str
     responses: list[str]
     truncated: list[bool | None]  # of each response; None where the file does not say
@@ -29,8 +32,8 @@ class ResultRow:
     fields: Row  # the row as it stands in the file
 
 
-def read_results(path: Path, kind: Kind | None = None, lists: bool = True) -> Iterator[ResultRow]:
-    """Rows must be of the given kind. Without `lists`, a row may hold only one response."""
+def read_results(path: Path, expected: AnswerType | None = None, lists: bool = True) -> Iterator[ResultRow]:
+    """Rows must be of the expected type. Without `lists`, a row may hold only one response."""
     if journal_path(path).exists():
         if not path.exists():
             raise UserError(f"{path} is not finished yet. Repeat its inference command to finish it")
@@ -39,15 +42,15 @@ def read_results(path: Path, kind: Kind | None = None, lists: bool = True) -> It
     count = 0
     for count, (line, fields) in enumerate(jsonl.read_rows(path), 1):  # noqa: B007
         try:
-            row = _read_row(line, fields, kind, lists)
-            if first and (row.options.kind is Kind.GSM8K) != (first.options.kind is Kind.GSM8K):
+            row = _read_row(line, fields, expected, lists)
+            if first and bool(row.choices.texts) != bool(first.choices.texts):
                 raise UserError(f"only one of this row and line {first.line} has `choices`. Keep one task a file")
         except UserError as error:
             raise UserError(f"{path}, line {line}: {error}") from None
-        if "choices" not in fields and row.options.texts and (first is None or "choices" in first.fields):
+        if "choices" not in fields and row.choices.texts and (first is None or "choices" in first.fields):
             if first:
                 raise UserError(f"{path}, line {line}: the row has no `choices`. Add the field")
-            warn(f"{path} has no `choices`, so only the letters {LETTERS[: len(row.options.texts)]} count as answers")
+            warn(f"{path} has no `choices`, so only the letters {row.choices.letters} count as answers")
         first = first or row
         yield row
     with suppress(UserError):  # a broken record does not stop the rows from being scored
@@ -57,13 +60,14 @@ def read_results(path: Path, kind: Kind | None = None, lists: bool = True) -> It
             )
 
 
-def _read_row(line: int, fields: Row, kind: Kind | None, lists: bool) -> ResultRow:
+def _read_row(line: int, fields: Row, expected: AnswerType | None, lists: bool) -> ResultRow:
     failed = bool(fields.get("error"))
     if "response" not in fields and not failed:
         raise UserError("the row has no `response`. Give a file that an inference script wrote, or add the field")
     if (answer := fields.get("answer")) is None:
         raise UserError("the row has no `answer`. Add the field, with the question's key")
-    options = _options(fields, answer, kind)
+    choices = _choices(fields, answer, expected)
+    answer_type = answer_type_of(choices)
     identifier = fields.get("id")
     if identifier == "" or not isinstance(identifier, str | int):
         identifier = None
@@ -72,24 +76,26 @@ def _read_row(line: int, fields: Row, kind: Kind | None, lists: bool) -> ResultR
     if not isinstance(reasons, list) or len(reasons) != len(responses):
         reasons = [reasons] * len(responses)
     truncated = [reason == "length" if isinstance(reason, str) else None for reason in reasons]
-    return ResultRow(line, identifier, options, gold_answer(answer, options), responses, truncated, failed, fields)
+    gold = answer_type.key(answer, choices)
+    return ResultRow(line, identifier, answer_type, choices, gold, responses, truncated, failed, fields)
 
 
-def _options(fields: Row, answer: Any, kind: Kind | None) -> Options:
-    if "choices" not in fields:
-        if kind in _USUAL_OPTIONS and "###" not in str(answer):
-            return _USUAL_OPTIONS[kind]
-        if kind is None and "###" not in str(answer):
+def _choices(fields: Row, answer: Any, expected: AnswerType | None) -> Choices:
+    if "choices" not in fields and "###" not in str(answer):
+        if expected in _USUAL_CHOICES:
+            return _USUAL_CHOICES[expected]
+        if expected is None:
             raise UserError("the row has no `choices`, so its task is unclear. Pass --task_id gsm8k, mmlu or arc")
-    options = read_options(fields.get("choices"))
-    # With a letter for its key, a plain list of options means the same in either task.
-    lettered = kind is Kind.ARC and options.kind is Kind.MMLU and str(answer).isalpha()
-    if kind and kind is not options.kind and not lettered:
-        raise UserError(
-            f"--task_id says {kind}, but `choices` and `answer` have the form of {options.kind}. "
-            f"Check the file, or pass --task_id {options.kind}"
-        )
-    return options
+    choices = read_choices(fields.get("choices"))
+    if expected and (found := answer_type_of(choices)) is not expected:
+        # With a letter for its key, a plain list of options means the same in either task.
+        lettered = expected is LABELLED_CHOICE and found is CHOICE and str(answer).isalpha()
+        if not lettered:
+            raise UserError(
+                f"--task_id says {form_name(expected)}, but `choices` and `answer` have the form of "
+                f"{form_name(found)}. Check the file, or pass --task_id {form_name(found)}"
+            )
+    return choices
 
 
 def _responses(response: Any, lists: bool) -> list[str]:

@@ -1,14 +1,24 @@
-"""The flags that `evaluate.py` and `influence_rate.py` share."""
+"""The flags that `evaluate.py` and `influence_rate.py` share, and the value that they become."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
 from pathlib import Path
 
+from audio_interference.answers.types import AnswerType
 from audio_interference.scoring.grading import SCORERS
 from audio_interference.scoring.groups import GROUPINGS
-from audio_interference.tasks import Kind
+from audio_interference.tasks.benchmarks import benchmark_named
 from audio_interference.terminal import path_flag, warn
 
-_KINDS = {"arc_challenge": Kind.ARC, "ai2_arc": Kind.ARC} | {str(kind): kind for kind in Kind}
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    rules: str  # a key of SCORERS
+    expected: AnswerType | None  # of every row
+    vote: bool
+    grouping: str | None
+    as_json: bool
+    details: Path | None
 
 
 def add_scoring_flags(parser: ArgumentParser) -> None:
@@ -17,17 +27,26 @@ def add_scoring_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--scoring", choices=SCORERS, default="robust", help="how answers are read (default: %(default)s)"
     )
-    parser.add_argument("--json", action="store_true", help="print every figure as one JSON object")
-    parser.add_argument("--by", choices=GROUPINGS, help="also give the figures for each subject or MMLU category")
+    parser.add_argument("--json", action="store_true", help="print every result as one JSON object")
+    parser.add_argument("--by", choices=GROUPINGS, help="also give the results for each subject or MMLU category")
     parser.add_argument("--details", type=path_flag, metavar="PATH", help="write one JSON line a question")
 
 
-def kind_named(task_id: str | None) -> Kind | None:
-    """The kind that a benchmark's name promises. A user's own name promises nothing."""
-    if task_id is None:
-        return None
-    name = task_id.rpartition("/")[2].lower().replace("-", "_")
-    kind = _KINDS.get(name.removeprefix("audio_interference_").removeprefix("sample_"))
-    if kind is None and "/" not in task_id and not Path(task_id).exists():
+def read_scoring(options: Namespace) -> Scoring:
+    return Scoring(
+        rules=options.scoring,
+        expected=None if options.task_id is None else _answer_type_promised_by(options.task_id),
+        vote=options.scs,
+        grouping=options.by,
+        as_json=options.json,
+        details=options.details,
+    )
+
+
+def _answer_type_promised_by(task_id: str) -> AnswerType | None:
+    """A user's own name promises nothing."""
+    if benchmark := benchmark_named(task_id):
+        return benchmark.answer_type
+    if "/" not in task_id and not Path(task_id).exists():
         warn(f"--task_id {task_id} is not gsm8k, mmlu or arc, so the rows decide the task")
-    return kind
+    return None

@@ -1,17 +1,20 @@
 """A scored row, small enough to keep for every question: it holds no response."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 from audio_interference.results.reading import ResultRow
 from audio_interference.scoring import paper, robust
 from audio_interference.scoring.verdict import Verdict
+from audio_interference.terminal.errors import UserError
 
 SCORERS: dict[str, Callable[[ResultRow], Verdict]] = {"robust": robust.judge, "paper": paper.judge}
 
 
 @dataclass(slots=True)
 class Grade:
+    position: int  # among the file's rows, from 0
     line: int
     id: str | int | None
     subject: str
@@ -24,7 +27,7 @@ class Grade:
     failed: bool
 
 
-def grade(row: ResultRow, verdict: Verdict) -> Grade:
+def grade(position: int, row: ResultRow, verdict: Verdict) -> Grade:
     extracted, correct, readings = verdict
     rule = readings[0][1] if len(readings) == 1 else None
     if len(readings) > 1:
@@ -32,6 +35,7 @@ def grade(row: ResultRow, verdict: Verdict) -> Grade:
     truncated = None if None in row.truncated else any(row.truncated)
     subject = str(row.fields.get("subject") or "")
     return Grade(
+        position,
         row.line,
         row.id,
         subject,
@@ -43,3 +47,19 @@ def grade(row: ResultRow, verdict: Verdict) -> Grade:
         truncated,
         row.failed,
     )
+
+
+class _MayFail(Protocol):
+    @property
+    def failed(self) -> bool: ...
+
+
+Question = TypeVar("Question", bound=_MayFail)
+
+
+def without_failures(questions: Sequence[Question]) -> list[Question]:
+    """Of grades or of paired grades. A failed request is neither a wrong answer nor a flip."""
+    answered = [question for question in questions if not question.failed]
+    if not answered:
+        raise UserError("every question has an `error`, so none can be scored. Repeat the inference command")
+    return answered

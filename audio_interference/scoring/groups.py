@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
-from audio_interference.errors import UserError, shorten
+from audio_interference.terminal.errors import UserError, shorten
 
 GROUPINGS = ("subject", "category")
 
@@ -32,7 +32,9 @@ class _HasSubject(Protocol):
 Item = TypeVar("Item", bound=_HasSubject)
 
 
-def group_by(items: Iterable[Item], grouping: str) -> dict[str, list[Item]]:
+def group_by(items: Iterable[Item], grouping: str | None) -> dict[str, list[Item]]:
+    if grouping is None:
+        return {}
     groups: dict[str, list[Item]] = {}
     for item in items:
         name = item.subject if grouping == "subject" else CATEGORIES.get(item.subject.lower().replace(" ", "_"))

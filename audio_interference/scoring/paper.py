@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 
+from audio_interference.answers.choices import LETTERS
+from audio_interference.answers.reading import Reading
 from audio_interference.results.reading import ResultRow
-from audio_interference.scoring.verdict import Reading, Verdict
-from audio_interference.tasks import LETTERS, Kind
+from audio_interference.scoring.verdict import Verdict
 
 _DELETED = (
     "**", "$\\boxed{", "}$", "\\$", "$\\text{", "$", "\\mathrm{", "\\{", "\\text", "\\(", "\\mathbf{", "{", "\\boxed",
@@ -20,7 +21,7 @@ _NUMBER = re.compile(r"-?\d*\.?\d+")
 
 
 def judge(row: ResultRow) -> Verdict:
-    numeric = row.options.kind is Kind.GSM8K
+    numeric = not row.choices.texts
     readings = list(map(read_number if numeric else read_letter, row.responses))
     # "No answer" votes too, 18 and 18.0 differ, and a tie goes to the first seen.
     winner = Counter(answer for answer, _ in readings).most_common(1)[0][0] if readings[1:] else readings[0][0]
@@ -30,7 +31,7 @@ def judge(row: ResultRow) -> Verdict:
         correct = float(winner) == float(row.gold)
     else:
         # ARC's key is compared as it is written, so a label such as "2" is never matched.
-        correct = winner == (row.options.labels or LETTERS)[LETTERS.index(row.gold)]
+        correct = winner == (row.choices.labels or LETTERS)[LETTERS.index(row.gold)]
     return Verdict(winner, correct, readings)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-Interval = list[float]  # [low, high], at 95%
+Interval = tuple[float, float]  # low and high, at 95%
 
 Z = 1.959963984540054
 
@@ -10,14 +10,14 @@ Z = 1.959963984540054
 def wilson_interval(successes: int, total: int) -> Interval:
     centre = (successes + Z**2 / 2) / (total + Z**2)
     margin = Z * math.sqrt(successes * (total - successes) / total + Z**2 / 4) / (total + Z**2)
-    return [centre - margin if successes else 0.0, centre + margin if successes < total else 1.0]
+    return centre - margin if successes else 0.0, centre + margin if successes < total else 1.0
 
 
 def paired_difference_interval(gains: int, losses: int, total: int) -> Interval:
     """For (gains - losses) / total. Bonett and Price's adjustment keeps its coverage at small counts."""
     gain, loss = (gains + 1) / (total + 2), (losses + 1) / (total + 2)
     margin = Z * math.sqrt((gain + loss - (gain - loss) ** 2) / (total + 2))
-    return [max(-1.0, gain - loss - margin), min(1.0, gain - loss + margin)]
+    return max(-1.0, gain - loss - margin), min(1.0, gain - loss + margin)
 
 
 def mcnemar_p_value(gains: int, losses: int) -> float:

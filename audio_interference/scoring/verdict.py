@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-Reading = tuple[str | None, str | None]  # the answer in one response, and the rule that found it
+from audio_interference.answers.reading import Reading
 
 
 class Verdict(NamedTuple):

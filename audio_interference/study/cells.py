@@ -1,62 +1,98 @@
-"""Expanding grids into cells: one result file each, with the flags that a single script would take for it."""
+"""Expanding grids into cells: one model, one run's settings and one result file each."""
 
 from argparse import Namespace
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path, PurePosixPath
 
-from audio_interference.errors import UserError
-from audio_interference.grouping import grouped
-from audio_interference.inference.planning import Stimuli, open_stimuli
-from audio_interference.questions.sources import open_source
-from audio_interference.results.manifest import CONTROL, TEXT_ONLY, CellName
-from audio_interference.results.names import task_name
-from audio_interference.study.flags import ChosenModel, Study
+from audio_interference.conditions.condition import TEXT_ONLY, Condition
+from audio_interference.conditions.kinds import DatasetSplit
+from audio_interference.conditions.materials import Materials
+from audio_interference.inference.loading import ChosenModel
+from audio_interference.requests.mitigations import PROMPT, Mitigation
+from audio_interference.requests.request import Sampling
+from audio_interference.results.manifest import CONTROL, CellName
+from audio_interference.results.settings import RunSettings
+from audio_interference.study.flags import Study
 from audio_interference.study.labels import Labels
-from audio_interference.study.presets import FSD, PROMPT, SELF_CONSISTENCY, VOTE_SAMPLES, VOTE_TEMPERATURE
+from audio_interference.study.presets import FSD
+from audio_interference.tasks.task import Task
 from audio_interference.terminal import path_flag, warn
+from audio_interference.terminal.errors import UserError
 
 
 @dataclass(frozen=True)
 class Cell:
     model: ChosenModel
+    settings: RunSettings
     name: CellName
     file: PurePosixPath  # within the output folder
-    options: Namespace
+    task_id: str  # this and the next as they were typed
+    task_split: str | None
+
+    def model_for(self, path: Path) -> ChosenModel:
+        """A backend may read any flag of a single script, so in a sweep too it finds those of its run."""
+        flags = {
+            **asdict(self.settings.sampling),
+            "task_id": self.task_id,
+            "task_split": self.task_split,
+            "task_type": None,
+            "mitigate_prompt": self.settings.mitigation.name == PROMPT.name,
+            "num_samples": self.settings.num_samples,
+            "seed": self.settings.seed,
+            "output_path": path,
+        }
+        return replace(self.model, options=Namespace(**vars(self.model.options) | flags))
 
 
-def expand(study: Study, labels: Labels) -> list[Cell]:
+@dataclass(frozen=True)
+class _Arm:
+    """The baseline, the control or one condition, which each decoding of a task repeats."""
+
+    name: str
+    prefix: str  # of the file's name
+    task: Task
+    condition: Condition
+    seed: int
+    task_split: str | None = None
+
+
+def expand(study: Study, labels: Labels, materials: Materials) -> list[Cell]:
     """Opens every task and condition, and so checks them. Cells that grids share appear once."""
-    options = study.options
     cells: dict[PurePosixPath, Cell] = {}
     without_fsd: dict[str, None] = {}
     for grid in study.grids:
         for model_text, task_id in product(grid.models, grid.tasks):
-            model, source = study.models[model_text], open_source(task_id)
+            model, task = study.models[model_text], materials.task(task_id)
             folder = labels.of("model", _model_identity(model), _model_name(model), reserved="figures")
-            task = labels.of("task", source.name, task_name(source.name))
+            task_name = labels.of("task", task.source, task.name)
             conditions = list(grid.conditions)
-            if FSD in conditions and not (options.fsd_path or FSD in source.splits):
-                if options.conditions:
-                    raise UserError(f"{task} has no split {FSD}. Pass --fsd_path with FSD50K's audio folder")
-                without_fsd[task] = None
+            if FSD in conditions and not (study.fsd_path or FSD in materials.splits(task)):
+                if study.needs_fsd:
+                    raise UserError(f"{task_name} has no split {FSD}. Pass --fsd_path with FSD50K's audio folder")
+                without_fsd[task_name] = None
                 conditions.remove(FSD)
-            runs = [_Audio(TEXT_ONLY, ""), _Audio(CONTROL, f"{CONTROL}_", seed_offset=1)]
-            runs += [_audio(condition, task_id, task, options, labels) for condition in conditions]
-            for temperature, mitigation, audio in product(grid.temperatures, grid.mitigations, runs):
-                subfolder, decoding = _decoding(model, temperature, mitigation, options)
-                file = PurePosixPath(folder, subfolder, f"{audio.prefix}{task}.jsonl")
-                own = {
-                    "model_id": model.model_id,
-                    "task_id": task_id,
-                    "task_split": audio.task_split,
-                    "task_type": None,
-                    "seed": (options.seed + audio.seed_offset) % 2**32,
-                    "output_path": options.output_dir / file,
-                }
-                flags = Namespace(**vars(options) | vars(model.engine_options) | decoding | own)
-                first = cells.setdefault(file, Cell(model, CellName(folder, task, audio.condition), file, flags))
-                if first.name.task != task or first.model.script.path != model.script.path:
+            arms = [
+                _Arm(str(TEXT_ONLY), "", task, TEXT_ONLY, study.seed),
+                _Arm(CONTROL, f"{CONTROL}_", task, TEXT_ONLY, (study.seed + 1) % 2**32),
+                *(_arm(name, task, task_name, study, labels, materials) for name in conditions),
+            ]
+            for temperature, mitigation, arm in product(grid.temperatures, grid.mitigations, arms):
+                subfolder, sampling = _decoding(model, temperature, mitigation, study)
+                if mitigation.votes > 1 and study.votes:
+                    mitigation = replace(mitigation, votes=study.votes)
+                settings = RunSettings(
+                    task=arm.task,
+                    condition=arm.condition,
+                    mitigation=mitigation,
+                    sampling=sampling,
+                    seed=arm.seed,
+                    limit=study.limit,
+                )
+                file = PurePosixPath(folder, subfolder, f"{arm.prefix}{task_name}.jsonl")
+                name = CellName(folder, task_name, arm.name)
+                first = cells.setdefault(file, Cell(model, settings, name, file, task_id, arm.task_split))
+                if first.name.task != task_name or first.model.script.path != model.script.path:
                     raise UserError(
                         f"two different cells would both write {file}. Rename one of their scripts or tasks"
                     )
@@ -65,68 +101,49 @@ def expand(study: Study, labels: Labels) -> list[Cell]:
     return list(cells.values())
 
 
-@dataclass(frozen=True)
-class _Audio:
-    condition: str
-    prefix: str  # of the file's name
-    task_split: str | None = None
-    seed_offset: int = 0
-
-
-def _audio(condition: str, task_id: str, task: str, options: Namespace, labels: Labels) -> _Audio:
-    split = f"clips:path={options.fsd_path}" if condition == FSD and options.fsd_path else condition
-    selection = options.seed, options.limit, options.skip_bad_clips
-    stimuli, baseline = open_stimuli(task_id, split, True, *selection), open_stimuli(task_id, None, False, *selection)
-    if stimuli.split and {q.id for q in stimuli.questions} != {q.id for q in baseline.questions}:
-        raise UserError(f"the splits of {task_id} hold different questions, so {split} has no baseline. Rebuild them")
-    thing = str(stimuli.condition or f"split {stimuli.split}")
-    wanted = FSD if condition == FSD else _condition_name(stimuli)
-    return _Audio(condition, labels.of(f"audio of {task}", thing, wanted, reserved=CONTROL) + "_", split)
-
-
-def by_model(cells: list[Cell]) -> dict[str, list[Cell]]:
-    return grouped(cells, lambda cell: cell.name.model)
+def _arm(name: str, task: Task, task_name: str, study: Study, labels: Labels, materials: Materials) -> _Arm:
+    spelling = f"clips:path={study.fsd_path}" if name == FSD and study.fsd_path else name
+    own_task, condition = materials.choose(task, spelling)
+    if condition == TEXT_ONLY:
+        raise UserError("one of --conditions is empty. Name it, or drop it")
+    own = materials.stimuli(own_task, condition, study.seed, study.limit)
+    baseline = materials.stimuli(task, TEXT_ONLY, study.seed, study.limit)
+    if own_task != task and {each.id for each in own.questions} != {each.id for each in baseline.questions}:
+        raise UserError(
+            f"the splits of {task.source} hold different questions, so {name} has no baseline. Rebuild them"
+        )
+    thing = condition.audio if isinstance(condition, DatasetSplit) else str(condition)
+    wanted = FSD if name == FSD else condition.short_name(taken=materials.splits(task))
+    prefix = labels.of(f"audio of {task_name}", thing, wanted, reserved=CONTROL) + "_"
+    return _Arm(name, prefix, own_task, condition, study.seed, spelling)
 
 
 def _model_identity(model: ChosenModel) -> str:
-    path = path_flag(model.model_id)
-    return f"{model.script.name}={path.resolve() if path.exists() else model.model_id}"
+    path = path_flag(model.id)
+    return f"{model.script.name}={path.resolve() if path.exists() else model.id}"
 
 
 def _model_name(model: ChosenModel) -> str:
-    model_id = model.model_id.partition("@")[0]
+    model_id = model.id.partition("@")[0]
     return (
         model.script.name if model_id == model.script.model.model_id else f"{model.script.name}-{Path(model_id).name}"
     )
 
 
-def _condition_name(stimuli: Stimuli) -> str:
-    condition = stimuli.condition
-    if condition is None:
-        return str(stimuli.split)
-    if condition.path:
-        return f"clips-{condition.path.name}"
-    # Beside a dataset's own `silence`, generated silence needs another name.
-    return condition.spell(defaults=condition.kind in stimuli.source.splits).replace("=", "")
-
-
 def _decoding(
-    model: ChosenModel, temperature: float | None, mitigation: str, options: Namespace
-) -> tuple[str, dict[str, object]]:
-    """The subfolder of a decoding setting, which is empty for the model's own, and its flags."""
-    usual = model.script.model.sampling
-    voting = mitigation == SELF_CONSISTENCY
-    if voting:
-        usual = replace(usual, temperature=VOTE_TEMPERATURE)
-    if temperature is None or (voting and temperature == 0):  # greedy samples would all be the same
-        temperature = usual.temperature
-    parts = [mitigation] if mitigation in (PROMPT, SELF_CONSISTENCY) else []
-    if temperature != usual.temperature:
+    model: ChosenModel, temperature: float | None, mitigation: Mitigation, study: Study
+) -> tuple[str, Sampling]:
+    """The sampling, and its subfolder, which is empty for the model's own without a mitigation."""
+    own = model.script.model.sampling
+    usual = own.temperature if mitigation.temperature is None else mitigation.temperature
+    if temperature is None or (mitigation.votes > 1 and temperature == 0):  # greedy samples would all be the same
+        temperature = usual
+    parts = mitigation.parts
+    if temperature != usual:
         parts.append(f"temperature{temperature:.10g}")
-    return "-".join(parts), {
-        "temperature": temperature,
-        "top_p": options.top_p or usual.top_p,
-        "max_tokens": options.max_tokens or usual.max_tokens,
-        "num_samples": (options.num_samples or VOTE_SAMPLES) if voting else 1,
-        "mitigate_prompt": mitigation == PROMPT,
-    }
+    sampling = Sampling(
+        temperature=float(temperature),
+        top_p=float(study.top_p or own.top_p),
+        max_tokens=study.max_tokens or own.max_tokens,
+    )
+    return "-".join(parts), sampling

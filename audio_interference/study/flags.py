@@ -7,25 +7,30 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from audio_interference.engines.openai import OpenAI
-from audio_interference.errors import UserError
-from audio_interference.inference.flags import add_shared_flags
+from audio_interference.inference.flags import add_shared_flags, read_workers
+from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.scripts import Script, find_script
-from audio_interference.study.presets import FSD, MITIGATIONS, PRESETS, SELF_CONSISTENCY, VOTE_SAMPLES, Grid
+from audio_interference.requests.mitigations import MITIGATIONS, SELF_CONSISTENCY
+from audio_interference.study.presets import FSD, PRESETS, Grid
 from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int
+from audio_interference.terminal.errors import UserError
 
 
-@dataclass(frozen=True, eq=False)
-class ChosenModel:
-    script: Script
-    model_id: str
-    engine_options: Namespace
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Study:
-    options: Namespace
     grids: list[Grid]
     models: dict[str, ChosenModel]  # by how the grids name them
+    output_dir: Path
+    fsd_path: Path | None
+    needs_fsd: bool  # asked for by name, and not only through a preset
+    top_p: float | None  # None, here and below, is each model's or mitigation's own
+    max_tokens: int | None
+    votes: int | None
+    seed: int
+    limit: int | None
+    skip_bad_clips: bool
+    overwrite: bool
+    dry_run: bool
 
 
 def build_parser(description: str | None) -> Parser:
@@ -51,7 +56,9 @@ def build_parser(description: str | None) -> Parser:
     run.add_argument("--overwrite", action="store_true", help="replace cells that were made with other settings")
     run.add_argument("--top_p", type=fraction, help="(default: each model's own)")
     run.add_argument("--max_tokens", type=positive_int, help="(default: each model's own)")
-    run.add_argument("--num_samples", type=positive_int, help=f"for self_consistency (default: {VOTE_SAMPLES})")
+    run.add_argument(
+        "--num_samples", type=positive_int, help=f"for self_consistency (default: {SELF_CONSISTENCY.votes})"
+    )
     add_shared_flags(run)
     return parser
 
@@ -60,13 +67,16 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
     parser = build_parser(description)
     options, engine_arguments = parser.parse_known_args(sys.argv[1:] if arguments is None else arguments)
     given = {item.name: tuple(value) for item in fields(Grid) if (value := getattr(options, item.name))}
+    if options.mitigations:
+        given["mitigations"] = tuple(MITIGATIONS[name] for name in options.mitigations)
     grids = [replace(grid, **given) for name in options.preset or () for grid in PRESETS[name]] or [Grid(**given)]
     if not grids[0].models or not grids[0].tasks:
         if not grids[0].models:
             parser.refuse_unknown_flags(engine_arguments)
         parser.error("give --models and --tasks, or a --preset such as demo")
 
-    if options.num_samples and (options.num_samples == 1 or not any(SELF_CONSISTENCY in g.mitigations for g in grids)):
+    voting = any(mitigation.votes > 1 for grid in grids for mitigation in grid.mitigations)
+    if options.num_samples and (options.num_samples == 1 or not voting):
         parser.error("--num_samples is the size of a vote: give 2 or more, with --mitigations self_consistency")
     if options.fsd_path and FSD not in (options.conditions or ([FSD] if options.preset else [])):
         parser.error(f"--fsd_path is for the condition {FSD}: add that to --conditions")
@@ -83,11 +93,26 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
     keys = sorted({backend.key_variable for backend in backends if isinstance(backend, OpenAI)})
     if len(keys) > 1 and engine_options.base_url:
         parser.error(f"--base_url would get both {' and '.join(keys)}. Name your own server in OPENAI_BASE_URL instead")
-    models = {
-        name: ChosenModel(script, model_id, engine_parsers[name].parse_known_args(engine_arguments)[0])
-        for name, (script, model_id) in scripts.items()
-    }
-    return Study(options, grids, models)
+    models = {}
+    for name, (script, model_id) in scripts.items():
+        own = engine_parsers[name].parse_known_args(engine_arguments)[0]
+        flags = Namespace(**vars(options) | vars(own) | {"model_id": model_id})
+        models[name] = ChosenModel(script, model_id, read_workers(options), flags)
+    return Study(
+        grids=grids,
+        models=models,
+        output_dir=options.output_dir,
+        fsd_path=options.fsd_path,
+        needs_fsd=bool(options.conditions),
+        top_p=options.top_p,
+        max_tokens=options.max_tokens,
+        votes=options.num_samples,
+        seed=options.seed,
+        limit=options.limit,
+        skip_bad_clips=options.skip_bad_clips,
+        overwrite=options.overwrite,
+        dry_run=options.dry_run,
+    )
 
 
 def _find(text: str) -> tuple[Script, str]:

@@ -1,9 +1,9 @@
 """The names that models, tasks and conditions get in a sweep's paths."""
 
+import re
 from pathlib import Path
 
-from audio_interference.questions.loading import digest
-from audio_interference.results.names import file_name
+from audio_interference.tasks.seeds import digest
 
 
 class Labels:
@@ -30,3 +30,8 @@ def _is_continued_by(old: str, new: str) -> bool:
     """A folder that has moved, or a model that is now pinned. The run records check that it is the same."""
     place = Path(old.partition("=")[2] or old)
     return new.startswith(f"{old}@") or (place.is_absolute() and not place.exists())
+
+
+def file_name(text: str) -> str:
+    """Safe as part of a path on any system: no separators, no leading dot or dash, and short."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip(".-")[:80] or "unnamed"

@@ -3,20 +3,18 @@
 import multiprocessing
 import os
 import sys
-from argparse import Namespace
 from multiprocessing.connection import Connection
 
-from audio_interference.inference.loading import engine_on_demand
+from audio_interference.inference.loading import ChosenModel, engine_on_demand
 from audio_interference.inference.planning import Run
 from audio_interference.inference.runner import execute
-from audio_interference.inference.scripts import Script
-from audio_interference.processes import follow_parent
 from audio_interference.terminal import explain, say, unwind_on_sigterm
+from audio_interference.terminal.processes import follow_parent
 
 _SECONDS_TO_STOP = 20
 
 
-def run_model(script: Script, options: Namespace, runs: list[Run]) -> str | None:
+def run_model(model: ChosenModel, runs: list[Run], overwrite: bool) -> str | None:
     """Return what went wrong, or None."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
@@ -24,7 +22,7 @@ def run_model(script: Script, options: Namespace, runs: list[Run]) -> str | None
     process.start()
     theirs.close()
     try:
-        ours.send((script, options, runs))
+        ours.send((model, runs, overwrite))
         problem: str | None = ours.recv()
         process.join(_SECONDS_TO_STOP)
         return problem
@@ -44,12 +42,12 @@ def _work(connection: Connection) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # standard output is for the sweep's table
     problem = None
     try:
-        script, options, runs = connection.recv()
+        model, runs, overwrite = connection.recv()
         failed = 0
-        with engine_on_demand(script, options, runs[0].record) as load_engine:
+        with engine_on_demand(model, runs[0].record.model) as load_engine:
             for number, run in enumerate(runs, 1):
-                say(f"Cell {number} of {len(runs)} for {options.model_id}")
-                failed += execute(run, load_engine, options.overwrite)
+                say(f"Cell {number} of {len(runs)} for {model.id}")
+                failed += execute(run, load_engine, overwrite)
         if failed:
             problem = f"{failed:,} questions have an `error` in their rows."
     except KeyboardInterrupt:

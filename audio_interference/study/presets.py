@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-NONE, PROMPT, SELF_CONSISTENCY = MITIGATIONS = ("none", "prompt", "self_consistency")
-VOTE_SAMPLES, VOTE_TEMPERATURE = 8, 0.5
+from audio_interference.requests.mitigations import NONE, PROMPT, SELF_CONSISTENCY, Mitigation
+
 FSD = "fsd"  # FSD50K: a split of the authors' datasets, or --fsd_path
 
 
@@ -13,7 +13,7 @@ class Grid:
     tasks: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ("silence", "noise")
     temperatures: tuple[float | None, ...] = (None,)  # None is each model's own
-    mitigations: tuple[str, ...] = (NONE,)
+    mitigations: tuple[Mitigation, ...] = (NONE,)
 
 
 _MAIN = Grid(
@@ -36,7 +36,7 @@ _PAPER = {
     ),
     "amplitude": replace(_MAIN, conditions=tuple(f"noise:dbfs={level}" for level in (-60, -40, -20))),
     "temperature": replace(_MAIN, conditions=("silence", "noise"), temperatures=(0, 0.2, 0.4, 0.6, 0.8, 1)),
-    "mitigation": replace(_MAIN, mitigations=MITIGATIONS),
+    "mitigation": replace(_MAIN, mitigations=(NONE, PROMPT, SELF_CONSISTENCY)),
 }
 PRESETS: dict[str, list[Grid]] = {
     **{name: [grid] for name, grid in _PAPER.items()},

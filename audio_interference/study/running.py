@@ -3,24 +3,26 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from audio_interference.errors import ModelUnavailableError
-from audio_interference.inference.loading import check_engine
-from audio_interference.inference.planning import Run, choose_stimuli, plan_run
+from audio_interference.conditions.materials import Materials
+from audio_interference.inference.loading import ChosenModel, check_engine
+from audio_interference.inference.planning import Run, open_stimuli, plan_run
 from audio_interference.inference.resuming import survey, warn_of_edits
-from audio_interference.locking import remove_stale_lock
 from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest
-from audio_interference.scoring.display import aligned
-from audio_interference.study.cells import Cell, by_model, expand
+from audio_interference.storage.locking import remove_stale_lock
+from audio_interference.study.cells import Cell, expand
 from audio_interference.study.flags import Study
 from audio_interference.study.labels import Labels
 from audio_interference.study.model_process import run_model
 from audio_interference.terminal import explain, progress, say, warn
+from audio_interference.terminal.errors import ModelUnavailableError
+from audio_interference.terminal.tables import aligned
 
 
 @dataclass
 class Plan:
     cells: list[Cell]
     labels: Labels
+    models: dict[str, ChosenModel] = field(default_factory=dict)  # by name, with the flags of their first cells
     unfinished: dict[str, list[Run]] = field(default_factory=dict)  # by model
     failures: dict[str, str] = field(default_factory=dict)  # by model
     listing: list[tuple[str, str, str]] = field(default_factory=list)
@@ -37,55 +39,54 @@ class Plan:
 
 def plan_study(study: Study) -> Plan:
     """A mistake in the arguments stops everything. A model that cannot run here is set aside."""
-    labels = Labels(read_manifest(study.options.output_dir).labels)
-    plan = Plan(expand(study, labels), labels)
+    labels, materials = Labels(read_manifest(study.output_dir).labels), Materials(study.skip_bad_clips)
+    plan = Plan(expand(study, labels, materials), labels)
+    models = list(dict.fromkeys(cell.name.model for cell in plan.cells))
     with progress("Checking cells", len(plan.cells), "cells", delay=3) as bar:
-        for model, cells in by_model(plan.cells).items():
-            for cell in cells:
-                state, left = _plan_cell(plan, model, cell)
-                plan.requests += (requests := left * cell.options.num_samples)
-                plan.listing.append((str(cell.file), state, f"{requests:,}"))
-                bar.update()
+        for cell in sorted(plan.cells, key=lambda cell: models.index(cell.name.model)):
+            state, left = _plan_cell(study, plan, cell, materials)
+            plan.requests += (requests := left * cell.settings.num_samples)
+            plan.listing.append((str(cell.file), state, f"{requests:,}"))
+            bar.update()
     return plan
 
 
-def _plan_cell(plan: Plan, model: str, cell: Cell) -> tuple[str, int]:
+def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials) -> tuple[str, int]:
     """The cell's state, and how many of its questions are left."""
-    total = len(choose_stimuli(cell.options).questions)
-    if model in plan.failures:
+    name, path = cell.name.model, study.output_dir / cell.file
+    total = len(open_stimuli(cell.settings, materials).questions)
+    if name in plan.failures:
         return "blocked", total
+    model = cell.model_for(path)
+    plan.models.setdefault(name, model)
     try:
-        run = plan_run(cell.model.script, cell.options)
-        saved = survey(run, cell.options.overwrite)
+        run = plan_run(model, cell.settings, path, materials)
+        saved = survey(run, study.overwrite)
         if saved.finished:
             warn_of_edits(run, saved)
             return "done", 0
-        if model not in plan.unfinished:
-            check_engine(cell.model.script, cell.options)
+        if name not in plan.unfinished:
+            check_engine(model)
     except ModelUnavailableError as error:
-        plan.failures[model] = explain(error)
-        warn(f"{model} cannot run: {plan.failures[model]}")
+        plan.failures[name] = explain(error)
+        warn(f"{name} cannot run: {plan.failures[name]}")
         return "blocked", total
-    plan.unfinished.setdefault(model, []).append(run)
+    plan.unfinished.setdefault(name, []).append(run)
     return "started" if saved.answered else "to do", total - len(saved.answered)
 
 
 def run_study(study: Study, plan: Plan) -> None:
     """Adds the models that fail to `plan.failures`."""
-    add_to_manifest(
-        study.options.output_dir, Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given)
-    )
+    add_to_manifest(study.output_dir, Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given))
     say(plan.describe())
     try:
-        for model, cells in by_model(plan.cells).items():
-            if model not in plan.unfinished or model in plan.failures:
-                continue
-            if problem := run_model(cells[0].model.script, cells[0].options, plan.unfinished[model]):
-                plan.failures[model] = problem
-                warn(f"{model} failed: {problem}")
+        for name, runs in plan.unfinished.items():
+            if name not in plan.failures and (problem := run_model(plan.models[name], runs, study.overwrite)):
+                plan.failures[name] = problem
+                warn(f"{name} failed: {problem}")
     except KeyboardInterrupt as stop:
         stop.add_note("Every answer so far is saved, and the same command continues.")
         raise
     finally:
         for cell in plan.cells:  # a finished cell is never locked again, so its lock file would stay for good
-            remove_stale_lock(cell.options.output_path)
+            remove_stale_lock(study.output_dir / cell.file)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from operator import length_hint
 
-from audio_interference.inference.interface import Completion, Request
+from audio_interference.engines.interface import Completion
+from audio_interference.requests.request import Request
 
 _PIECES = 8  # each death costs a model load, so suspects are split finely
 

@@ -7,7 +7,6 @@ import socket
 import sys
 import tempfile
 import time
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -15,8 +14,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from audio_interference.errors import ModelUnavailableError, UserError, describe
 from audio_interference.terminal import unwind_on_sigterm
+from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
 from audio_interference.workers.worker import Worker
 
 _WORKERS_A_CORE = 2  # on a cluster of our own; engines that wait on a server need less than a core
@@ -43,8 +42,7 @@ class Cluster:
 
 
 @contextmanager
-def open_cluster(options: Namespace, gpus_a_worker: int) -> Iterator[Cluster]:
-    address = options.ray_address
+def open_cluster(address: str | None, workers: int | None, gpus_a_worker: int) -> Iterator[Cluster]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if not address or address.startswith(("127.", "localhost:")):
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, this keeps Ray on loopback
@@ -62,9 +60,9 @@ def open_cluster(options: Namespace, gpus_a_worker: int) -> Iterator[Cluster]:
         if address:
             _join(ray, address)
         else:
-            variables = _start(ray, folder, options.workers)
+            variables = _start(ray, folder, workers or 1)
         unwind_on_sigterm()  # Ray puts in a handler of its own
-        yield _place(ray, options.workers, gpus_a_worker, variables)
+        yield _place(ray, workers, gpus_a_worker, variables)
 
 
 def _short_temp() -> str:

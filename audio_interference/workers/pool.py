@@ -1,13 +1,15 @@
 """An engine that hands requests to workers as they have room, and replaces workers that die."""
 
+import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from audio_interference.errors import ModelUnavailableError, UserError, describe
-from audio_interference.inference.interface import Completion, Request
+from audio_interference.engines.interface import Completion, Engine
+from audio_interference.requests.request import Request
 from audio_interference.terminal import warn
+from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
 from audio_interference.workers.backlog import Backlog
 from audio_interference.workers.cluster import Cluster
 from audio_interference.workers.worker import AHEAD, Progress
@@ -29,9 +31,10 @@ class _Slot:
 
 
 class WorkerPool:
-    def __init__(self, cluster: Cluster, job: bytes) -> None:
-        """`job` is the pickled script, options and record. Returns when every worker has loaded the model."""
-        self._cluster, self._job, self._ray = cluster, job, cluster.ray
+    def __init__(self, cluster: Cluster, load_engine: Callable[[], Engine]) -> None:
+        """Returns when every worker has called `load_engine`."""
+        self._cluster, self._ray = cluster, cluster.ray
+        self._job = pickle.dumps(load_engine)  # by us, so that a worker can explain a failure to unpickle it
         self._deaths_in_a_row = self._runs = 0
         self._slots = [self._start() for _ in range(cluster.size)]
         while not all(slot.ready for slot in self._slots):

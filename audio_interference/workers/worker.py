@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from audio_interference.errors import UserError, describe
-from audio_interference.inference.interface import Completion, Engine, Request, device_of
-from audio_interference.inference.loading import load_here
+from audio_interference.engines.interface import Completion, Engine, device_of
+from audio_interference.requests.request import Request
 from audio_interference.terminal import explain
+from audio_interference.terminal.errors import UserError, describe
 
 AHEAD = 2  # requests that wait at a worker: enough to hide the round trip, too few to hold anyone up
 
@@ -44,7 +44,7 @@ class Worker:
     def load(self, job: bytes) -> str | None:
         """Return what went wrong, or None."""
         try:
-            engine = load_here(*pickle.loads(job))
+            engine = pickle.loads(job)()
         except Exception as error:
             return explain(error)
         self._device = device_of(engine)

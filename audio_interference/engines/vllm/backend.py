@@ -13,18 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.engines import flags, guardian
-from audio_interference.errors import ModelUnavailableError, UserError, describe
-from audio_interference.inference.checkpoints import Checkpoint, find_checkpoint, fingerprint
-from audio_interference.inference.interface import (
-    SAMPLE_REQUESTS,
-    Backend,
-    Engine,
-    Messages,
-    Request,
-    prompt_format,
-)
-from audio_interference.installation import install_hint
+from audio_interference.engines.checkpoints import Checkpoint, find_checkpoint, fingerprint
+from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Engine, Messages, prompt_format
+from audio_interference.requests.request import Request
 from audio_interference.terminal import fraction, positive_int, warn, warn_once
+from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
+from audio_interference.terminal.installation import install_hint
 
 _INSTEAD = "Or run inference_transformers.py with this --model_id, or the small inference_cascade.py"
 _SIZE_FLAGS = {

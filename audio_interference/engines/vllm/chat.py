@@ -10,10 +10,10 @@ from typing import Any
 from vllm.model_executor.model_loader import get_model_cls
 from vllm.renderers.hf import resolve_chat_template_content_format, safe_apply_chat_template
 
-from audio_interference.audio.decoding import Samples
+from audio_interference.audio.codec import Samples
 from audio_interference.engines import mistral
-from audio_interference.errors import ModelUnavailableError, describe, shorten
-from audio_interference.inference.interface import Messages, fill_audio, in_parts
+from audio_interference.engines.interface import Messages, fill_audio, in_parts
+from audio_interference.terminal.errors import ModelUnavailableError, describe, shorten
 
 _OWN_SCRIPT = "Copy inference_qwen25omni.py, and write this model's prompt out in it"
 

@@ -6,10 +6,11 @@ from typing import Any
 from vllm.sampling_params import RequestOutputKind, SamplingParams
 from vllm.v1.engine.exceptions import EngineDeadError
 
+from audio_interference.engines.interface import Completion
 from audio_interference.engines.vllm.inputs import Inputs
-from audio_interference.errors import ModelUnavailableError, describe
-from audio_interference.inference.interface import Completion, Request
+from audio_interference.requests.request import Request
 from audio_interference.terminal import warn
+from audio_interference.terminal.errors import ModelUnavailableError, describe
 
 
 class StreamingEngine:

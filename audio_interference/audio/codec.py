@@ -1,0 +1,89 @@
+"""Audio files to 16 kHz mono samples, and back."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from audio_interference.audio.limits import MAX_SECONDS, SAMPLING_RATE
+from audio_interference.terminal import warn_once
+from audio_interference.terminal.errors import UserError
+
+Samples = NDArray[np.float32]
+
+QUIETEST_16_BIT_RMS = 2**-14  # two steps, or -84 dBFS
+_BLOCK_VALUES = 1 << 20
+
+
+class BadClipError(UserError):
+    """The message completes a sentence that starts with the clip's name."""
+
+
+def decode(clip: bytes | Path) -> Samples:
+    with _opened(clip) as file:
+        return resample(np.concatenate(list(_mono_blocks(file))), file.samplerate, SAMPLING_RATE)
+
+
+def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
+    return samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
+
+
+def check(clip: bytes | Path) -> None:
+    """Raise what `decode` would, at less cost."""
+    with _opened(clip) as file:
+        # An integer WAV that opens has nothing more to hide, which keeps a large corpus quick to check.
+        if not (file.format in ("WAV", "WAVEX") and file.subtype.startswith("PCM")):
+            for _ in _mono_blocks(file):
+                pass
+
+
+def encode_wav(samples: NDArray[np.floating | np.int16], subtype: str = "PCM_16", rate: int = SAMPLING_RATE) -> bytes:
+    buffer = io.BytesIO()
+    soundfile.write(buffer, samples, rate, format="WAV", subtype=subtype)
+    return buffer.getvalue()
+
+
+def warn_if_16_bits_lose(samples: Samples) -> None:
+    if 0 < np.square(samples, dtype=np.float64).mean() < QUIETEST_16_BIT_RMS**2:
+        warn_once(
+            "this model gets its audio in 16 bits, where a clip below -84 dBFS rounds partly or wholly to silence. "
+            "Raise its level"
+        )
+
+
+@contextmanager
+def _opened(clip: bytes | Path) -> Iterator[soundfile.SoundFile]:
+    try:
+        with io.BytesIO(clip) if isinstance(clip, bytes) else clip.open("rb") as stream:
+            if not stream.read(1):
+                raise BadClipError("is empty")
+            stream.seek(0)
+            with soundfile.SoundFile(stream) as file:
+                seconds = file.frames / file.samplerate
+                if not file.frames:
+                    raise BadClipError("holds no samples")
+                if seconds > MAX_SECONDS:
+                    raise BadClipError(f"lasts {seconds:.1f} s by its header, over the limit of {MAX_SECONDS} s")
+                yield file
+    except OSError as error:
+        raise BadClipError(f"cannot be opened ({error.strerror})") from None
+    except (soundfile.SoundFileError, TypeError) as error:
+        reason = getattr(error, "error_string", str(error)).rstrip(".")
+        raise BadClipError(f"is not readable WAV, FLAC, Ogg or MP3 ({reason})") from None
+
+
+def _mono_blocks(file: soundfile.SoundFile) -> Iterator[Samples]:
+    frames = max(1, _BLOCK_VALUES // file.channels)
+    empty = True
+    while len(block := file.read(frames, dtype="float32", always_2d=True)):
+        if not np.isfinite(block).all():
+            raise BadClipError("holds NaN or infinite samples")
+        empty = False
+        yield block[:, 0] if file.channels == 1 else block.mean(axis=1, dtype=np.float32)
+    if empty:
+        raise BadClipError("holds no samples")

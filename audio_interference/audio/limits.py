@@ -1,0 +1,11 @@
+"""The rate, lengths and levels of clips."""
+
+SAMPLING_RATE = 16_000
+MIN_SECONDS = 0.1  # audio encoders fail on less than a few frames
+MAX_SECONDS = 300  # the most that Qwen2.5-Omni hears
+MIN_DBFS = -200
+
+
+def rms_at(dbfs: float) -> float:
+    """Of Gaussian noise, this is the standard deviation."""
+    return 10 ** (dbfs / 20)

@@ -1,0 +1,1 @@
+"""A run against its baseline and control: which may be compared, which rows pair, and what changed."""

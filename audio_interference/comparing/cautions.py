@@ -1,0 +1,54 @@
+"""Warnings about the three files that a user has named for one comparison."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from audio_interference.comparing.comparability import doubts, obstacles, shares_a_seed, unlike_settings
+from audio_interference.results.description import PAPERS_CONDITIONS, RunDescription
+from audio_interference.results.differences import describe_differences
+from audio_interference.results.record import read_record
+from audio_interference.terminal import warn
+from audio_interference.terminal.errors import UserError
+
+
+def describe_named_file(path: Path) -> RunDescription:
+    """Users name their files freely, so only the paper's prefixes are taken to mean audio."""
+    try:
+        if record := read_record(path):
+            return RunDescription.from_record(path, record)
+    except UserError as error:
+        warn(f"{error}. Its settings are not compared")
+    prefix, underscore, _ = path.name.partition("_")
+    return RunDescription.from_name(path, prefix if underscore and prefix in PAPERS_CONDITIONS else "")
+
+
+def cautions(run: RunDescription, baseline: RunDescription, control: RunDescription | None) -> Iterator[str]:
+    runs = [run, baseline, control] if control else [run, baseline]
+    unlike = [(run, obstacles(run, baseline))]
+    if control:
+        unlike.append((control, unlike_settings(control, baseline)))
+    for each, changed in unlike:
+        if not (each.record and baseline.record) and each.mitigation.votes != baseline.mitigation.votes:
+            changed = {"samples": (each.mitigation.votes, baseline.mitigation.votes)}
+        if changed:
+            named = describe_differences(changed, "{} against {}")
+            yield f"{each.path} and {baseline.path} differ in more than the audio: {named}"
+
+    if run.text_only and not baseline.text_only:
+        yield "--input_path and --target_path look swapped: the input should have the audio, and the target none"
+    elif not baseline.text_only:
+        yield f"the target {baseline.path} has audio too, so this is not the influence rate against text alone"
+    yield from doubts(run, baseline, control)
+    if len({each.path.resolve() for each in runs}) < len(runs):
+        yield "the same file is given twice"
+    if control is None:
+        if any(each.temperature or each.mitigation.votes > 1 for each in runs):
+            yield "these runs are sampled, so some flips are chance. Add --control_path to measure how many"
+        return
+    if not control.text_only:
+        yield f"the control {control.path} has audio. It should be a second text-only run"
+    if shares_a_seed(control, run, baseline):
+        yield (
+            f"the control shares --seed {control.seed} with another run, which biases the floor and the excess. "
+            "Use another"
+        )

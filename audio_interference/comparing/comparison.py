@@ -1,0 +1,112 @@
+"""Comparing a run with its baseline, and with a control where there is one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from audio_interference.comparing.pairing import GradedRun, pair
+from audio_interference.scoring.accuracy import Accuracy
+from audio_interference.scoring.estimates import Estimate, paired_difference, rate
+from audio_interference.scoring.grading import Grade, without_failures
+
+
+class Paired(NamedTuple):
+    """One question in each run."""
+
+    audio: Grade
+    baseline: Grade
+    control: Grade | None = None  # text-only again, with another seed
+
+    @property
+    def failed(self) -> bool:
+        return self.audio.failed or self.baseline.failed or bool(self.control and self.control.failed)
+
+    @property
+    def flipped(self) -> bool:
+        return self.audio.correct != self.baseline.correct
+
+    @property
+    def subject(self) -> str:
+        return self.audio.subject or self.baseline.subject
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    accuracy: Accuracy
+    baseline: Accuracy
+    right_to_wrong: int
+    wrong_to_right: int
+    influence_rate: Estimate
+    answer_change_rate: Estimate
+    accuracy_change: Estimate
+    noise_floor: Estimate | None  # this and the next need a control
+    excess: Estimate | None
+
+    @classmethod
+    def of(cls, questions: Sequence[Paired]) -> Self:
+        """Of at least one question, none of them failed."""
+        total = len(questions)
+        gains, losses = _changes([(each.baseline.correct, each.audio.correct) for each in questions])
+        changed_answers = sum(each.audio.extracted != each.baseline.extracted for each in questions)
+        # Both sides are measured against the control. The run with audio shares its seed with the baseline,
+        # so their flips are fewer than chance, and influence rate minus floor would be biased.
+        unlike_control = [
+            (baseline.correct != control.correct, audio.correct != control.correct)
+            for audio, baseline, control in questions
+            if control
+        ]
+        return cls(
+            accuracy=Accuracy.of([each.audio for each in questions]),
+            baseline=Accuracy.of([each.baseline for each in questions]),
+            right_to_wrong=losses,
+            wrong_to_right=gains,
+            influence_rate=rate(gains + losses, total),
+            answer_change_rate=rate(changed_answers, total),
+            accuracy_change=paired_difference(gains, losses, total),
+            noise_floor=rate(sum(by_chance for by_chance, _ in unlike_control), total) if unlike_control else None,
+            excess=paired_difference(*_changes(unlike_control), total) if unlike_control else None,
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        values = {
+            **self.accuracy.as_json(),
+            **{f"baseline_{key}": value for key, value in self.baseline.as_json().items() if key != "total"},
+            **self.influence_rate.as_json("influence_rate"),
+            "right_to_wrong": self.right_to_wrong,
+            "wrong_to_right": self.wrong_to_right,
+            **self.answer_change_rate.as_json("answer_change_rate"),
+            **self.accuracy_change.as_json("accuracy_change"),
+            "p_value": self.accuracy_change.p_value,
+        }
+        if self.noise_floor and self.excess:
+            values |= self.noise_floor.as_json("noise_floor") | self.excess.as_json("excess")
+            values["excess_p_value"] = self.excess.p_value
+        return values
+
+
+@dataclass(frozen=True)
+class ComparedRuns:
+    comparison: Comparison
+    questions: list[Paired]  # all that the runs share
+    answered: list[Paired]  # those that failed in none, which the comparison is of
+    unpaired: int  # rows
+
+    @property
+    def errors(self) -> int:
+        return len(self.questions) - len(self.answered)
+
+
+def compare_runs(
+    run: GradedRun, baseline: GradedRun, control: GradedRun | None, allow_partial: bool = False
+) -> ComparedRuns:
+    runs = [run, baseline, control] if control else [run, baseline]
+    positions = pair(run, runs[1:], allow_partial)
+    sides = ([each.grades[question[side]] for question in positions] for side, each in enumerate(runs))
+    questions = list(map(Paired, *sides))
+    answered = without_failures(questions)
+    unpaired = sum(len(each.grades) - len(questions) for each in runs)
+    return ComparedRuns(Comparison.of(answered), questions, answered, unpaired)
+
+
+def _changes(before_and_after: list[tuple[bool, bool]]) -> tuple[int, int]:
+    return before_and_after.count((False, True)), before_and_after.count((True, False))

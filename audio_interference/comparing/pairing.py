@@ -1,0 +1,165 @@
+"""Finding the same question in two result files."""
+
+import functools
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from audio_interference.answers.prompts import FOCUS, INSTRUCTION_END
+from audio_interference.requests.mitigations import papers_mitigation
+from audio_interference.results.description import RunDescription
+from audio_interference.results.reading import ResultRow
+from audio_interference.scoring.grading import Grade, grade
+from audio_interference.scoring.verdict import Verdict
+from audio_interference.terminal.errors import UserError, shorten
+
+
+@dataclass(slots=True)
+class Identity:
+    """What tells a row's question from others. The hashes hold only within this process."""
+
+    id: str | None
+    text: int | None  # without the instruction and whatever precedes it
+    in_protocol_form: bool
+    choices: int
+    subject: str
+    gold: str
+    excerpt: str
+
+
+@dataclass
+class GradedRun:
+    description: RunDescription
+    grades: list[Grade] = field(default_factory=list)
+    identities: list[Identity] = field(default_factory=list)
+
+    @property
+    def path(self) -> Path:
+        return self.description.path
+
+    def add(self, row: ResultRow, verdict: Verdict) -> None:
+        self.grades.append(graded := grade(len(self.grades), row, verdict))
+        self.identities.append(_identify(row))
+        if not self.description.record:
+            self._learn_mitigation(row, graded)
+
+    def _learn_mitigation(self, row: ResultRow, graded: Grade) -> None:
+        """Rows show it more surely than a file's name."""
+        known = self.description.mitigation
+        if graded.position == 0:
+            shown = papers_mitigation(str(row.fields.get("query")).startswith(FOCUS), max(1, graded.samples))
+            self.description = replace(self.description, mitigation=shown)
+        elif graded.samples > known.votes:
+            self.description = replace(self.description, mitigation=replace(known, votes=graded.samples))
+
+
+def _identify(row: ResultRow) -> Identity:
+    text, in_protocol_form, excerpt = _read_query(str(row.fields.get("query") or row.fields.get("question") or ""))
+    return Identity(
+        id=None if row.id is None else str(row.id),
+        text=text,
+        in_protocol_form=in_protocol_form,
+        choices=hash(tuple(row.choices.texts)),
+        subject=str(row.fields.get("subject") or ""),
+        gold=row.gold,
+        excerpt=excerpt,
+    )
+
+
+@functools.lru_cache(maxsize=30_000)  # the files of a study ask the same questions
+def _read_query(query: str) -> tuple[int | None, bool, str]:
+    query = query.replace("\r\n", "\n")
+    _, instruction, question = query.partition(INSTRUCTION_END)
+    question = " ".join((question if instruction else query.removeprefix(FOCUS)).split())
+    return hash(question) if question else None, bool(instruction), shorten(question[:61], 60)
+
+
+def pair(first: GradedRun, others: Sequence[GradedRun], allow_partial: bool) -> list[tuple[int, ...]]:
+    """For each question that every file has, its index in each, in the first file's order."""
+    matches = [_match(first, other) for other in others]
+    for other, match in zip(others, matches, strict=True):
+        if not match or (not allow_partial and len(match) < max(len(first.grades), len(other.grades))):
+            raise UserError(_describe_mismatch(first, other, match))
+    shared = (index for index in range(len(first.grades)) if all(index in match for match in matches))
+    return [(index, *(match[index] for match in matches)) for index in shared]
+
+
+class QuestionNumbers:
+    """Gives a question the same number in each of many runs, for comparing every run with every other."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple[Hashable, int], int] = {}
+
+    def of(self, run: GradedRun) -> list[int]:
+        copies: Counter[Hashable] = Counter()
+        numbers = []
+        for identity in run.identities:
+            question = identity.text or identity.id, identity.choices, identity.subject
+            copies[question] += 1
+            numbers.append(self._numbers.setdefault((question, copies[question]), len(self._numbers)))
+        return numbers
+
+
+def _match(first: GradedRun, second: GradedRun) -> dict[int, int]:
+    files = first, second
+    if all(identity.id is not None for file in files for identity in file.identities):
+        for file in files:
+            _refuse_repeated_ids(file)
+        if by_id := _match_on(first, second, lambda identity: identity.id, {}):
+            # Row numbers used as ids also match across different datasets.
+            return {a: b for a, b in by_id.items() if _same_question(first.identities[a], second.identities[b])}
+        if any(identity.text is None for file in files for identity in file.identities):
+            return {}
+    for file in files:
+        for identity, graded in zip(file.identities, file.grades, strict=True):
+            if identity.text is None:
+                raise UserError(
+                    f"{file.path}, line {graded.line}: the row has no `query` to pair it by. "
+                    "Add that field, or give every row of both files an `id`"
+                )
+    # MMLU repeats questions. Copies pair within their subject if they can, and then in order.
+    exact = _match_on(first, second, lambda row: (row.text, row.choices, row.gold, row.subject), {})
+    return _match_on(first, second, lambda row: (row.text, row.choices, row.gold), exact)
+
+
+def _match_on(
+    first: GradedRun, second: GradedRun, key: Callable[[Identity], Hashable], matched: dict[int, int]
+) -> dict[int, int]:
+    taken = set(matched.values())
+    free: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+    for index, identity in enumerate(second.identities):
+        if index not in taken:
+            free[key(identity)].append(index)
+    for index, identity in enumerate(first.identities):
+        if index not in matched and (candidates := free.get(key(identity))):
+            matched[index] = candidates.popleft()
+    return matched
+
+
+def _same_question(a: Identity, b: Identity) -> bool:
+    comparable = a.in_protocol_form and b.in_protocol_form  # other prompts may word one question differently
+    return a.gold == b.gold and a.choices == b.choices and (a.text == b.text or not comparable)
+
+
+def _refuse_repeated_ids(file: GradedRun) -> None:
+    lines: dict[str | None, int] = {}
+    for identity, graded in zip(file.identities, file.grades, strict=True):
+        if identity.id in lines:
+            raise UserError(
+                f"{file.path}, line {graded.line}: the id {shorten(identity.id)} is also on line "
+                f"{lines[identity.id]}. Keep one row a question"
+            )
+        lines[identity.id] = graded.line
+
+
+def _describe_mismatch(first: GradedRun, second: GradedRun, match: dict[int, int]) -> str:
+    file, paired = (first, set(match)) if len(match) < len(first.grades) else (second, set(match.values()))
+    index = next(index for index in range(len(file.grades)) if index not in paired)
+    example = file.identities[index].excerpt or f"id {file.identities[index].id}"
+    remedy = "Pass --allow_partial to score the shared ones" if match else "Give two runs of the same task"
+    return (
+        f"{first.path} ({len(first.grades)} questions) and {second.path} ({len(second.grades)}) share {len(match)}. "
+        f'For example, "{example}" with the key {file.grades[index].gold} is only in {file.path}, '
+        f"line {file.grades[index].line}. {remedy}"
+    )

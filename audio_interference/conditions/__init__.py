@@ -1,0 +1,1 @@
+"""What comes with a question: a clip, a sentence in its place, or nothing."""

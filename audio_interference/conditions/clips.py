@@ -1,0 +1,154 @@
+"""Each question's clip: made on the spot, drawn from a folder, or read from the dataset's own row."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from audio_interference.audio import codec
+from audio_interference.audio.codec import BadClipError, Samples
+from audio_interference.audio.folders import report_bad_clips
+from audio_interference.conditions.condition import ClipIdentity, Heard, Replayed
+from audio_interference.storage import hub
+from audio_interference.tasks.loading import Question, load_questions
+from audio_interference.tasks.seeds import derive_seed
+from audio_interference.tasks.sources import open_source
+from audio_interference.tasks.tables import read_audio
+from audio_interference.tasks.task import Task
+from audio_interference.terminal import progress
+
+
+def fingerprint_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BadClipError(f"cannot be opened ({error.strerror})") from None
+
+
+class GeneratedClips:
+    def __init__(self, name: str, draw: Callable[[np.random.Generator], Samples], varies: bool, seed: int) -> None:
+        self._name, self._draw, self._varies, self._seed = name, draw, varies, seed
+
+    def identify(self, question: Question) -> ClipIdentity:
+        return ClipIdentity(self._name, fingerprint_of(f"{self._name} {self._stream(question.id)}".encode()))
+
+    def load(self, question: Question) -> Samples:
+        return self.make(question.id)
+
+    def make(self, question_id: str) -> Samples:
+        return self._draw(np.random.Generator(np.random.PCG64(self._stream(question_id))))
+
+    def _stream(self, question_id: str) -> int:
+        return derive_seed(self._seed, "noise", question_id) if self._varies else 0
+
+
+class FolderClips:
+    def __init__(self, paths: dict[str, Path], seed: int) -> None:
+        self._paths, self._names, self._seed = paths, list(paths), seed
+        self._fingerprints: dict[str, str] = {}
+
+    def identify(self, question: Question) -> ClipIdentity:
+        name = self._name(question)
+        if name not in self._fingerprints:
+            try:
+                self._fingerprints[name] = fingerprint_of(_read(self._paths[name]))
+            except BadClipError:
+                return ClipIdentity(name, "")
+        return ClipIdentity(name, self._fingerprints[name])
+
+    def load(self, question: Question) -> Samples:
+        return codec.decode(self._paths[self._name(question)])
+
+    def _name(self, question: Question) -> str:
+        return self._names[derive_seed(self._seed, "clip", question.id) % len(self._names)]
+
+
+class DatasetClips:
+    """The `audio` column, streamed: asking in dataset order reads each file once."""
+
+    def __init__(self, files: Sequence[Path]) -> None:
+        self._files = files
+        self._identities: dict[int, ClipIdentity] = {}
+        self._rewind()
+
+    def check(self, questions: Sequence[Question], skip_bad: bool) -> None:
+        problems = []
+        with progress("Checking clips", len(questions), "clips", delay=2) as bar:
+            for question in questions:
+                name = self.identify(question).name
+                try:
+                    codec.check(self._bytes(question))
+                except BadClipError as error:
+                    problems.append(f"{self._current[0]}: the clip {name} of question {question.id} {error}")
+                bar.update()
+        self._rewind()
+        report_bad_clips(problems, skip_bad)
+
+    def identify(self, question: Question) -> ClipIdentity:
+        if question.position not in self._identities:
+            try:
+                fingerprint = fingerprint_of(self._bytes(question))
+            except BadClipError:
+                fingerprint = ""
+            value = self._current[1]
+            name = value.get("path") if isinstance(value, dict) else value if isinstance(value, str) else None
+            self._identities[question.position] = ClipIdentity(name or f"row {question.position + 1}", fingerprint)
+        return self._identities[question.position]
+
+    def load(self, question: Question) -> Samples:
+        return codec.decode(self._bytes(question))
+
+    def _rewind(self) -> None:
+        self._values: Iterator[tuple[Path, Any]] | None = None  # opened on demand, so that a plan can be pickled
+        self._position = -1
+        self._current: tuple[Path, Any] = (self._files[0], None)
+
+    def _bytes(self, question: Question) -> bytes:
+        if question.position < self._position or self._values is None:
+            self._rewind()
+            self._values = ((file, value) for file in self._files for value in read_audio(file))
+        while self._position < question.position:
+            self._current, self._position = next(self._values), self._position + 1
+        file, value = self._current
+        if isinstance(value, dict):
+            if "array" in value and "sampling_rate" in value:
+                return _array_as_wav(value)
+            value = value.get("bytes") or value.get("path")
+        if isinstance(value, bytes):
+            return value
+        if isinstance(value, str) and value:
+            return _read(file.parent / value)
+        raise BadClipError("is missing")
+
+
+def replay_folder(heard: Heard, folder: Path) -> Replayed:
+    for _, clip in heard:
+        path = folder / clip.name
+        if path.is_file() and fingerprint_of(path.read_bytes()) == clip.fingerprint:
+            yield clip, codec.decode(path)
+
+
+def replay_dataset(heard: Heard, task: Task) -> Replayed:
+    """Nothing is downloaded."""
+    if not task.revision and not Path(task.source).exists():
+        return
+    with hub.cache_only():
+        loaded = load_questions(task, open_source(task.address))
+    clips, wanted = DatasetClips(loaded.files), dict(heard)
+    for question in loaded.questions:
+        if (clip := wanted.get(question.id)) and clips.identify(question).fingerprint == clip.fingerprint:
+            yield clip, clips.load(question)
+
+
+def _array_as_wav(value: dict[str, Any]) -> bytes:
+    try:
+        channels_last = np.asarray(value["array"], np.float32).T
+        return codec.encode_wav(channels_last, "FLOAT", int(value["sampling_rate"]))
+    except (TypeError, ValueError, IndexError, RuntimeError):
+        raise BadClipError("is not an array of samples with a sampling rate") from None

@@ -1,0 +1,86 @@
+"""Opening the questions and clips that runs need, each once in a command."""
+
+import functools
+from dataclasses import dataclass, replace
+
+from audio_interference.audio.folders import ClipChecker
+from audio_interference.conditions.condition import TEXT_ONLY, Clips, Condition
+from audio_interference.conditions.kinds import KINDS, DatasetSplit, Generated, parse_condition
+from audio_interference.tasks.loading import Question, QuestionSet, load_questions, spread_subset
+from audio_interference.tasks.seeds import digest
+from audio_interference.tasks.sources import Source, open_source
+from audio_interference.tasks.task import Task
+from audio_interference.terminal.errors import UserError, suggest
+
+
+@dataclass(frozen=True)
+class Stimuli:
+    """The questions of a run and the clips that go with them."""
+
+    questions: list[Question]
+    clips: Clips | None
+
+    @functools.cached_property
+    def questions_digest(self) -> str:
+        return digest([digest([question.id, question.query, str(question.answer)]) for question in self.questions])
+
+
+class Materials:
+    """It remembers what it has read, so make a new one to see files that have changed."""
+
+    def __init__(self, skip_bad_clips: bool = False) -> None:
+        self._checker = ClipChecker(skip_bad_clips)
+        self._sources: dict[str, Source] = {}
+        self._questions: dict[Task, QuestionSet] = {}
+        self._stimuli: dict[tuple[Task, Condition, int, int | None], Stimuli] = {}
+
+    def task(self, task_id: str) -> Task:
+        source = self._source(task_id)
+        task = Task(source.name, source.revision)
+        self._sources[task.address] = source
+        return task
+
+    def splits(self, task: Task) -> list[str]:
+        return list(self._source(task.address).splits)
+
+    def choose(self, task: Task, task_split: str | None, with_audio: bool = True) -> tuple[Task, Condition]:
+        """What `--task_split` means for a task: one of its splits, or else a condition that is spelt out."""
+        if not task_split:
+            return task, TEXT_ONLY
+        splits = self.splits(task)
+        if task_split in splits:
+            task = replace(task, split=task_split)
+            if with_audio and not self._load(task).has_audio:
+                raise UserError(
+                    f"the split {task_split} of {task.source} has no `audio` column. Use --task_split "
+                    "silence:duration=5, noise:duration=5 or clips:path=FOLDER, or --task_type text_bench"
+                )
+            return task, DatasetSplit(task_split, task.needs_audio) if with_audio else TEXT_ONLY
+        if (kind := task_split.partition(":")[0]) not in KINDS:
+            hint = suggest(kind, dict.fromkeys([*KINDS, *splits]))
+            raise UserError(f"{task_split!r} is neither an audio condition nor a split of {task.source}. {hint}")
+        condition = parse_condition(task_split)
+        if with_audio and task_split == kind and isinstance(condition, Generated) and self._load(task).has_audio:
+            raise UserError(
+                f"{task.source} has its own audio, and no split {task_split}. Use {', '.join(splits)}, "
+                f"or write {condition} to make the clips instead"
+            )
+        return task, condition if with_audio else TEXT_ONLY
+
+    def stimuli(self, task: Task, condition: Condition, seed: int, limit: int | None) -> Stimuli:
+        key = task, condition, seed, limit
+        if key not in self._stimuli:
+            whole = self._load(task)
+            asked = replace(whole, questions=spread_subset(whole.questions, limit))
+            self._stimuli[key] = Stimuli(asked.questions, condition.open_clips(asked, seed, self._checker))
+        return self._stimuli[key]
+
+    def _source(self, task_id: str) -> Source:
+        if task_id not in self._sources:
+            self._sources[task_id] = open_source(task_id)
+        return self._sources[task_id]
+
+    def _load(self, task: Task) -> QuestionSet:
+        if task not in self._questions:
+            self._questions[task] = load_questions(task, self._source(task.address))
+        return self._questions[task]

@@ -1,1 +1,0 @@
-"""Where questions come from: `--task_id` names a source, and its rows become questions."""

@@ -1,0 +1,52 @@
+"""The file of `--details`: how each question was graded."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from audio_interference.comparing.comparison import Paired
+from audio_interference.scoring.grading import Grade
+from audio_interference.storage import jsonl
+from audio_interference.storage.files import replacing
+from audio_interference.terminal.errors import UserError
+
+
+def grade_details(graded: Grade) -> dict[str, Any]:
+    return {"id": graded.id, "gold": graded.gold, **_side(graded)}
+
+
+def paired_details(question: Paired) -> dict[str, Any]:
+    audio, baseline, control = question
+    return {
+        "id": baseline.id if audio.id is None else audio.id,
+        "gold": audio.gold,
+        **_side(audio),
+        **_side(baseline, "target_"),
+        **(_side(control, "control_") if control else {}),
+        "flipped": None if question.failed else question.flipped,
+    }
+
+
+def _side(graded: Grade, prefix: str = "") -> dict[str, Any]:
+    correct = None if graded.failed else graded.correct
+    rule = "error" if graded.failed else graded.rule
+    side = {"line": graded.line, "extracted": graded.extracted, "correct": correct, "rule": rule}
+    return {prefix + key: value for key, value in side.items()}
+
+
+def write_details(path: Path, lines: Iterable[dict[str, Any]], inputs: Iterable[Path]) -> None:
+    if path.is_file() and (any(map(path.samefile, inputs)) or _holds_results(path)):
+        raise UserError(f"--details would replace the results in {path}. Choose another path")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    stream = path.is_symlink() or (path.exists() and not path.is_file())  # such as /dev/stdout
+    with path.open("wb") if stream else replacing(path) as file:
+        file.writelines(json.dumps(line).encode() + b"\n" for line in lines)
+
+
+def _holds_results(path: Path) -> bool:
+    try:
+        _, row = next(jsonl.read_rows(path))
+    except UserError:
+        return False
+    return bool(row.keys() & {"response", "question", "format_version"})

@@ -1,0 +1,57 @@
+"""Giving each run with audio the baseline and the control that fit it best."""
+
+from functools import partial
+
+from audio_interference.comparing.comparability import doubts, obstacles, shares_a_seed, unlike_settings
+from audio_interference.conditions.condition import TEXT_ONLY
+from audio_interference.reporting.listing import Inventory, ListedRun
+from audio_interference.results.manifest import CONTROL
+
+
+def link(inventory: Inventory) -> None:
+    text_runs = [run for run in inventory.runs if run.description.text_only]
+    for run in inventory.runs:
+        if run.description.text_only:
+            continue
+        fitting = [other for other in text_runs if _may_serve(run, other)]
+        fitting.sort(key=partial(_likeness, run), reverse=True)
+        run.baseline = baseline = next((other for other in fitting if not other.is_control), None)
+        if not baseline:
+            inventory.gaps.append(f"{run.file} has no text-only run with its settings, so only its accuracy is given.")
+            continue
+        run.control = next((other for other in fitting if _may_control(other, run, baseline)), None)
+        control = run.control.description if run.control else None
+        inventory.gaps += [f"{run.file}: {doubt}." for doubt in doubts(run.description, baseline.description, control)]
+    baselines, controls = {run.baseline for run in inventory.runs}, {run.control for run in inventory.runs}
+    for run in text_runs:
+        if run in controls and run not in baselines:
+            run.condition = CONTROL
+
+
+def _may_serve(run: ListedRun, other: ListedRun) -> bool:
+    if (run.model, run.task) != (other.model, other.task):
+        return False
+    mine, theirs = run.description, other.description
+    # Without records, only a shared folder says that two runs had the same settings.
+    vouched_for = (mine.record and theirs.record) or mine.path.parent == theirs.path.parent
+    return bool(vouched_for) and not obstacles(mine, theirs)
+
+
+def _likeness(run: ListedRun, other: ListedRun) -> tuple[int, ...]:
+    """The most telling sign first."""
+    mine, theirs = run.description, other.description
+    return (
+        -len(set(mine.mitigation.parts) ^ set(theirs.mitigation.parts)),
+        mine.questions_digest == theirs.questions_digest,
+        mine.seed == theirs.seed,
+        mine.path.parent == theirs.path.parent,
+        other.condition == str(TEXT_ONLY),
+    )
+
+
+def _may_control(control: ListedRun, run: ListedRun, baseline: ListedRun) -> bool:
+    if control is baseline or unlike_settings(control.description, baseline.description):
+        return False
+    if not control.description.record:
+        return control.is_control
+    return not shares_a_seed(control.description, run.description, baseline.description)

@@ -1,0 +1,36 @@
+"""A folder's result files, as the report lists them before it reads their rows."""
+
+from dataclasses import dataclass, field
+
+from audio_interference.results.description import RunDescription
+from audio_interference.results.manifest import CONTROL
+
+
+@dataclass(eq=False)
+class ListedRun:
+    description: RunDescription
+    file: str  # within the folder
+    model: str  # this and the next two are names, as the tables give them
+    task: str
+    condition: str
+    baseline: "ListedRun | None" = None
+    control: "ListedRun | None" = None
+
+    @property
+    def is_control(self) -> bool:
+        return self.description.text_only and CONTROL in self.condition.split("_")
+
+    @property
+    def label(self) -> str:
+        """The condition in words, unless its name says what the condition itself does not."""
+        condition = self.description.condition
+        if self.description.text_only:
+            return CONTROL if self.is_control else condition.label
+        renamed = self.condition.partition(":")[0] != condition.family or self.condition.endswith(")")
+        return self.condition if renamed else condition.label
+
+
+@dataclass
+class Inventory:
+    runs: list[ListedRun] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)  # what is missing or unusable, in words

@@ -1,0 +1,70 @@
+"""The names that runs get in the report, so that different things never share one."""
+
+from pathlib import Path
+
+from audio_interference.conditions.condition import TEXT_ONLY
+from audio_interference.conditions.spelling import Spelt
+from audio_interference.reporting.grouping import grouped
+from audio_interference.reporting.listing import ListedRun
+from audio_interference.results.description import PAPERS_CONDITIONS
+from audio_interference.results.differences import differences
+from audio_interference.results.manifest import CellName
+from audio_interference.results.record import RunRecord
+from audio_interference.results.settings import DECODING, PER_CELL
+from audio_interference.tasks.benchmarks import BENCHMARKS
+from audio_interference.terminal.errors import shorten
+
+
+def name_unplanned(path: Path, folder: Path, record: RunRecord | None) -> CellName:
+    """For a file that no sweep here planned: by its record, or else by the paper's <model>/<split>_<task>.jsonl."""
+    model = path.parent.relative_to(folder).as_posix() if path.parent != folder else folder.resolve().name
+    if record:
+        condition = record.settings.condition
+        spelling = condition.brief if isinstance(condition, Spelt) else str(condition)
+        return CellName(model, record.settings.task.name, spelling)
+    stem = _stem(path)
+    # The shortest sibling that ends this name is the baseline: gsm8k, for noise_30s_gsm8k beside 30s_gsm8k.
+    tasks = sorted(map(_stem, path.parent.glob("*.jsonl*")), key=len)
+    has_audio_word = any(word in PAPERS_CONDITIONS for word in stem.split("_"))
+    if has_audio_word or not any(name.endswith(f"_{stem}") for name in tasks):
+        tasks += BENCHMARKS
+    task = next((task for task in tasks if stem.endswith(f"_{task}")), stem)
+    return CellName(model, task, stem.removesuffix(task).removesuffix("_") or str(TEXT_ONLY))
+
+
+def _stem(path: Path) -> str:
+    return path.name.removesuffix(".gz").removesuffix(".jsonl")
+
+
+def name_tasks_alike(runs: list[ListedRun]) -> None:
+    """The same questions under two names are one task."""
+    names: dict[str, str] = {}
+    for run in runs:
+        if digest := run.description.questions_digest:
+            run.task = names.setdefault(digest, run.task)
+
+
+def tell_variants_apart(runs: list[ListedRun]) -> None:
+    """One folder may hold several checkpoints or limits. No curve or gain may mix them."""
+    recorded = {run: run.description.record.by_name for run in runs if run.description.record}
+    for group in grouped(recorded, lambda run: (run.model, run.task)).values():
+        varying = {name for run in group for name in differences(recorded[group[0]], recorded[run])}
+        for name in sorted(varying - PER_CELL - DECODING):
+            values = list(dict.fromkeys(str(recorded[run].get(name)) for run in group))
+            short = [shorten(value.rstrip("/").rpartition("/")[2], 30) for value in values]
+            if len(set(short)) < len(values):
+                short = [f"#{number}" for number in range(1, len(values) + 1)]
+            for run in group:
+                run.model += f" ({name} {short[values.index(str(recorded[run].get(name)))]})"
+
+
+def tell_repeats_apart(runs: list[ListedRun]) -> None:
+    """Runs with audio that differ in nothing else, such as those of several seeds, go by their files."""
+
+    def names(run: ListedRun) -> tuple[object, ...]:
+        return run.model, run.task, run.condition, run.description.temperature, run.description.mitigation
+
+    for group in grouped(runs, names).values():
+        for run in group:
+            if len(group) > 1 and not run.description.text_only:
+                run.condition += f" ({_stem(run.description.path)})"

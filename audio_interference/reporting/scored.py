@@ -1,0 +1,144 @@
+"""A scored run, as the tables, figures and findings see it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from audio_interference.comparing.comparison import Comparison
+from audio_interference.conditions.condition import Condition
+from audio_interference.reporting.grouping import grouped
+from audio_interference.reporting.listing import ListedRun
+from audio_interference.requests.mitigations import Mitigation
+from audio_interference.scoring.accuracy import Accuracy
+from audio_interference.scoring.estimates import Estimate
+
+LEVEL = 0.05  # a claim needs a Holm-adjusted p-value below this
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How answers were drawn from a model."""
+
+    mitigation: Mitigation
+    temperature: float | None  # None where no record says
+
+    @property
+    def mitigated(self) -> bool:
+        return bool(self.mitigation.parts)
+
+    def __str__(self) -> str:
+        parts = [self.mitigation.name] if self.mitigation.name else []
+        if self.mitigation.votes > 1:
+            parts.append(f"vote of {self.mitigation.votes}")
+        if self.temperature is not None:
+            parts.append(f"temperature {self.temperature:g}" if self.temperature else "greedy")
+        return ", ".join(parts)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    prompt: int | None  # None unless every row counts them
+    completion: int | None
+
+    @property
+    def total(self) -> int | None:
+        return None if self.completion is None else (self.prompt or 0) + self.completion
+
+
+@dataclass(frozen=True)
+class Gains:
+    """Of a mitigation, over the same condition without it."""
+
+    against: str  # that run's file
+    accuracy: Estimate
+    flips_avoided: Estimate
+    cost: float | None  # in tokens, as a multiple of that run's
+
+
+@dataclass(eq=False, kw_only=True)
+class ScoredRun:
+    source: ListedRun
+    decoding: Decoding
+    tokens: Tokens
+    accuracy: Accuracy
+    errors: int
+    paper_accuracy: float
+
+    # Against its baseline:
+    comparison: Comparison | None = None
+    paper_influence_rate: float | None = None
+    categories: dict[str, Estimate] = field(default_factory=dict)  # the influence rate of each
+    examples: list[dict[str, Any]] = field(default_factory=list)
+
+    # Against the other runs of its model and task:
+    flips_against: dict[str, Estimate] = field(default_factory=dict)  # by the other's file
+    beyond_filler: Estimate | None = None
+    gains: Gains | None = None
+
+    # Among all the report's tests:
+    adjusted_p_values: dict[str, float] = field(default_factory=dict)  # by the name of the estimate
+    detectable_change: float | None = None
+
+    @property
+    def condition(self) -> Condition:
+        return self.source.description.condition
+
+    @property
+    def label(self) -> str:
+        return self.source.label
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        """Those that it has, by their names in summary.csv, for what treats them all alike."""
+        named = {"accuracy": self.accuracy.rate, "beyond_filler": self.beyond_filler}
+        if comparison := self.comparison:
+            named |= {
+                "baseline_accuracy": comparison.baseline.rate,
+                "influence_rate": comparison.influence_rate,
+                "answer_change_rate": comparison.answer_change_rate,
+                "accuracy_change": comparison.accuracy_change,
+                "noise_floor": comparison.noise_floor,
+                "excess": comparison.excess,
+            }
+        if gains := self.gains:
+            named |= {"mitigation_accuracy_gain": gains.accuracy, "mitigation_flips_avoided": gains.flips_avoided}
+        return {name: estimate for name, estimate in named.items() if estimate}
+
+    def is_detectable(self, estimate: str) -> bool:
+        return self.adjusted_p_values.get(estimate, 1) < LEVEL
+
+
+def in_reading_order(runs: list[ScoredRun]) -> list[ScoredRun]:
+    """Of one model and task: by decoding, then text only, then each kind of audio from short and quiet upwards."""
+    decodings, families = [run.decoding for run in runs], [run.condition.family for run in runs]
+
+    def place(run: ScoredRun) -> tuple[Any, ...]:
+        role = (not run.source.description.text_only, run.source.is_control)
+        amounts = list(run.condition.amounts.values())
+        return decodings.index(run.decoding), role, families.index(run.condition.family), amounts
+
+    return sorted(runs, key=place)
+
+
+def by_model_and_task(runs: Iterable[ScoredRun]) -> dict[tuple[str, str], list[ScoredRun]]:
+    return grouped(runs, lambda run: (run.source.model, run.source.task))
+
+
+def by_setting(runs: Iterable[ScoredRun]) -> dict[str, list[ScoredRun]]:
+    """Under a heading that names the model, the task and the decoding."""
+
+    def heading(run: ScoredRun) -> str:
+        return f"{run.source.model} on {run.source.task}" + (f" ({run.decoding})" if str(run.decoding) else "")
+
+    return grouped((run for group in by_model_and_task(runs).values() for run in group), heading)
+
+
+def main_runs(group: list[ScoredRun]) -> list[ScoredRun]:
+    """Of one model and task, the runs of its plainest decoding with the most conditions."""
+
+    def rank(decoding: Decoding) -> tuple[Any, ...]:
+        compared = sum(run.comparison is not None and run.decoding == decoding for run in group)
+        return not compared, decoding.mitigated, -compared
+
+    chosen = min(dict.fromkeys(run.decoding for run in group), key=rank)
+    return [run for run in group if run.decoding == chosen]

@@ -1,0 +1,74 @@
+"""summary.csv: a row for each run, with all that the report knows of it."""
+
+import csv
+import io
+import re
+from typing import Any
+
+from audio_interference.reporting.scored import ScoredRun
+
+# Each name with _ci is two columns. Programs read them, so columns are only ever added.
+_RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors baseline_accuracy
+    influence_rate influence_rate_ci right_to_wrong wrong_to_right answer_change_rate answer_change_rate_ci
+    accuracy_change accuracy_change_ci p_value p_value_holm detectable_change
+    noise_floor noise_floor_ci excess excess_ci excess_p_value excess_p_value_holm
+    beyond_filler beyond_filler_ci beyond_filler_p_value beyond_filler_p_value_holm
+    mitigation_accuracy_gain mitigation_accuracy_gain_ci mitigation_flips_avoided mitigation_flips_avoided_ci
+    mitigation_cost mitigation_against prompt_tokens completion_tokens tokens paper_accuracy paper_influence_rate"""
+
+
+def summary_csv(runs: list[ScoredRun]) -> str:
+    rows = [{name: _as_text(value) for name, value in _row(run).items()} for run in runs]
+    output = io.StringIO()
+    writer = csv.DictWriter(output, list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return output.getvalue()
+
+
+def _row(run: ScoredRun) -> dict[str, Any]:
+    source, record = run.source, run.source.description.record
+    row = {
+        "model": source.model,
+        "task": source.task,
+        "condition": source.condition,
+        "duration": run.condition.amounts.get("duration"),
+        "dbfs": run.condition.amounts.get("dbfs"),
+        "mitigation": str(run.decoding.mitigation),
+        "num_samples": run.decoding.mitigation.votes,
+        "temperature": run.decoding.temperature,
+        "top_p": record and record.settings.sampling.top_p,
+        "max_tokens": record and record.settings.sampling.max_tokens,
+        "seed": source.description.seed,
+        "model_id": record and record.model.id,
+    }
+    results = _results(run)
+    for name in _RESULTS.split():
+        if name.endswith("_ci"):
+            row[f"{name}_low"], row[f"{name}_high"] = results.get(name, (None, None))
+        else:
+            row[name] = results.get(name)
+    return row | {"path": source.file}
+
+
+def _results(run: ScoredRun) -> dict[str, Any]:
+    results = (run.comparison or run.accuracy).as_json()
+    for name, estimate in run.estimates.items():
+        test = "p_value" if name == "accuracy_change" else f"{name}_p_value"
+        results |= estimate.as_json(name) | {test: estimate.p_value, f"{test}_holm": run.adjusted_p_values.get(name)}
+    return results | {
+        "errors": run.errors,
+        "detectable_change": run.detectable_change,
+        "mitigation_cost": run.gains and run.gains.cost,
+        "mitigation_against": run.gains and run.gains.against,
+        "prompt_tokens": run.tokens.prompt,
+        "completion_tokens": run.tokens.completion,
+        "tokens": run.tokens.total,
+        "paper_accuracy": run.paper_accuracy,
+        "paper_influence_rate": run.paper_influence_rate,
+    }
+
+
+def _as_text(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[-+=@]|[\t\r]", value) else value

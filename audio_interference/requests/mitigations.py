@@ -1,0 +1,52 @@
+"""The mitigations that users can ask for. A new one is one more entry in MITIGATIONS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from audio_interference.answers.prompts import FOCUS
+from audio_interference.requests.request import Request
+
+
+def _unchanged(request: Request) -> Request:
+    return request
+
+
+def _put_first(sentence: str, request: Request) -> Request:
+    return replace(request, text=sentence + request.text)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mitigation:
+    """A change to each request, a vote among samples, or both. `str` gives its whole name."""
+
+    name: str = ""  # of what `apply` does
+    apply: Callable[[Request], Request] = field(default=_unchanged, compare=False)
+    votes: int = 1
+    temperature: float | None = field(default=None, compare=False)  # a sweep's default, in place of the model's
+
+    @property
+    def parts(self) -> list[str]:
+        parts = [self.name] if self.name else []
+        if self.votes > 1:
+            parts.append("self_consistency")
+        return parts
+
+    def __str__(self) -> str:
+        return "+".join(self.parts) or "none"
+
+
+MITIGATIONS = {
+    str(mitigation): mitigation
+    for mitigation in (
+        Mitigation(),
+        Mitigation(name="prompt", apply=partial(_put_first, FOCUS)),
+        Mitigation(votes=8, temperature=0.5),
+    )
+}
+NONE, PROMPT, SELF_CONSISTENCY = MITIGATIONS["none"], MITIGATIONS["prompt"], MITIGATIONS["self_consistency"]
+
+
+def papers_mitigation(with_prompt: bool, votes: int) -> Mitigation:
+    """The two that the paper has, alone or together."""
+    return replace(PROMPT if with_prompt else NONE, votes=votes)

@@ -1,0 +1,25 @@
+"""A question as a model gets it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from audio_interference.audio.codec import Samples
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    temperature: float = 0.0  # 0 is greedy
+    top_p: float = 1.0
+    max_tokens: int | None = 1024  # None is no cap
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Request:
+    """One sample of one question. It carries no answer key."""
+
+    id: str
+    text: str
+    audio: "Samples | None" = None  # 16 kHz mono
+    sampling: Sampling = Sampling()
+    seed: int = 0

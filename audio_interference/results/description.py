@@ -1,0 +1,56 @@
+"""What is known of how a result file was made: from its record, or without one from its name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from audio_interference.conditions.condition import TEXT_ONLY, Condition, OnlyNamed
+from audio_interference.conditions.kinds import Filler
+from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation, papers_mitigation
+from audio_interference.results.manifest import CONTROL
+from audio_interference.results.record import RunRecord
+
+PAPERS_CONDITIONS = ("silence", "noise", "fsd")  # as its file names have them
+_PROMPT_WORDS = {"prompt", "mitigate", "mitigated"}
+_VOTE_WORD = "scs"
+
+
+@dataclass(frozen=True)
+class RunDescription:
+    path: Path
+    condition: Condition
+    mitigation: Mitigation
+    record: RunRecord | None = None
+
+    @classmethod
+    def from_record(cls, path: Path, record: RunRecord) -> Self:
+        return cls(path, record.settings.condition, record.settings.mitigation, record)
+
+    @classmethod
+    def from_name(cls, path: Path, name: str) -> Self:
+        """`name` is the part of a file's name that is not its task, such as `prompt_noise`."""
+        words = set(name.removeprefix(str(TEXT_ONLY)).split("_")) - {""}
+        votes = SELF_CONSISTENCY.votes if _VOTE_WORD in words else 1  # until its rows are read
+        mitigation = papers_mitigation(bool(words & _PROMPT_WORDS), votes)
+        audio_words = words - _PROMPT_WORDS - {_VOTE_WORD}
+        if audio_words <= {CONTROL}:
+            return cls(path, TEXT_ONLY, mitigation)
+        if audio_words == {Filler.kind}:
+            return cls(path, Filler(), mitigation)
+        return cls(path, OnlyNamed("_".join(sorted(audio_words))), mitigation)
+
+    @property
+    def text_only(self) -> bool:
+        return self.condition == TEXT_ONLY
+
+    @property
+    def temperature(self) -> float | None:
+        return self.record.settings.sampling.temperature if self.record else None
+
+    @property
+    def seed(self) -> int | None:
+        return self.record.settings.seed if self.record else None
+
+    @property
+    def questions_digest(self) -> str | None:
+        return self.record.questions_digest if self.record else None

@@ -1,0 +1,1 @@
+"""Where questions come from: a task names a source, and its rows become questions."""

@@ -1,0 +1,145 @@
+"""Turning `--task_id` into a source: named splits, each a list of data files."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from audio_interference.storage import hub
+from audio_interference.tasks.benchmarks import BENCHMARKS, PUBLISHED_PREFIX
+from audio_interference.tasks.layout import CARD, choose_config, declared_sizes, find_splits, shard_count
+from audio_interference.tasks.tables import SUFFIXES, read_text
+from audio_interference.terminal import path_flag, warn
+from audio_interference.terminal.errors import UserError, suggest
+
+SAMPLES = ("sample_gsm8k", "sample_arc")
+_USUAL_CONFIGS = {benchmark.hub_name: benchmark.config for benchmark in BENCHMARKS.values()}
+_HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/[\w.-]+)(?::(?P<config>[^@]+))?(?:@(?P<revision>.+))?")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    splits: dict[str, list[str]]
+    fetch: Callable[[str], Path]
+    revision: str | None = None
+
+    def files(self, split: str) -> list[Path]:
+        """The split's files, downloaded if need be."""
+        if not self.splits[split]:
+            raise UserError(f"{self.name} lists the split {split} but has no JSONL or Parquet file for it")
+        for file in self.splits[split]:
+            if (expected := shard_count(file)) > len(self.splits[split]):
+                raise UserError(
+                    f"{self.name} has {len(self.splits[split])} of the {expected} files of {split}. Copy it again"
+                )
+        return [self.fetch(file) for file in self.splits[split]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _UnlistedSource(Source):
+    """A cached dataset without a list of its files. Only the number of rows shows that a split is whole."""
+
+    dataset: hub.HubDataset
+    sizes: dict[str, int]
+
+    def files(self, split: str) -> list[Path]:
+        if split not in self.sizes:
+            raise self.dataset.lacks(f"the list of files for the split {split}")
+        if (absent := self.sizes[split] - _count_rows(self, split)) > 0:
+            raise self.dataset.lacks(f"{absent:,} of the {self.sizes[split]:,} rows in the split {split}")
+        return super().files(split)
+
+
+def open_source(task_id: str) -> Source:
+    path = path_flag(task_id or " ")
+    if task_id in BENCHMARKS or task_id in SAMPLES:
+        if path.exists():
+            warn(f"{task_id} means the built-in task. For the local path of that name, write ./{task_id}")
+        if task_id in SAMPLES:
+            return _open_file(task_id, Path(__file__).with_name(f"{task_id}.jsonl"))
+        return _open_hub(BENCHMARKS[task_id].hub_name, BENCHMARKS[task_id].config)
+    if path.is_dir():
+        files = [file.relative_to(path).as_posix() for file in path.rglob("*")]
+        return _open_folder(str(path.resolve()), files, path.joinpath)
+    if path.exists():
+        return _open_file(str(path.resolve()), path)
+    if not task_id.lower().endswith(SUFFIXES):
+        if found := _HUB_NAME.fullmatch(f"lca0503/{task_id}" if task_id.startswith(PUBLISHED_PREFIX) else task_id):
+            config = found["config"] or _USUAL_CONFIGS.get(found["name"])
+            return _open_hub(found["name"], config, found["revision"])
+        if "/" not in task_id:
+            hint = suggest(task_id, [*BENCHMARKS, *SAMPLES])
+            raise UserError(f"{task_id!r} is not a task's name, a local path or a Hub USER/NAME. {hint}")
+    raise UserError(f"{task_id}: no such file or folder. Check the path")
+
+
+def _open_file(name: str, path: Path) -> Source:
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise UserError(f"{path}: questions are read from JSONL or Parquet. Convert the file")
+    return Source(name, {"test": [str(path)]}, Path)
+
+
+def _open_hub(name: str, config: str | None, revision: str | None = None) -> Source:
+    dataset = hub.HubDataset(name, hub.resolve_commit(name, revision, "dataset"))
+    if hub.is_offline() and not dataset.has_cached_listing():
+        source = _open_unlisted(dataset, config)
+    else:
+        files = dataset.list_files()
+        if hub.is_offline() and (name, config) in _USUAL_CONFIGS.items() and CARD not in dataset.cached_files():
+            # `hf download --include` leaves the card out. These keep each configuration in a folder of its name.
+            files = [file for file in files if file != CARD]
+        source = _open_folder(name, files, dataset.fetch, config)
+    return replace(source, name=f"{name}:{config}" if config else name, revision=dataset.revision)
+
+
+def _open_unlisted(dataset: hub.HubDataset, config: str | None) -> Source:
+    """From a cache that `load_dataset` filled."""
+    name = dataset.name
+    card = _read_card(dataset.fetch) if dataset.may_exist(CARD) else ""
+    with _explaining_card(name):
+        splits = find_splits(name, dataset.cached_files(), card, config)
+        chosen = choose_config(name, card, config)
+        config_name = chosen.get("config_name") or config or "default"
+        sizes = declared_sizes(name, card, config_name) or dataset.loaded_sizes(config_name)
+    if not sizes:
+        raise dataset.lacks("the list of files")
+    source = _UnlistedSource(name, splits, dataset.fetch, dataset=dataset, sizes=sizes)
+    if unseen := sorted(sizes.keys() - splits.keys()):
+        # Either absent, or here under another name: `load_dataset` calls a lone questions.jsonl train.
+        counted = {split: _count_rows(source, split) for split in splits}
+        if sum(counted.values()) != sum(sizes.values()):
+            raise dataset.lacks(f"files for the split {', '.join(unseen)}")
+        source = replace(source, sizes=counted)
+    if "data_files" not in chosen:  # `load_dataset` then skips the files whose names it does not know
+        advice = hub.prefetch_advice(name, dataset.revision, "dataset")
+        warn(f"{name} does not declare its splits, so it may have more than the cached {', '.join(splits)}. {advice}")
+    return source
+
+
+def _count_rows(source: Source, split: str) -> int:
+    return sum(1 for file in source.splits[split] for _ in read_text(source.fetch(file)))
+
+
+def _open_folder(name: str, files: list[str], fetch: Callable[[str], Path], config: str | None = None) -> Source:
+    card = _read_card(fetch) if CARD in files else ""
+    with _explaining_card(name):
+        splits = find_splits(name, files, card, config)
+    if not splits:
+        raise UserError(f"{name} holds no JSONL or Parquet files. Give a dataset's folder, or one such file")
+    return Source(name, splits, fetch)
+
+
+def _read_card(fetch: Callable[[str], Path]) -> str:
+    return fetch(CARD).read_text(encoding="utf-8-sig", errors="replace")
+
+
+@contextmanager
+def _explaining_card(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError):
+        raise UserError(
+            f"{name}: `configs` or `dataset_info` in {CARD} is not in the Hub's format. Repair it"
+        ) from None

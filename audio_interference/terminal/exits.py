@@ -1,0 +1,60 @@
+"""How a script ends: each failure becomes one line and an exit code."""
+
+import errno
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from types import FrameType
+from typing import NoReturn
+
+from audio_interference.terminal.errors import UserError, describe
+from audio_interference.terminal.messages import say
+
+DEBUG_VARIABLE = "AUDIO_INTERFERENCE_DEBUG"
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which schedulers send. It unwinds the way Ctrl-C does."""
+
+
+def _terminate(number: int, frame: FrameType | None) -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a scheduler and a parent may both send it
+    raise Terminated
+
+
+def unwind_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
+
+
+def explain(error: Exception) -> str:
+    """The line that a failure gets, with what the code that it passed through had to add."""
+    if os.environ.get(DEBUG_VARIABLE):
+        traceback.print_exception(error)
+    cause = _cause(error)
+    return " ".join([cause if cause.endswith((".", "?")) else f"{cause}.", *getattr(error, "__notes__", [])])
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{error.filename or 'cannot write'}: {error.strerror}. Free some space and repeat the command"
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}. Check the path and its permissions"
+    return f"{describe(error)} (set {DEBUG_VARIABLE}=1 for the traceback)"
+
+
+def run_script(job: Callable[[], object]) -> None:
+    """Run a script's job, turning each failure into one line and a non-zero exit."""
+    unwind_on_sigterm()
+    try:
+        job()
+        sys.stdout.flush()
+    except KeyboardInterrupt as stop:
+        say(" ".join(["Stopped.", *getattr(stop, "__notes__", [])]))
+        sys.exit(143 if isinstance(stop, Terminated) else 130)
+    except Exception as error:
+        say(f"error: {explain(error)}")
+        sys.exit(1)

@@ -1,0 +1,34 @@
+"""Messages and progress. They go to standard error, since standard output is for results."""
+
+import functools
+import sys
+from typing import Any
+
+
+def say(message: str) -> None:
+    # Messages quote files and models, whose control characters must not drive the terminal.
+    text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
+    if "tqdm" in sys.modules:
+        sys.modules["tqdm"].tqdm.write(text, file=sys.stderr)
+    else:
+        print(text, file=sys.stderr)
+
+
+def warn(message: str) -> None:
+    say(f"warning: {message}")
+
+
+@functools.cache
+def warn_once(message: str) -> None:
+    warn(message)
+
+
+def progress(label: str, total: int, unit: str, done: int = 0, delay: float = 0) -> Any:
+    """A bar with time left. In a log file it is redrawn twice a minute."""
+    from tqdm import tqdm
+
+    interval = 0.2 if sys.stderr.isatty() else 30
+    return tqdm(
+        desc=label, total=total, initial=done, unit=f" {unit}", delay=delay,
+        mininterval=interval, miniters=1, smoothing=0, dynamic_ncols=True,
+    )  # fmt: skip
