@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from audio_interference.scoring.groups import CATEGORIES
-from tests.support.scripts import ROOT, read_rows, refusal, run, write_rows
+from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run, write_rows
 from tests.test_sweep import summary
 
 MODEL = ROOT / "tests/support/inference_known_effect.py"
@@ -188,3 +188,18 @@ def test_a_large_study_scored_in_two_processes_gives_the_same_figures(study, tmp
         sorted(tuple(row[key] for key in keys) for row in rows) for rows in (summary(tmp_path), summary(study) * 3)
     ]
     assert figures[0] == figures[1]
+
+
+def test_the_report_and_the_script_take_the_same_baselines(tmp_path):
+    def infer(name, *flags):
+        run(SIMULATED, "--task_id", "sample_arc", *flags, "--output_path", tmp_path / f"{name}.jsonl")
+
+    infer("plain")
+    infer("prompted", "--task_split", "noise", "--mitigate_prompt")
+    infer("warmer", "--task_split", "noise", "--temperature", 1)
+    gaps = run("report.py", "--input_dir", tmp_path).stderr
+    assert "prompted.jsonl is compared with a baseline that lacks its mitigation" in gaps
+    rates = {row["path"]: row["influence_rate"] for row in summary(tmp_path)}
+    for name, accepted in ("prompted.jsonl", True), ("warmer.jsonl", False):
+        done = run("influence_rate.py", "--input_path", tmp_path / name, "--target_path", tmp_path / "plain.jsonl")
+        assert ("differ in more than the audio" not in done.stderr) == bool(rates[name]) == accepted
