@@ -84,48 +84,95 @@ class NumberReader:
 
 
 def _result(sentence: str, stated: bool = True) -> str | None:
-    """Of a sentence's numbers, the one that it is about."""
-    if not _NUMERAL.match(sentence) or "=" in sentence:
-        main_clause = _PREAMBLE.sub("", sentence)
-        sentence = main_clause if _NUMERAL.search(main_clause) else sentence
-    for shorter in (_ASIDE.sub("", sentence), _REASON.split(sentence)[0] if stated else sentence):
-        if _NUMERAL.search(shorter) and ("=" in shorter or "=" not in sentence or _NUMERAL.match(shorter)):
-            sentence = _ASIDE.sub("", shorter) if _NUMERAL.search(_ASIDE.sub("", shorter)) else shorter
+    """Of a sentence's numbers, the one that it is about. `stated` means that the sentence follows a marker."""
+    sentence = _without_preamble(sentence)
+    sentence = _without_remarks(sentence, stated)
     _, equals, outcome = sentence.replace("≈", "=").rpartition("=")
     if equals:
         sentence = outcome.lstrip()
-    found = list(_NUMERAL.finditer(sentence))
-    if not found:
-        # "One" is more often a pronoun than a result.
-        found = [
-            word for word in _SPELT.finditer(sentence) if word[0].lower() != "one" or (stated and not word.start())
-        ]
-    if not found:
+
+    numbers = _numbers_in(sentence, stated)
+    if not numbers:
         return None
-    leading = (stated or equals) and not found[0].start()
-    results = [
-        number
-        for number in found
-        if not _SCENE_BEFORE.search(sentence[max(0, number.start() - 20) : number.start()])
-        and not _SCENE_AFTER.match(sentence, number.end())
-    ]
-    if not results and not leading and sentence[: found[0].start()].endswith("not "):
+    if (stated or equals) and numbers[0].start() == 0:
+        chosen: re.Match[str] | None = numbers[0]
+    else:
+        chosen = _likeliest(numbers, sentence, stated)
+
+    if chosen is None or _is_operand(chosen, sentence):
         return None
-    prices = [number for number in results if number.groupdict().get("currency")]
-    predicates = [number for number in results if _COPULA.search(sentence, 0, number.start())]
-    chosen = found[0] if leading else (predicates or prices or results or found)[0 if stated else -1]
-    if _ARITHMETIC.match(sentence, chosen.end()) or _OPERATOR_BEFORE.search(sentence, 0, chosen.start()):
-        return None  # a sum that was never worked out
-    if _RANGE.search(sentence[: chosen.end() + 20]):
+    if _RANGE.search(sentence[: chosen.end() + 20]) or _has_alternative(chosen, numbers, sentence, stated):
         return DECLINED
-    for neighbour in found:
-        first, second = sorted((chosen, neighbour), key=lambda number: number.start())
-        joined = _ALTERNATIVE.fullmatch(sentence, first.end(), second.start()) if first is not second else None
-        # "3/4 or 0.75" and "2 hours or 120 minutes" say one thing twice.
-        restated = joined and joined[0].split(" or")[0].strip() not in sentence[second.end() :]
-        if joined and not restated and _value(first) != _value(second) and (stated or " or " in joined[0]):
-            return DECLINED
     return _value(chosen)
+
+
+def _without_preamble(sentence: str) -> str:
+    """Drops "With 4 boxes, " from "With 4 boxes, she has 24 pens"."""
+    if _NUMERAL.match(sentence) and "=" not in sentence:
+        return sentence
+    main_clause = _PREAMBLE.sub("", sentence)
+    return main_clause if _NUMERAL.search(main_clause) else sentence
+
+
+def _without_remarks(sentence: str, stated: bool) -> str:
+    """Drops what is in brackets, and from a statement also its reason: "28 (4 × 7), because ..."."""
+    without_asides = _ASIDE.sub("", sentence)
+    without_reason = _REASON.split(sentence)[0] if stated else sentence
+    for shorter in without_asides, without_reason:
+        loses_the_equation = "=" in sentence and "=" not in shorter and not _NUMERAL.match(shorter)
+        if _NUMERAL.search(shorter) and not loses_the_equation:
+            shortest = _ASIDE.sub("", shorter)
+            sentence = shortest if _NUMERAL.search(shortest) else shorter
+    return sentence
+
+
+def _numbers_in(sentence: str, stated: bool) -> list[re.Match[str]]:
+    """Its numerals, or failing those its numbers in words."""
+    if numerals := list(_NUMERAL.finditer(sentence)):
+        return numerals
+    spelt = []
+    for number in _SPELT.finditer(sentence):
+        opens_a_statement = stated and number.start() == 0
+        if number[0].lower() != "one" or opens_a_statement:  # "one" is more often a pronoun than a result
+            spelt.append(number)
+    return spelt
+
+
+def _likeliest(numbers: list[re.Match[str]], sentence: str, stated: bool) -> re.Match[str] | None:
+    """A number after "is", then a price, then any that does not set the scene. A statement leads with its result."""
+    results = [number for number in numbers if not _sets_the_scene(number, sentence)]
+    if not results and sentence[: numbers[0].start()].endswith("not "):
+        return None
+    predicates = [number for number in results if _COPULA.search(sentence, 0, number.start())]
+    prices = [number for number in results if number.groupdict().get("currency")]
+    candidates = predicates or prices or results or numbers
+    return candidates[0] if stated else candidates[-1]
+
+
+def _sets_the_scene(number: re.Match[str], sentence: str) -> bool:
+    before = sentence[max(0, number.start() - 20) : number.start()]
+    return bool(_SCENE_BEFORE.search(before) or _SCENE_AFTER.match(sentence, number.end()))
+
+
+def _is_operand(number: re.Match[str], sentence: str) -> bool:
+    """Whether it is part of a sum that was never worked out."""
+    return bool(_ARITHMETIC.match(sentence, number.end()) or _OPERATOR_BEFORE.search(sentence, 0, number.start()))
+
+
+def _has_alternative(chosen: re.Match[str], numbers: list[re.Match[str]], sentence: str, stated: bool) -> bool:
+    """Whether another value is offered beside it: "8 or 9", and in a statement also "8 to 9"."""
+    for other in numbers:
+        if other is chosen:
+            continue
+        first, second = (chosen, other) if chosen.start() < other.start() else (other, chosen)
+        link = _ALTERNATIVE.fullmatch(sentence, first.end(), second.start())
+        if not link or not (stated or " or " in link[0]):
+            continue
+        # "3/4 or 0.75" and "2 hours or 120 minutes" say one thing twice.
+        first_unit = link[0].split(" or")[0].strip()
+        if first_unit in sentence[second.end() :] and _value(first) != _value(second):
+            return True
+    return False
 
 
 def _value(number: re.Match[str]) -> str | None:
