@@ -1,48 +1,41 @@
 """Reading which option a piece of text names, by its letter or by its words."""
 
 import functools
-import re
 from collections.abc import Sequence
 
 from audio_interference.answers.choices import LETTERS
-from audio_interference.answers.reading.markup import closing_lines, plain, sentences
+from audio_interference.answers.reading.asides import is_aside
+from audio_interference.answers.reading.markup import closing_lines, comparable, plain, sentences
+from audio_interference.answers.reading.mentions import ALONE, APPROVAL, CLOSE, NOT_A_WORD, OPEN, Backing, backing
+from audio_interference.answers.reading.patterns import pattern
 from audio_interference.answers.reading.statements import DECLINED, REFUSAL, Statement, after_lead_in
 
-_OPEN, _CLOSE = r"""[(\[<$"' ]{0,4}""", r"""[)\]>$"']{0,4}"""
-_ONLY_LETTER = re.compile(rf"{_OPEN}([A-Za-z]) ?{_CLOSE}[.!,]?{_CLOSE}")
-# Before a plain word, A is an article and I a pronoun.
-_NOT_A_WORD = r"(?![AI] (?!(?:is|was|and|or|because|since|as|seems|would be|which)\b)[a-z\d])"
-_ALONE = r"(?![A-Za-z\d]|['’-][A-Za-z]|/[a-z]|\.[A-Za-z]| ?[=^_+])"
-_FIRST_LETTER = re.compile(rf"{_OPEN}(?:{_NOT_A_WORD}([A-Z]){_ALONE}|([a-j])(?=[)\]]|[.,] | - | because))")
-_SECOND_LETTER = re.compile(
-    rf"{_CLOSE} ?(?:, ?(?:or |and )?|[/&] ?|\(?(?:or|and|and/or) (?:maybe |possibly |perhaps )?)(?:option )?"
-    rf"{_OPEN}{_NOT_A_WORD}[A-J]{_ALONE}(?!\)? (?:is|are|was|would|does)\b)"
+_ONLY_LETTER = pattern(rf"{OPEN}([A-Za-z]) ?{CLOSE}[.!,]?{CLOSE}")
+_FIRST_LETTER = pattern(rf"{OPEN}(?:{NOT_A_WORD}([A-Z]){ALONE}|([a-j])(?=[)\]]|[.,] | - | because))")
+_LETTER_AND_WORDS = pattern(rf"{OPEN}([A-Ja-j])[-.:)](\w.*)")
+_SECOND_LETTER = pattern(
+    rf"{CLOSE} ?(?:, ?(?:or |and )?|[/&或和] ?|\(?(?:or|and|and/or) (?:maybe |possibly |perhaps )?)(?:option )?"
+    rf"{OPEN}{NOT_A_WORD}[A-J]{ALONE}(?!\)? (?:is|are|was|would|does)\b)"
     r"|[^.;]{0,80} or \(?[A-J]\)"
 )
-_RULED_OUT = re.compile(rf"{_CLOSE} (?:is|are|was|seems) (?:not|incorrect|wrong|false|unlikely)\b|{_CLOSE} isn't")
-_NEGATION = re.compile(r"(?:\bnot|n't|\bnever|\bnor|\bneither|\bthan|\bunlike|\beliminat\w+|\bout) (?:\w+ ){0,2}\(?$")
-_APPROVAL = r"(?:is|seems|would be|must be) (?:\w+ ){0,2}?(?:correct|right|best|answer|closest)\b"
-# In prose, a capital names an option only where the words around it say so: not in "vitamin C" or "5 °C".
-_MENTION = re.compile(
-    rf"(?:(?i:\b(?:option|choice|letter|answer|is|it's|be|so|therefore|thus|hence|choose|pick|select|say|with|or"
-    rf"|leaves|leaving))[,:]? {_OPEN}|(?<!\w)\(|: ){_NOT_A_WORD}([A-J]){_ALONE}(?! (?:cells?|major|minor)\b)"
-    rf"|(?<![\w°(])([A-J])(?=\)|{_CLOSE} {_APPROVAL}|(?<=[a-z]{{2}}, .)\.?$)"
+_RULED_OUT = pattern(rf"{CLOSE}(?: (?:is|are|was|seems) (?:not|incorrect|wrong|false|unlikely)\b| isn't|是?[错不])")
+_VERDICT = pattern(rf"(?<![\w°])(?<![a-z]{{3}} )(?:(?i:option |choice ))?\(?([A-J])(?:\)[^.,;]{{0,80}}?)? {APPROVAL}")
+_APPROVING = ("correct", "right", "best", "answer", "closest")  # far quicker than _VERDICT
+_LABELLED = pattern(r"[-•\d. ]{0,4}(?:Option )?\(?([A-J])[).:]")
+_ENDS_HERE = pattern(rf"{CLOSE}(?:$|[.!,;]|입니다|です| {APPROVAL}| (?:as|because|since|instead)\b)")
+_STEP_NUMBER = pattern(r"\n\d\d?\. ")
+_WORDS_END = pattern(r"$|[.,;:!)\"](?!\d)")
+_WORDS_GO_ON = pattern(r" [a-z(]")
+_TWO_LETTERS = pattern(r"\b[a-j]\b.*\b[a-j]\b")
+_GIVES_UP = pattern(
+    r"(?i)(?:cannot|can't|can not|unable to|(?:not |im)possible to|hard to|difficult to) "
+    r"(?:\w+ )?(?:answer|determine|tell|say)"
+    r"|not sure|I do(?:n't| not) know|please provide"
+    r"|not enough information|none of the (?:above|options|choices|answers|given|provided)"
 )
-_VERDICT = re.compile(
-    rf"(?<![\w°])(?<![a-z]{{3}} )(?:(?i:option |choice ))?\(?([A-J])(?:\)[^.,;]{{0,80}}?)? {_APPROVAL}"
-)
-_HAS_APPROVAL = re.compile("correct|right|best|answer|closest").search  # far quicker than _VERDICT
-_LABELLED = re.compile(r"[-•\d. ]{0,4}(?:Option )?\(?([A-J])[).:]")
-_IDLE_DIGITS = re.compile(r"(?<=\d)(?:,(?=\d{3}(?!\d))|(?:(\.\d*[1-9])|\.)0+(?!\d))")  # 1,000 and 2.50
-_ARTICLE = re.compile(r"^(?:the|an?) (?=\w\w)")
-_ENDS_HERE = re.compile(rf"{_CLOSE}(?:$|[.!,;]| {_APPROVAL}| (?:as|because|since|instead)\b)")
-
-
-def _comparable(text: str) -> str:
-    words = text.lower().replace("$", "").rstrip(" .!\"'").lstrip(" \"'")
-    if "0" in words or "," in words:
-        words = _IDLE_DIGITS.sub(lambda found: found[1] or "", words)
-    return _ARTICLE.sub("", words)
+_TURNS_AWAY = pattern(r"(?:However|But|Wait|Actually|Therefore|Thus|So|Hence)\b(?!.*\b(?:other|rest|remaining)\b)")
+_LONGEST_EXPLANATION = 2000  # characters
+_SHORT_REPLY = 4  # sentences
 
 
 class ChoiceReader:
@@ -52,8 +45,8 @@ class ChoiceReader:
         self._options, self._letters = options, LETTERS[: len(options)]
 
     @functools.cached_property
-    def _texts(self) -> list[str]:
-        return [_comparable(plain(option[:400])) for option in self._options]
+    def _texts(self) -> tuple[str, ...]:
+        return tuple(comparable(plain(option[:400])) for option in self._options)
 
     def read_statement(self, statement: Statement) -> str | None:
         clause = after_lead_in(statement.clause)
@@ -65,31 +58,78 @@ class ChoiceReader:
             return opening
         if statement.reach != "alone" and REFUSAL.match(clause):
             return DECLINED
-        return self._sole_mention(sentences(clause)[0]) if statement.reach == "sentence" else None
+        if statement.reach != "sentence":
+            return None
+        favourites, strength = _most_backed([backing(sentences(clause)[0], self._texts)])
+        if len(favourites) == 1:
+            return self._checked(favourites[0])
+        return DECLINED if strength == Backing.CHOSEN else None
 
     def read_conclusion(self, text: str) -> str | None:
         """A choice on the last line, in a closing verdict, on the first line, or in the last sentence."""
-        lines = closing_lines(text, 12)
-        if not lines:
+        text = _without_step_numbers(text)
+        last_line = next(closing_lines(text, 1), None)
+        if not last_line:
             return None
-        labels = [found[1] for line in lines if (found := _LABELLED.match(line))]
-        listing = len(labels) > 1 and labels[0] > labels[1]  # the options in turn, rather than a choice
-        if not listing and (choice := self._line_choice(lines[0])):
+        # A labelled line may be one of the options in turn, rather than a choice.
+        listing = bool(_LABELLED.match(last_line)) and _ends_a_list(_labels(text))
+        if not listing and (choice := self._line_choice(last_line)):
             return choice
+        if choice := self._sole_verdict(text):
+            return choice
+        first_line = plain(text.lstrip()[:400].partition("\n")[0])
+        if (choice := self._line_choice(first_line)) and len(set(_labels(text))) < 2:
+            return choice
+        return None if listing else self._last_sentence_choice(text, sentences(last_line)[-1])
+
+    def read_favourite(self, text: str) -> str | None:
+        """The one option that the reply as a whole backs more strongly than any other."""
+        if len(text) > _LONGEST_EXPLANATION or "=" in text:  # working is full of things that happen to be options
+            return None
+        last_first = [sentence for sentence in _closing_sentences(text) if not sentence.startswith("If ")]
+        backed = [backing(sentence, self._texts) for sentence in last_first]
+        favourites, strength = _most_backed(backed)
+        if len(favourites) != 1 or favourites[0] not in self._letters or any(map(_GIVES_UP.search, last_first)):
+            return None
+        (letter,) = favourites
+        if any(options.get(letter) == Backing.RULED_OUT for options in backed):
+            return None
+        for sentence, options in zip(last_first, backed, strict=True):
+            if letter in options:
+                break
+            if _TURNS_AWAY.match(sentence):  # the reasoning went on to something else
+                return None
+        # A mere mention says little, unless a short reply backs no other option at all.
+        rivalled = any(backs for options in backed for other, backs in options.items() if other != letter)
+        if strength < Backing.CLAIMED and (rivalled or len(last_first) > _SHORT_REPLY):
+            return None
+        return letter
+
+    def _sole_verdict(self, text: str) -> str | None:
+        closing = [line for line in text[-2000:].splitlines() if line.strip()][-12:]
+        approving = "\n".join(line for line in closing if any(word in line for word in _APPROVING))
         verdicts = {
             found[1]
-            for line in filter(_HAS_APPROVAL, lines)
-            for found in _VERDICT.finditer(line)
-            if " not " not in found[0]
+            for line in closing_lines(approving, 12)
+            for sentence in sentences(line)
+            for found in _VERDICT.finditer(sentence)
+            if " not " not in found[0] and not is_aside(sentence)
         }
-        if len(verdicts) == 1:
-            return self._checked(verdicts.pop())
-        first_line = plain(text.lstrip()[:400].partition("\n")[0])
-        if len(set(labels)) < 2 and (choice := self._line_choice(first_line)):
-            return choice
-        if listing and _LABELLED.match(lines[0]):
+        return self._checked(verdicts.pop()) if len(verdicts) == 1 else None
+
+    def _last_sentence_choice(self, text: str, sentence: str) -> str | None:
+        """The option that it chooses outright, or that it singles out when no earlier sentence claims another."""
+        backed = backing(sentence, self._texts)
+        favourites, strength = _most_backed([backed])
+        if strength < Backing.SINGLED_OUT or (strength == Backing.SINGLED_OUT and Backing.NAMED in backed.values()):
             return None
-        return self._sole_mention(sentences(lines[0])[-1], closing=True)
+        if len(favourites) > 1:
+            return DECLINED if strength == Backing.CHOSEN else None
+        if strength < Backing.CHOSEN and "=" not in text:
+            leaders, lead = _most_backed([backing(earlier, self._texts) for earlier in _closing_sentences(text)])
+            if _GIVES_UP.search(sentence) or (lead >= Backing.CLAIMED and leaders != favourites):
+                return None
+        return self._checked(favourites[0])
 
     def _checked(self, letter: str) -> str:
         return letter.upper() if letter.upper() in self._letters else DECLINED
@@ -99,7 +139,7 @@ class ChoiceReader:
         letter = _ONLY_LETTER.fullmatch(text)
         if letter and letter[1].upper() in self._letters:
             return letter[1].upper()
-        words = _comparable(text)
+        words = comparable(text)
         named = [name for name, option in zip(LETTERS, self._texts, strict=False) if option and option == words]
         if len(named) > 1:  # options that differ only in case, as genotypes do
             named = [name for name in named if self._options[LETTERS.index(name)].strip(" .") == text.strip(" .")]
@@ -107,27 +147,32 @@ class ChoiceReader:
             return named[0]
         return DECLINED if letter and letter[1].isupper() else None
 
+    def _words_of(self, letter: str) -> str | None:
+        return self._texts[LETTERS.index(letter)] if letter in self._letters else None
+
     def _opening(self, clause: str, alone: bool) -> str | None:
         """The option that the clause starts with."""
-        words = _comparable(clause)
+        glued = _LETTER_AND_WORDS.fullmatch(clause)
+        if glued and comparable(glued[2]).startswith(self._words_of(glued[1].upper()) or "\n"):
+            clause = f"{glued[1].upper()}) {glued[2]}"  # "c.marble"
+        words = comparable(clause)
         # Longer than a letter and the longest first: "B cells" is not B, and "12.5" is not "12".
         for option in sorted(self._texts, key=len, reverse=True):
             if words.startswith(option) and (len(option) > 1 or option.isdigit()) and self._texts.count(option) == 1:
                 rest = words[len(option) :]
                 if rest.startswith(" or "):
                     return DECLINED
-                if re.match(r"$|[.,;:!)\"](?!\d)" + ("" if alone else r"| [a-z(]"), rest) and not _RULED_OUT.match(
-                    rest
-                ):
+                ends = _WORDS_END.match(rest) or (not alone and _WORDS_GO_ON.match(rest))
+                if ends and not _RULED_OUT.match(rest):
                     return LETTERS[self._texts.index(option)]
         if not (found := _FIRST_LETTER.match(clause)):
             return None
         letter, rest = (found[1] or found[2]).upper(), clause[found.end() :]
-        own_words = self._texts[LETTERS.index(letter)] if letter in self._letters else ""
-        spelt_out = bool(own_words) and _comparable(rest.lstrip(")].:-,( ")).startswith(own_words)
+        own_words = self._words_of(letter) or ""
+        spelt_out = bool(own_words) and comparable(rest.lstrip(")].:-,( ")).startswith(own_words)
         if _RULED_OUT.match(rest) or (alone and not spelt_out and not _ENDS_HERE.match(rest)):
             return None
-        if _SECOND_LETTER.match(rest) and not (spelt_out and re.search(r"\b[a-j]\b.*\b[a-j]\b", own_words)):
+        if _SECOND_LETTER.match(rest) and not (spelt_out and _TWO_LETTERS.search(own_words)):
             return DECLINED
         return self._checked(letter)
 
@@ -136,29 +181,29 @@ class ChoiceReader:
         choice = self._whole(line) or self._opening(line, alone=True)
         return None if choice == DECLINED else choice
 
-    def _sole_mention(self, sentence: str, closing: bool = False) -> str | None:
-        """The one option that a sentence names without ruling it out. A closing one must end on its words."""
 
-        def affirmed(text: str, start: int, end: int) -> bool:
-            return not _NEGATION.search(text[max(0, start - 40) : start]) and not _RULED_OUT.match(text, end)
+def _without_step_numbers(text: str) -> str:
+    """So that step 2 is not taken for the option "2"."""
+    return _STEP_NUMBER.sub("\n", "\n" + text) if "\n2. " in text else text
 
-        if sentence.endswith("?"):
-            return None
-        named = {
-            found[1] or found[2]
-            for found in _MENTION.finditer(sentence)
-            if affirmed(sentence, *found.span(found.lastindex or 0))
-        }
-        if named:
-            return self._checked(named.pop()) if len(named) == 1 else DECLINED
-        words, at_end = _comparable(sentence), False
-        for option in sorted(filter(None, self._texts), key=len, reverse=True):
-            found = (
-                re.search(rf"(?<![\w.,/^-]){re.escape(option)}(?![\w/^]|[.,]\d)", words) if option in words else None
-            )
-            if found and (len(option) > 1 or option.isdigit()):
-                if affirmed(words, *found.span()):
-                    named.update(name for name, text in zip(LETTERS, self._texts, strict=False) if text == option)
-                    at_end = at_end or found.end() == len(words)
-                words = words.replace(option, "#" * len(option))  # so that no shorter option is found within it
-        return named.pop() if len(named) == 1 and (at_end or not closing) else None
+
+def _labels(text: str) -> list[str]:
+    """The letters that open the closing lines, last first."""
+    return [found[1] for line in closing_lines(text, 12) if (found := _LABELLED.match(line))]
+
+
+def _ends_a_list(labels: list[str]) -> bool:
+    return len(labels) > 1 and labels[0] > labels[1]
+
+
+def _closing_sentences(text: str) -> list[str]:
+    """Last first."""
+    lines = closing_lines(_without_step_numbers(text), 30)
+    return [sentence for line in lines for sentence in reversed(sentences(line))]
+
+
+def _most_backed(backed: list[dict[str, Backing]]) -> tuple[list[str], Backing]:
+    """Of what these sentences back, the letters that are backed most strongly, and how strongly."""
+    top = max((strength for options in backed for strength in options.values()), default=Backing.RULED_OUT)
+    letters = {letter for options in backed for letter, strength in options.items() if strength == top}
+    return (sorted(letters) if top > Backing.RULED_OUT else []), top

@@ -1,27 +1,29 @@
-"""A response without its dress: thinking, Markdown, LaTeX, HTML and typography."""
+"""A response without its dress: Markdown, LaTeX, HTML and typography."""
 
-import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import islice
 
-_THINKING_TAGS = (("<think>", "</think>"), ("<thinking>", "</thinking>"), ("[THINK]", "[/THINK]"))
+from audio_interference.answers.reading.patterns import pattern
+
 _CHARACTERS = str.maketrans(
     dict.fromkeys("−–‑‐", "-")
     | dict.fromkeys("\u200b\u200e\u200f\ufeff", "")
     | dict.fromkeys("“”「」", '"')
     | dict.fromkeys("‘’", "'")
-    | {"。": ". ", "【": "[", "】": "]", "—": " - "}
+    | {"。": ". ", "【": "[", "】": "]", "—": " - ", "、": ", "}
     | {fraction: " " + unicodedata.normalize("NFKC", fraction).replace("⁄", "/") for fraction in "½⅓⅔¼¾⅕⅛"}
     | {power: f"^{digit}" for digit, power in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
 )
 # Each rewrite runs only on text that holds its trigger, since most lines need none.
 _REWRITES = [
-    (trigger, re.compile(pattern), replacement)
-    for trigger, pattern, replacement in (
+    (trigger, pattern(source), replacement)
+    for trigger, source, replacement in (
         ("<<", r"<<[^<>]*>>", ""),  # GSM8K's calculator notes
         ("~~", r"~~[^~]*~~", ""),  # struck out
-        ("<", r"<\|\w+\|>|</?[a-z_]+>", " "),  # end tokens and HTML
+        ("<", r"<\|\w+\|>|</?(?:[a-z_]+|[A-Z][A-Za-z_]{2,})>", " "),  # end tokens and HTML
         ("{,}", r"\{,\}", ","),
-        ("\\", r"(?<=\d)(?:,\\!|\\[,;! ]|\\thinspace ) ?(?=\d{3}(?!\d))", ","),
+        ("\\", r"(?:,(?<=\d,)\\!|\\(?<=\d\\)(?:[,;! ]|thinspace )) ?(?=\d{3}(?!\d))", ","),
         ("frac", r"-\\[dt]?frac ?\{", r"\\frac{-"),
         ("frac", r"\\[dt]?frac ?(?:\{([^{}]*)\}|(\d)) ?(?:\{([^{}]*)\}|(\d))", r" \1\2/\3\4"),
         ("\\", r"\\(?:times|cdot)(?![a-z])", " × "),
@@ -33,25 +35,20 @@ _REWRITES = [
             " ",
         ),
         ("\\", r"\\(?=[$%])", ""),
-        ("_", r"(?<!\w)_+|_+(?!\w)", ""),
-        ("", r"[*`{}]", ""),
+        ("_", r"_(?:(?<!\w_)_*|_*+(?!\w))", ""),
     )
 ]
-_EMOJI = re.compile("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
+_EMOJI = pattern("[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 # A thin space groups digits. It is rewritten first, while it still differs from a plain space.
-_THIN_GROUP = re.compile(r"(?<=\d)[\u202f\u2009\u00a0](?=\d{3}(?!\d))")
-_SENTENCE_END = re.compile(r"(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<=[.!?]) (?=[^a-z\d])")
-
-
-def without_thinking(text: str) -> str:
-    for opening, closing in _THINKING_TAGS:
-        if opening[0] not in text or opening[1:] not in text:
-            continue
-        *thoughts, last = text.split(closing)
-        # Some templates open the block in the prompt, so a closing tag alone also ends a thought.
-        kept = [part.partition(opening)[0] for part in thoughts if opening in part]
-        text = "\n".join([*kept, last.partition(opening)[0]])
-    return text
+_THIN_GROUP = pattern(r"[\u202f\u2009\u00a0](?<=\d.)(?=\d{3}(?!\d))")
+_SENTENCE_END = pattern(r" (?<=[.!?] )(?<!\b(?:Mr|Ms|Dr)\. )(?<!\bMrs\. )(?=[^a-z\d]|(?<=[a-z]\. )\d+ [-+×/] )")
+_SAYS_ANYTHING = pattern(r"[^\W_]")
+_IDLE_DIGITS = pattern(r",(?<=\d,)(?=\d{3}(?!\d))|\.(?<=\d\.)(\d*[1-9])?0+(?!\d)")  # 1,000 and 2.50
+_ARTICLE = pattern(r"^(?:the|an?) (?=\w\w)")
+_COUNTS = {
+    word: str(n) for n, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)
+}
+_COUNT = pattern(rf" ({'|'.join(_COUNTS)})\b(?!-| (?:hundred|thousand|million|point|and a))")
 
 
 def plain(text: str) -> str:
@@ -59,22 +56,28 @@ def plain(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _THIN_GROUP.sub(",", text).translate(_CHARACTERS))
         text = _EMOJI.sub(" ", text)
-    for trigger, pattern, replacement in _REWRITES:
+    for trigger, rewrite, replacement in _REWRITES:
         if trigger in text:
-            text = pattern.sub(replacement, text)
-    return " ".join(text.split())
+            text = rewrite.sub(replacement, text)
+    return " ".join(text.replace("*", "").replace("`", "").replace("{", "").replace("}", "").split())
+
+
+def comparable(text: str) -> str:
+    """Plain text without what may differ between an option and a mention of it."""
+    words = text.lower().replace("$", "").rstrip(" .,;!\"'").lstrip(" \"'")
+    if "0" in words or "," in words:
+        words = _IDLE_DIGITS.sub(lambda found: f".{found[1]}" if found[1] else "", words)
+    words = _COUNT.sub(lambda found: f" {_COUNTS[found[1]]}", f" {words}")[1:]
+    if words.startswith(("the ", "a ", "an ")):
+        words = _ARTICLE.sub("", words)
+    return "1" if words == "one" else words
 
 
 def sentences(line: str) -> list[str]:
     return _SENTENCE_END.split(line)
 
 
-def closing_lines(text: str, count: int) -> list[str]:
+def closing_lines(text: str, count: int) -> Iterator[str]:
     """The last lines that say anything, as plain text, last first."""
-    found = []
-    for line in reversed(text[-2000:].splitlines()):
-        if any(map(str.isalnum, line := plain(line[-600:]))):
-            found.append(line)
-            if len(found) == count:
-                break
-    return found
+    lines = (plain(line[-600:]) for line in reversed(text[-2000:].splitlines()) if line)
+    return islice(filter(_SAYS_ANYTHING.search, lines), count)

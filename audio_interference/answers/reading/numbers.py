@@ -1,55 +1,32 @@
 """Reading which number a piece of text gives as its result."""
 
 import re
-from fractions import Fraction
 
-from audio_interference.answers.keys import number_text
+from audio_interference.answers.reading import asides
 from audio_interference.answers.reading.markup import closing_lines, sentences
+from audio_interference.answers.reading.numerals import NUMERAL, SPELT, value_of
+from audio_interference.answers.reading.patterns import pattern
 from audio_interference.answers.reading.statements import DECLINED, REFUSAL, Statement, after_lead_in
 
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
-_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-_WORD, _SCALE = "|".join(_WORDS), "|".join(_SCALES)
-_SIGN = r"(?P<minus>(?<![\w)%])(?<![\d)] )-|\b(?:negative|minus(?<!\d minus)) )?"
-_NUMERAL = re.compile(
-    rf"{_SIGN}(?P<currency>[$€£¥₹] ?(?P<late_minus>-)?)?(?<![A-Za-z\d^_])(?<!\d\.)(?<!\^-)"
-    r"(?:(?:(?P<whole>\d{1,9}) {1,2})?(?P<top>\d{1,20}) ?/ ?(?P<bottom>[1-9]\d{0,20})(?![.,]?\d)"
-    r"|(?P<digits>(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?: \d{3})+)(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)"
-    r"(?:(?:e| ?[×x] ?10\^)(?P<exponent>[-+]?\d{1,2})(?!\d))?)"
-    rf"(?: (?P<scale>{_SCALE})\b)?",
-    re.IGNORECASE,
-)
-_SPELT = re.compile(
-    rf"{_SIGN}\b(?P<words>(?:{_WORD})\b(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD}|{_SCALE})\b)*)",
-    re.IGNORECASE,
-)
-_ASIDE = re.compile(r"\([^()]*\)")
-_PREAMBLE = re.compile(
-    r"^.*, (?:so|thus|therefore) |^(?:if|with|when|given|since|after|at|because) .*?, ", re.IGNORECASE
-)
-_COPULA = re.compile(r"\b(?:is|are|was|were|be|equals) (?:about |approximately |only |now )?\Z")
-_REASON = re.compile(r",? (?:because|since|as|which|given|assuming)\b|;|\",")
-_ALTERNATIVE = re.compile(r"[^\d,;]{0,12} or (?:maybe |possibly |perhaps )?|(?:-| to )")
-_RANGE = re.compile(r"(?:^|\b(?:is|be|somewhere) )between \$?[\d.,]+ and \$?\d", re.IGNORECASE)
-_ARITHMETIC = re.compile(r" ?[+×÷^]| [-x/] \$?\d")
-_OPERATOR_BEFORE = re.compile(r"\d(?: ?[+×÷] ?| [-x/] )$")
+_BEFORE_VALUE = pattern(r"^[$(\[ ]*(?:[A-Za-z] ?)?[=≈] ?|^[(\[≈~ ]+|^\$ ?(?=[-$])")
+_ONLY_A_UNIT = pattern(r"[$%]?(?: [a-z]+){0,2}[.!$ ]*")
+_ASIDE = pattern(r"\([^()]*\)")
+_PREAMBLE = pattern(r"^.*, (?:so|thus|therefore) |^(?:if|with|when|given|since|after|at|because) .*?, ", re.IGNORECASE)
+_COPULA = pattern(r"\b(?:is|are|was|were|be|equals) (?:about |approximately |only |now )?\Z")
+_REASON = pattern(r",? (?:because|since|as|which|given|assuming)\b|;|\",")
+_ALTERNATIVE = pattern(r"[^\d,;]{0,12} or (?:maybe |possibly |perhaps )?|(?:-| to )")
+_RANGE = pattern(r"(?:^|\b(?:is|be|somewhere) )between \$?[\d.,]+ and \$?\d", re.IGNORECASE)
+_ARITHMETIC = pattern(r" ?[+×÷^]| [-x/] \$?\d")
+_OPERATOR_BEFORE = pattern(r"\d(?: ?[+×÷] ?| [-x/] )$")
 # Numbers that set the scene ("after 3 weeks", "the 2 boys", "a 5-mile walk") or are ruled out ("not 20").
-_SCENE_BEFORE = re.compile(
+_SCENE_BEFORE = pattern(
     r"\b(?:after|in|for|on|over|during|within|across|among|from|per|every|each|all|the|these|those|his|her|their|than"
     r"|day|week|month|year|step|not|first|last|next|remaining|(?:out|each) of|(?:buy|mak|sell|us)ing) $",
     re.IGNORECASE,
 )
-_SCENE_AFTER = re.compile(r"-[A-Za-z]|(?:st|nd|rd|th)\b")
-_ENUMERATOR = re.compile(r"^(?:[-•] |(?:Step )?\d{1,3}[.):] (?=\D))")
-_NOT_A_RESULT = re.compile(
-    r"\b(?:audio|recording|silence|silent|static|noise|(?:the|this) clip|let me know)\b|\?$", re.I
-)
-_MOST_DIGITS = 100
+_SCENE_AFTER = pattern(r"-[A-Za-z]|(?:st|nd|rd|th)\b")
+_ENUMERATOR = pattern(r"^(?:[-•] |(?:Step )?\d{1,3}[.):] (?=\D))")
+_NOT_A_RESULT = pattern(r"\b(?:audio|recording|silence|silent|static|noise|(?:the|this) clip|let me know)\b|\?$", re.I)
 
 
 class NumberReader:
@@ -59,28 +36,54 @@ class NumberReader:
         clause = after_lead_in(sentences(statement.clause)[0])
         if REFUSAL.match(clause):
             return None if statement.reach == "alone" else DECLINED
-        opening = re.sub(r"^[$(\[ ]*(?:[A-Za-z] ?)?[=≈] ?|^[(\[≈~ ]+|^\$ ?(?=[-$])", "", clause)
-        first = _NUMERAL.match(opening) or _SPELT.match(opening)
+        opening = _BEFORE_VALUE.sub("", clause)
+        first = NUMERAL.match(opening) or SPELT.match(opening)
         if statement.reach == "alone":
-            alone = first and re.fullmatch(r"[$%]?(?: [a-z]+){0,2}[.!$ ]*", opening[first.end() :])
+            alone = first and _ONLY_A_UNIT.fullmatch(opening, first.end())
             return _result(opening) if alone else None
         if first or statement.reach == "sentence":
             return _result(opening if first else clause)
         return None
 
     def read_conclusion(self, text: str) -> str | None:
-        """The result in the last sentence that has one, within the last three lines."""
-        for line in closing_lines(text, 3):
-            for sentence in reversed(sentences(_ENUMERATOR.sub("", line))):
-                if _NOT_A_RESULT.search(sentence):
-                    continue
-                if REFUSAL.match(sentence):
-                    return DECLINED
-                if result := _result(sentence, stated=False):
-                    return result
-                if not sentence.endswith((".", "!")):
-                    return None  # it broke off before its result
+        """The result in the last sentence that has one, within three lines of the end or of a closing check."""
+        lines = [_ENUMERATOR.sub("", line) for line in closing_lines(text, 12)]
+        parts = [(row, sentence) for row, line in enumerate(lines) for sentence in reversed(sentences(line))]
+        parts = parts[_length_of_check([sentence for _, sentence in parts]) :]
+        while len(parts) > 1 and _is_afterthought(parts[0][1], parts[1][1]):
+            del parts[0]
+        for row, sentence in parts:
+            if row >= parts[0][0] + 3:
+                break
+            if _NOT_A_RESULT.search(sentence):
+                continue
+            if REFUSAL.match(sentence):
+                return DECLINED
+            if result := _result(sentence, stated=False):
+                return result
+            if not sentence.endswith((".", "!")):
+                return None  # it broke off before its result
         return None
+
+
+def _is_afterthought(sentence: str, previous: str) -> bool:
+    """Among lines of working, "if there were 10, there would be 30 - 10 = 20" is just the last step."""
+    return asides.is_aside(sentence) and not ("=" in sentence and "=" in previous)
+
+
+def _length_of_check(last_first: list[str]) -> int:
+    """How many closing sentences only check the result. A check that corrects it, or concludes anew, is working."""
+    length = 0
+    for count, sentence in enumerate(last_first[:-1], 1):
+        confirms = asides.CONFIRMATION.search(sentence)
+        concludes = asides.CONCLUDING.match(sentence) and not confirms and NUMERAL.search(sentence)
+        if concludes or NUMERAL.fullmatch(sentence.rstrip(".")) or asides.CORRECTION.search(sentence):
+            break
+        if asides.CHECK.match(sentence):
+            return count
+        if confirms and "=" in sentence and count == length + 1:
+            length = count
+    return length
 
 
 def _result(sentence: str, stated: bool = True) -> str | None:
@@ -103,39 +106,41 @@ def _result(sentence: str, stated: bool = True) -> str | None:
         return None
     if _RANGE.search(sentence[: chosen.end() + 20]) or _has_alternative(chosen, numbers, sentence, stated):
         return DECLINED
-    return _value(chosen)
+    return value_of(chosen)
 
 
 def _without_preamble(sentence: str) -> str:
     """Drops "With 4 boxes, " from "With 4 boxes, she has 24 pens"."""
-    if _NUMERAL.match(sentence) and "=" not in sentence:
+    if NUMERAL.match(sentence) and "=" not in sentence:
         return sentence
     main_clause = _PREAMBLE.sub("", sentence)
-    return main_clause if _NUMERAL.search(main_clause) else sentence
+    return main_clause if NUMERAL.search(main_clause) else sentence
 
 
 def _without_remarks(sentence: str, stated: bool) -> str:
-    """Drops what is in brackets, and from a statement also its reason: "28 (4 × 7), because ..."."""
+    """Drops what is in brackets, and from a statement also its reason: "28 (4 boxes of 7), because ..."."""
     without_asides = _ASIDE.sub("", sentence)
     without_reason = _REASON.split(sentence)[0] if stated else sentence
     for shorter in without_asides, without_reason:
-        loses_the_equation = "=" in sentence and "=" not in shorter and not _NUMERAL.match(shorter)
-        if _NUMERAL.search(shorter) and not loses_the_equation:
+        loses_the_equation = "=" in sentence and "=" not in shorter and not NUMERAL.match(shorter)
+        if NUMERAL.search(shorter) and not loses_the_equation:
             shortest = _ASIDE.sub("", shorter)
-            sentence = shortest if _NUMERAL.search(shortest) else shorter
+            sentence = shortest if NUMERAL.search(shortest) else shorter
     return sentence
 
 
 def _numbers_in(sentence: str, stated: bool) -> list[re.Match[str]]:
-    """Its numerals, or failing those its numbers in words."""
-    if numerals := list(_NUMERAL.finditer(sentence)):
+    """Its numerals, and its numbers in words where the numerals at most set the scene."""
+    numerals = list(NUMERAL.finditer(sentence))
+    if not all(_sets_the_scene(number, sentence) for number in numerals):
         return numerals
     spelt = []
-    for number in _SPELT.finditer(sentence):
+    for number in SPELT.finditer(sentence):
         opens_a_statement = stated and number.start() == 0
-        if number[0].lower() != "one" or opens_a_statement:  # "one" is more often a pronoun than a result
+        # "One" and "half" are more often a pronoun and a step than a result.
+        if number[0].lower() not in ("one", "half", "a half") or opens_a_statement:
             spelt.append(number)
-    return spelt
+    return sorted(numerals + spelt, key=lambda number: number.start())
 
 
 def _likeliest(numbers: list[re.Match[str]], sentence: str, stated: bool) -> re.Match[str] | None:
@@ -170,32 +175,6 @@ def _has_alternative(chosen: re.Match[str], numbers: list[re.Match[str]], senten
             continue
         # "3/4 or 0.75" and "2 hours or 120 minutes" say one thing twice.
         first_unit = link[0].split(" or")[0].strip()
-        if first_unit in sentence[second.end() :] and _value(first) != _value(second):
+        if first_unit in sentence[second.end() :] and value_of(first) != value_of(second):
             return True
     return False
-
-
-def _value(number: re.Match[str]) -> str | None:
-    parts = number.groupdict()
-    if len(number[0]) > _MOST_DIGITS:
-        return None
-    if parts.get("words"):
-        value = Fraction(_spelt_value(parts["words"].lower()))
-    elif parts["top"]:
-        value = int(parts["whole"] or 0) + Fraction(int(parts["top"]), int(parts["bottom"]))
-    else:
-        value = Fraction(re.sub("[, ]", "", parts["digits"])) * Fraction(10) ** int(parts["exponent"] or 0)
-    value *= _SCALES.get((parts.get("scale") or "").lower(), 1)
-    return number_text(-value if parts["minus"] or parts.get("late_minus") else value)
-
-
-def _spelt_value(words: str) -> int:
-    total = group = 0
-    for word in re.split("[ -]", words):
-        if word == "hundred":
-            group *= 100
-        elif word in _SCALES:
-            total, group = total + group * _SCALES[word], 0
-        else:
-            group += _WORDS.get(word, 0)
-    return total + group

@@ -1,0 +1,34 @@
+"""Sentences that stand beside the answer: checks, suppositions and what others might think."""
+
+from audio_interference.answers.reading.patterns import pattern
+
+CHECK = pattern(
+    r"(?i)[-(# ]*(?:step \d+[:.] )?"
+    r"(?:(?:now|finally|to|let's|let me|let us|we can|i can|as a|quick|sanity|double)[-, ]+)*"
+    r"(?:check|checking|verify|verifying|verification|confirm|proof)"
+    r"(?: ?[:,.]|$| (?:this|it|that|by|with)\b| (?:the|our|my) (?:answer|result|work|solution))"
+)
+CONFIRMATION = pattern(
+    r"(?i)\b(?:(?:matches|agrees with|consistent with) the (?:start|original|given|total|problem)"
+    r"|checks out|confirm(?:s|ed)|verified)"
+)
+CORRECTION = pattern(
+    r"(?i)\b(?:wait|actually|oops|sorry|correction|misread|forgot|(?:my|a) mistake|is wrong|(?:not|n't) match)\b"
+)
+CONDITION = pattern(r"(?i)\b(?:if|unless|suppose|supposing|otherwise)\b|^\W*(?:had|were|without)\b")
+COUNTERFACTUAL = pattern(
+    r"(?i)^\W*(?:(?:note|however|but|even|only)\W+(?:that )?)?"
+    r"(?:if\b[^,]{0,150}?(?:\b(?:had|hadn't|were|weren't|instead|question|answer)|'d)\b|had\b|were\b|otherwise\b)"
+    r".*\b(?:would|wouldn't|might|could)\b"
+)
+OPINION_OF_OTHERS = pattern(
+    r"(?i)\b(?:(?:one|you|some|someone|many|people|students) (?:might|may|often|wrongly|mistakenly) (?:\w+ )?"
+    r"(?:think|say|assume|guess|argue|believe|expect)|tempting|common (?:mistake|error))\b"
+)
+CONCLUDING = pattern(
+    r"(?i)\W*(?:so|therefore|thus|hence|consequently|overall|actually|in (?:conclusion|summary|short)|conclusion)\b"
+)
+
+
+def is_aside(sentence: str) -> bool:
+    return bool(COUNTERFACTUAL.match(sentence) or OPINION_OF_OTHERS.search(sentence))

@@ -1,0 +1,70 @@
+"""Finding where a model may have run on past its reply, into another turn or a question of its own."""
+
+import re
+from itertools import islice
+
+from audio_interference.answers.reading.patterns import pattern
+
+_END_TOKEN = pattern(r"<(?:\|(?:im_end|im_start|endoftext|end_of_text|eot_id|end|return|user)\||/s|end_of_turn)>")
+_HEADING = pattern(
+    r"\n[ #*\[]{0,6}+(?=[AEFINPQUYu问])(?:"
+    r"(?:(?:(?:New|Next|Another|Follow-up) )?(?:[Qq]uestion|QUESTION|[Pp]roblem|Example|Exercise)(?: \d{1,3})?"
+    r"|Q|User|USER|Instruction|问题)"
+    r"[*\]]{0,2}(?:[:：]|\r?\n)"
+    r"|user\r?\n|INST\]|Answer the following|You are an? (?:helpful|AI) )"
+)
+_HUMAN = "Human:"  # Qwen writes it straight after its last word
+_OPTIONS_FOLLOW = pattern(r"\?\s{1,4}\(?A[).:] ")
+_WORD_PROBLEM = pattern(r".*\d.*(?:[Hh]ow (?:many|much|\w+ (?:is|are|does|did|will))|[Ww]hat)\b")
+_FACTS_FIRST = pattern(r"[^\n?\d]*+\d[^\n?]*\. ")
+_OWN_DOUBT = pattern(r"(?i)\b(?:I|we|wait|but|so|hmm|check)\b")
+_MOST_TRIED = 3
+
+
+def may_run_on(text: str) -> bool:
+    """A quick test, for the many replies that do not."""
+    return bool(end_of_turn(text) or _HEADING.search(text) or ("?" in text and _bare_question(text) > 0))
+
+
+def end_of_turn(text: str) -> int | None:
+    """Where the model signed off or handed over. A response that echoes its chat template has many such places."""
+    end = text.find(_HUMAN) if "H" in text else -1
+    if "<" in text and (token := _END_TOKEN.search(text, 0, end if end >= 0 else len(text))):
+        end = token.start()
+    return end if end > 0 and text[:end].strip() and not text.startswith("system") else None
+
+
+def question_starts(text: str) -> list[int]:
+    """The first places at which another question seems to begin."""
+    headings = islice(_HEADING.finditer(text), _MOST_TRIED)
+    places = [heading.start() for heading in headings if not _is_a_step(heading)]
+    return sorted(place for place in [*places, _bare_question(text)] if place > 0)
+
+
+def may_be_restated(text: str, place: int) -> bool:
+    """Whether the question here brings no facts or options of its own, as when a model repeats what it was asked."""
+    if text.startswith(" Question: ", place):
+        return True
+    heading = _HEADING.match(text, place)
+    if not heading or "user" in heading[0].lower():
+        return False
+    question = text[heading.end() : heading.end() + 400].lstrip()
+    return not (_FACTS_FIRST.match(question) or _OPTIONS_FOLLOW.search(question))
+
+
+def _is_a_step(heading: re.Match[str]) -> bool:
+    """Questions numbered from 1 are steps of the working."""
+    return any(map(str.isdigit, heading[0])) and "Question 1" in heading.string[: heading.end()]
+
+
+def _bare_question(text: str) -> int:
+    """The start of a question that no heading opens. Only the first counts: a model that quizzes itself asks more."""
+    mark = text.find("?")
+    if (inline := text.rfind(" Question: ", max(0, mark - 400), max(0, mark))) > 0:
+        return inline
+    start = text.rfind("\n", 0, max(mark, 0))
+    if start < 0 or mark - start > 400 or _OWN_DOUBT.search(text, start, mark):
+        return -1
+    after_an_answer = "answer" in text[max(0, start - 100) : start].lower()
+    is_problem = _OPTIONS_FOLLOW.match(text, mark) or (after_an_answer and _WORD_PROBLEM.match(text, start + 1, mark))
+    return start if is_problem else -1
