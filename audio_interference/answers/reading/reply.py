@@ -6,7 +6,13 @@ from audio_interference.answers.reading.letters import ChoiceReader
 from audio_interference.answers.reading.markup import sentences
 from audio_interference.answers.reading.numbers import NumberReader
 from audio_interference.answers.reading.patterns import pattern
-from audio_interference.answers.reading.statements import DECLINED, Statement, find_statements, is_supposed
+from audio_interference.answers.reading.statements import (
+    DECLINED,
+    RUNAWAY_LENGTH,
+    Statement,
+    find_statements,
+    is_supposed,
+)
 from audio_interference.answers.reading.thinking import is_cut_thought
 
 _SECTION = pattern(
@@ -85,4 +91,5 @@ class Reply:
         return bool(self._truncated)
 
     def _broke_off(self) -> bool:
-        return self._was_cut() or bool(_DANGLING.search(self._text[-12:]))
+        ran_away = self._truncated is None and len(self._text) > RUNAWAY_LENGTH
+        return ran_away or self._was_cut() or bool(_DANGLING.search(self._text[-12:]))

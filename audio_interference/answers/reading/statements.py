@@ -25,6 +25,7 @@ class Statement(NamedTuple):
 
 
 _CLAUSE_LENGTH, _LEAD_LENGTH = 400, 200
+RUNAWAY_LENGTH = 8000  # a reply this long has usually lost its way
 _MOST_STATEMENTS = 100  # a reply with more that name nothing is babbling
 _DRESS = r"""[ \t\u00a0*_`"'}\\]{0,8}+"""
 _TO_BE = r"(?:is|was|=|(?:would|should|must|will|might|may|could|has to|seems to|appears to) be|remains|becomes)\b"
@@ -70,7 +71,7 @@ _MARKERS: list[tuple[str, str, Reach, str]] = [
 _BY_KEYWORD: dict[str, list[tuple[str, Reach, re.Pattern[str]]]] = {}
 for _keyword, _rule, _reach, _source in _MARKERS:
     _BY_KEYWORD.setdefault(_keyword, []).append((_rule, _reach, pattern(_source)))
-_MAIN_KEYWORDS, _RUNAWAY_LENGTH = ("answer", "\\boxed"), 8000
+_MAIN_KEYWORDS = ("answer", "\\boxed")
 _ENGLISH_KEYWORDS = [word for word in _BY_KEYWORD if word.isascii() and word not in _TRANSLATIONS]
 
 # Markup and empty lines between a marker and its value.
@@ -118,16 +119,16 @@ def _statements(text: str) -> Iterator[Statement]:
     lowered = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
     seen = set()
     for start, keyword in _keyword_places(lowered):
-        surroundings = lowered[max(0, start - 30) : start], lowered[start : start + _CLAUSE_LENGTH]
-        if surroundings in seen:  # a model in a loop repeats one marker thousands of times
-            continue
-        seen.add(surroundings)
         for rule, reach, marker in _BY_KEYWORD[keyword]:
-            if found := marker.match(lowered, start):
+            if not (found := marker.match(lowered, start)):
+                continue
+            surroundings = lowered[max(0, start - 30) : start], lowered[start : start + _CLAUSE_LENGTH]
+            if surroundings not in seen:  # a model in a loop repeats one marker thousands of times
+                seen.add(surroundings)
                 statement = _statement(text, found.span(), rule, reach)
                 if not _is_disowned(statement, reach):
                     yield statement
-                break
+            break
 
 
 def _is_disowned(statement: Statement, reach: Reach) -> bool:
@@ -151,7 +152,7 @@ def _keyword_places(lowered: str) -> Iterator[tuple[int, str]]:
     if " the " not in lowered:
         yield from _places(lowered, _BY_KEYWORD, 0, cut)
     else:
-        yield from _places(lowered, _ENGLISH_KEYWORDS if cut < _RUNAWAY_LENGTH else _MAIN_KEYWORDS, 0, cut)
+        yield from _places(lowered, _ENGLISH_KEYWORDS if cut < RUNAWAY_LENGTH else _MAIN_KEYWORDS, 0, cut)
 
 
 def _places(lowered: str, keywords: Iterable[str], low: int, high: int) -> list[tuple[int, str]]:

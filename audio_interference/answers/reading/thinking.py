@@ -60,7 +60,7 @@ def _in_one_format(text: str) -> str:
         text = text.replace("◁think▷", _OPENING).replace("◁/think▷", _CLOSING)
     if "K" in text and "THINK]" in text:  # Mistral
         text = text.replace("[THINK]", _OPENING).replace("[/THINK]", _CLOSING)
-    if "assistantfinal" in text:  # gpt-oss without its special tokens
+    if "analysis" in text[:12]:  # gpt-oss without its special tokens
         text = text.replace("assistantfinal", _CLOSING)
     return text
 
