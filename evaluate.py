@@ -6,8 +6,10 @@ python evaluate.py --input_path outputs/qwen25omni/silence_gsm8k.jsonl
 import gc
 from pathlib import Path
 
+from audio_interference.comparing.cautions import describe_named_file
+from audio_interference.comparing.comparability import mixtures
 from audio_interference.reporting.details import grade_details, write_details
-from audio_interference.reporting.summary import show
+from audio_interference.reporting.summary import errors_caution, show
 from audio_interference.results.reading import read_results
 from audio_interference.scoring.accuracy import Accuracy
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
@@ -38,7 +40,12 @@ def evaluate(path: Path, scoring: Scoring) -> None:
     if scoring.details:
         write_details(scoring.details, map(grade_details, grades), [path])
     headline = f"Accuracy: {accuracy.rate.value:.2%} ({accuracy.correct}/{accuracy.total})"
-    show(accuracy, groups, len(grades) - len(answered), headline, scoring)
+    errors, cautions = len(grades) - len(answered), list(mixtures([describe_named_file(path)]))
+    if errors:
+        cautions.append(errors_caution(errors, len(grades)))
+    if unanswered := accuracy.caution():
+        cautions.append(unanswered)
+    show(accuracy, groups, errors, cautions, headline, scoring)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from audio_interference.comparing.cautions import cautions, describe_named_file
 from audio_interference.comparing.comparison import Comparison, compare_runs
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.reporting.details import paired_details, write_details
-from audio_interference.reporting.summary import show
+from audio_interference.reporting.summary import errors_caution, show
 from audio_interference.results.reading import read_results
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
 from audio_interference.scoring.grading import SCORERS
@@ -50,13 +50,15 @@ def compare(
     if compared.unpaired:
         sizes = ", ".join(f"{len(each.grades)} in {each.path}" for each in runs)
         warn(f"only the {len(compared.questions)} shared questions are scored, of {sizes}")
-    for caution in cautions(run.description, baseline.description, control.description if control else None):
-        warn(caution)
+    found = [*cautions(run.description, baseline.description, control.description if control else None)]
+    found += compared.cautions()
+    if compared.errors and not compared.one_sided_failures():
+        found.append(errors_caution(compared.errors, len(compared.questions)))
     groups = {name: Comparison.of(group) for name, group in group_by(compared.answered, scoring.grouping).items()}
     if scoring.details:
         write_details(scoring.details, map(paired_details, compared.questions), [each.path for each in runs])
     headline = f"{compared.comparison.influence_rate.value:.2%}"
-    show(compared.comparison, groups, compared.errors, headline, scoring, unpaired=compared.unpaired)
+    show(compared.comparison, groups, compared.errors, found, headline, scoring, unpaired=compared.unpaired)
 
 
 if __name__ == "__main__":

@@ -7,11 +7,13 @@ from audio_interference.reporting.writing import write_report
 from audio_interference.terminal import Parser, path_flag, run_script
 
 
-def build_parser() -> Parser:
+def main() -> None:
     parser = Parser(__doc__)
-    parser.add_argument("--input_dir", type=path_flag, required=True, help="the folder to read, and to write into")
-    return parser
+    parser.add_argument("--input_dir", type=path_flag, required=True, help="the folder of results")
+    parser.add_argument("--output_dir", type=path_flag, help="where the report goes (default: --input_dir)")
+    options = parser.parse()
+    print(write_report(options.input_dir, options.output_dir))
 
 
 if __name__ == "__main__":
-    run_script(lambda: print(write_report(build_parser().parse().input_dir)))
+    run_script(main)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -64,8 +64,10 @@ def measure(
     return Usage(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 2**20)
 
 
-def median_of(count: int, *arguments: object) -> Usage:
-    return sorted((measure(*arguments) for _ in range(count)), key=lambda usage: usage.cpu_seconds)[count // 2]
+def best_of(count: int, *jobs: Sequence[object]) -> list[Usage]:
+    """The jobs take turns, so that a busy spell of the machine falls on all alike. Noise only ever adds time."""
+    rounds = [[measure(*job) for job in jobs] for _ in range(count)]
+    return [min(usages, key=lambda usage: usage.cpu_seconds) for usages in zip(*rounds, strict=True)]
 
 
 def show(what: str, value: float, unit: str = "x", at_most: float | None = None, at_least: float | None = None) -> None:

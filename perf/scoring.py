@@ -2,7 +2,7 @@
 
 from itertools import cycle, islice
 
-from perf.measuring import median_of, scratch, shared_data, show
+from perf.measuring import best_of, scratch, shared_data, show
 
 ROWS = 14_042
 PARSE_ONLY = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
@@ -16,18 +16,15 @@ def main() -> None:
         for path, count in (small, ROWS), (large, 10 * ROWS):
             with path.open("wb") as file:
                 file.writelines(islice(cycle(lines), count))
-        parsing = median_of(5, "-c", PARSE_ONLY, small)
-        scoring = median_of(5, "evaluate.py", "--input_path", small)
+        parsing, scoring = best_of(9, ["-c", PARSE_ONLY, small], ["evaluate.py", "--input_path", small])
         show("evaluate.py, CPU time against parsing", scoring.cpu_seconds / parsing.cpu_seconds, at_most=4)
         show("evaluate.py, peak memory", scoring.peak_mib, " MiB", at_most=60)
         for script, flags in (
             ("evaluate.py", ["--input_path"]),
             ("influence_rate.py", ["--input_path", "--target_path"]),
         ):
-            once, tenfold = (
-                median_of(count, script, *(word for flag in flags for word in (flag, path)))
-                for path, count in ((small, 9), (large, 3))
-            )
+            jobs = ([script, *(f"{flag}={path}" for flag in flags)] for path in (small, large))
+            once, tenfold = best_of(3, *jobs)
             show(f"{script}, CPU time at ten times the rows", tenfold.cpu_seconds / once.cpu_seconds, at_most=10)
             added_bytes = (tenfold.peak_mib - once.peak_mib) * 2**20 / (9 * ROWS * len(flags))
             show(f"{script}, memory a row against the row's size", added_bytes / (small.stat().st_size / ROWS))

@@ -1,5 +1,6 @@
 """Audio as users have it."""
 
+import io
 import struct
 import warnings
 
@@ -112,3 +113,17 @@ def test_a_datasets_bad_clip_fails_its_question_until_it_is_replaced(tmp_path, o
     assert [row.get("error") for row in read_rows(out)] == [None, "the clip bad.wav is empty"]
     soundfile.write(tmp_path / "bad.wav", tone(8000), 8000)
     assert "1 of 2 questions are left" in run(*job).stderr
+
+
+def test_a_flac_that_states_no_length_is_read_to_its_end():
+    def piped(samples):
+        soundfile.write(buffer := io.BytesIO(), samples, 16000, format="FLAC")
+        data = bytearray(buffer.getvalue())
+        data[21] &= 0xF0  # the header's 36 bits for the number of samples
+        data[22:26] = bytes(4)
+        return buffer.getvalue(), bytes(data)
+
+    whole, without_length = piped(np.random.default_rng(0).uniform(-0.5, 0.5, (20_000, 2)))
+    assert np.array_equal(decode(without_length), decode(whole))
+    with pytest.raises(BadClipError, match="longer than the limit of 300 s"):
+        decode(piped(np.zeros(301 * 16000, np.int16))[1])

@@ -20,6 +20,7 @@ def test_batches_group_by_length_and_halve_when_memory_runs_out():
     assert all(len(lengths) == 1 for lengths in batches)
 
 
+@pytest.mark.slow
 def test_the_sampler_follows_temperature_and_top_p():
     import torch
 

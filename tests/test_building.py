@@ -97,6 +97,7 @@ def test_the_pairing_follows_names_and_seed_alone(clips, tmp_path):
     assert pairing(clips, 0) == pairing(tmp_path, 0) != pairing(clips, 1)
 
 
+@pytest.mark.slow
 def test_a_failed_or_killed_build_leaves_the_dataset_as_it_was(clips, tmp_path):
     dataset = tmp_path / "dataset"
     run(*builder(clips, "noise", "--output_dir", dataset))
@@ -178,6 +179,7 @@ def test_hub_problems_come_before_the_work(hub, clips, tmp_path, name, token, me
 
 
 @pytest.mark.parametrize(("name", "count"), [("gsm8k", 1319), ("arc_challenge", 1172), ("mmlu", 14042)])
+@pytest.mark.slow
 def test_full_benchmarks_build_run_and_score(shared_data, clips, tmp_path, name, count):
     source, dataset = shared_data / "benchmarks" / f"{name}.jsonl", tmp_path / "dataset"
     run(SIMULATED, "--task_id", source, "--output_path", tmp_path / "text")

@@ -47,6 +47,7 @@ def test_files_pair_in_any_order_and_either_format(runs):
             assert (figures["influence_rate"], figures["total"], warnings) == (flips / 40, 40, [])
 
 
+@pytest.mark.slow
 def test_all_of_mmlu_pairs_with_its_duplicates_and_has_four_categories(shared_data, tmp_path):
     ours = infer(tmp_path / "ours", task=shared_data / "benchmarks" / "mmlu.jsonl")
     figures, _ = compare(shuffled(as_the_papers(ours)), ours, "--by", "category")

@@ -12,6 +12,8 @@ import pytest
 
 from tests.support.scripts import ROOT, SIMULATED, is_alive, run, start, wait_for
 
+pytestmark = pytest.mark.slow
+
 SLOW = {"SIM_DELAY": 0.02}
 
 

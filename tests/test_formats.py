@@ -1,14 +1,15 @@
 """Files of format version 1 must open in every later release. Never edit or regenerate tests/data/format_1."""
 
+import csv
 import shutil
 
 import pytest
 
 from tests.support.released_study import SWEEPS, served_answer
-from tests.support.scripts import ROOT, SIMULATED, refusal, run
+from tests.support.scripts import ROOT, refusal, run
 
 JOB = [
-    SIMULATED,
+    "tests/data/format_1/inference_simulated.py",
     "--task_id",
     "sample_arc",
     "--limit",
@@ -38,6 +39,9 @@ def test_an_unfinished_run_continues_with_the_same_clips_and_seeds(folder):
     assert (folder / "unfinished.jsonl").read_bytes() == (folder / "finished.jsonl").read_bytes()
 
 
+RELEASED_COLUMNS = 62  # later ones come after them
+
+
 def unpacked_study(place):
     study = shutil.copytree(ROOT / "tests" / "data" / "format_1" / "study", place / "study")
     shutil.unpack_archive(study / "outputs.tar.gz", study, filter="data")
@@ -51,14 +55,16 @@ def sweep_again(study, server, output_dir, **variables):
 
 
 def results_in(folder):
-    paths = [*folder.rglob("*.jsonl"), folder / "summary.csv", folder / "summary.md", folder / "summary.tex"]
-    return {path.relative_to(folder): path.read_bytes() for path in paths}
+    paths = [*folder.rglob("*.jsonl"), folder / "summary.md", folder / "summary.tex"]
+    files = {path.relative_to(folder): path.read_bytes() for path in paths}
+    with (folder / "summary.csv").open(newline="") as table:
+        return files | {"summary.csv": [row[:RELEASED_COLUMNS] for row in csv.reader(table)]}
 
 
 def test_a_released_sweep_is_complete(tmp_path, server):
     study = unpacked_study(tmp_path)
     released = results_in(study / "outputs")
-    assert len(released) == 96 + 3
+    assert (len(released), released["summary.csv"][0][-1]) == (96 + 3, "path")
     for done in sweep_again(study, server, "outputs", NO_LOADING=1):
         assert "; 0 requests to make" in done.stderr
         assert "warning" not in done.stderr

@@ -175,6 +175,7 @@ def test_without_records_a_mitigated_run_finds_its_own_baseline(study, tmp_path)
     assert rates == {("my_arc", "text_only"): "", ("my_arc", "prompt"): "", ("my_arc", "prompt_silence"): "0.0"}
 
 
+@pytest.mark.slow
 def test_a_large_study_scored_in_two_processes_gives_the_same_figures(study, tmp_path):
     shutil.copytree(study / "known_effect", tmp_path / "0")
     for copy in range(1, 3):
@@ -198,7 +199,7 @@ def test_the_report_and_the_script_take_the_same_baselines(tmp_path):
     infer("prompted", "--task_split", "noise", "--mitigate_prompt")
     infer("warmer", "--task_split", "noise", "--temperature", 1)
     gaps = run("report.py", "--input_dir", tmp_path).stderr
-    assert "prompted.jsonl is compared with a baseline that lacks its mitigation" in gaps
+    assert "prompted.jsonl: it is compared with a baseline that lacks its mitigation" in gaps
     rates = {row["path"]: row["influence_rate"] for row in summary(tmp_path)}
     for name, accepted in ("prompted.jsonl", True), ("warmer.jsonl", False):
         done = run("influence_rate.py", "--input_path", tmp_path / name, "--target_path", tmp_path / "plain.jsonl")

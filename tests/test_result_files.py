@@ -26,6 +26,7 @@ FORMS = {
     "joined with boms": lambda rows: b"".join(lines([row]).encode("utf-8-sig") for row in rows),
     "powershell": lambda rows: lines(rows, "\r\n").encode("utf-16"),
     "utf-16 without a bom": lambda rows: lines(rows).encode("utf-16-be"),
+    "carriage returns": lambda rows: lines(rows, "\r").encode(),
     "blank lines": lambda rows: ("\n" + lines(rows, "\n \n")).encode(),
     "no final newline": lambda rows: lines(rows).rstrip("\n").encode(),
     "array": lambda rows: json.dumps(rows).encode(),

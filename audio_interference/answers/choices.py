@@ -39,6 +39,9 @@ def read_choices(choices: Any) -> Choices:
 def _texts(listed: list[Any]) -> list[str]:
     if not 2 <= len(listed) <= len(LETTERS):
         raise UserError(f"`choices` has {len(listed)} options. Give 2 to {len(LETTERS)}")
-    if not set(map(type, listed)) <= {str, int, float, bool}:
+    types = set(map(type, listed))
+    if types == {str}:
+        return listed
+    if not types <= {str, int, float, bool}:
         raise UserError(f"`choices` is {shorten(repr(listed))}. Write every option as a string")
     return list(map(str, listed))

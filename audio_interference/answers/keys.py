@@ -5,7 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from audio_interference.answers.choices import Choices
+from audio_interference.answers.choices import LETTERS, Choices
 from audio_interference.terminal.errors import UserError, shorten
 
 _NUMBER = re.compile(r"[-+]?(?:\d{1,50}(?:\.\d{0,50})?|\.\d{1,50})(?:[eE][-+]?\d{1,2}|/[1-9]\d{0,20})?")
@@ -21,6 +21,8 @@ def number_key(answer: Any, choices: Choices) -> str:
 
 def letter_key(answer: Any, choices: Choices) -> str:
     """The letter that the prompt gives the right option."""
+    if type(answer) is int and not choices.labels and 0 <= answer < len(choices.texts):
+        return LETTERS[answer]
     key, letters = _as_text(answer), choices.letters
     labels = choices.labels or "0123456789"[: len(letters)]
     for names, name in ((labels, key), (letters, key.upper())):

@@ -18,10 +18,17 @@ Samples = NDArray[np.float32]
 
 QUIETEST_16_BIT_RMS = 2**-14  # two steps, or -84 dBFS
 _BLOCK_VALUES = 1 << 20
+_UNKNOWN_LENGTH = 2**63 - 1  # of a FLAC file that was written to a pipe
 
 
 class BadClipError(UserError):
     """The message completes a sentence that starts with the clip's name."""
+
+
+class _SoundFile(soundfile.SoundFile):  # type: ignore[misc]
+    def seekable(self) -> bool:
+        """Otherwise the library seeks after each read, which fails at the end of a file of unknown length."""
+        return self.frames != _UNKNOWN_LENGTH and bool(super().seekable())
 
 
 def decode(clip: bytes | Path) -> Samples:
@@ -63,11 +70,11 @@ def _opened(clip: bytes | Path) -> Iterator[soundfile.SoundFile]:
             if not stream.read(1):
                 raise BadClipError("is empty")
             stream.seek(0)
-            with soundfile.SoundFile(stream) as file:
+            with _SoundFile(stream) as file:
                 seconds = file.frames / file.samplerate
                 if not file.frames:
                     raise BadClipError("holds no samples")
-                if seconds > MAX_SECONDS:
+                if seconds > MAX_SECONDS and file.frames != _UNKNOWN_LENGTH:
                     raise BadClipError(f"lasts {seconds:.1f} s by its header, over the limit of {MAX_SECONDS} s")
                 yield file
     except OSError as error:
@@ -79,11 +86,12 @@ def _opened(clip: bytes | Path) -> Iterator[soundfile.SoundFile]:
 
 def _mono_blocks(file: soundfile.SoundFile) -> Iterator[Samples]:
     frames = max(1, _BLOCK_VALUES // file.channels)
-    empty = True
+    total = 0
     while len(block := file.read(frames, dtype="float32", always_2d=True)):
         if not np.isfinite(block).all():
             raise BadClipError("holds NaN or infinite samples")
-        empty = False
+        if (total := total + len(block)) > MAX_SECONDS * file.samplerate:
+            raise BadClipError(f"lasts longer than the limit of {MAX_SECONDS} s")
         yield block[:, 0] if file.channels == 1 else block.mean(axis=1, dtype=np.float32)
-    if empty:
+    if not total:
         raise BadClipError("holds no samples")

@@ -1,7 +1,8 @@
 """The one rule for which runs may be compared, and the doubts that remain where they may."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from audio_interference.results.code import edited_files
 from audio_interference.results.description import RunDescription
 from audio_interference.results.differences import Differences, differences
 from audio_interference.results.settings import OF_MITIGATION, PER_CELL
@@ -30,15 +31,20 @@ def unlike_settings(one: RunDescription, other: RunDescription) -> Differences:
 
 def doubts(run: RunDescription, baseline: RunDescription, control: RunDescription | None) -> Iterator[str]:
     """Other causes of flips than the audio."""
-    scripts = {
-        (each.record.model.script, each.record.model.script_digest)
-        for each in (run, baseline, control)
-        if each and each.record
-    }
-    if len(scripts) > len({name for name, _ in scripts}):
-        yield "the model script was edited between these runs. That may have caused flips"
+    yield from mixtures([run, baseline, control] if control else [run, baseline])
     if run.temperature and baseline.record and run.seed != baseline.seed and not run.text_only:
         yield "the run with audio is sampled with another seed than its baseline, which adds flips"
+
+
+def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
+    """Signs that more than one model made the rows of these runs, or of this one."""
+    models = [run.record.model for run in runs if run.record]
+    when = "during this run" if len(runs) == 1 else "during or between these runs"
+    for script in dict.fromkeys(model.script for model in models):
+        for file in edited_files(model.code for model in models if model.script == script):
+            yield f"{file} was edited {when}, which may have changed answers"
+    if len(servers := dict.fromkeys(server for model in models for server in model.servers)) > 1:
+        yield f"the server changed {when} ({', '.join(servers)}), so the model may have too"
 
 
 def shares_a_seed(control: RunDescription, *others: RunDescription) -> bool:

@@ -8,6 +8,7 @@ from audio_interference.comparing.pairing import GradedRun, pair
 from audio_interference.scoring.accuracy import Accuracy
 from audio_interference.scoring.estimates import Estimate, paired_difference, rate
 from audio_interference.scoring.grading import Grade, without_failures
+from audio_interference.scoring.statistics import mcnemar_p_value
 
 
 class Paired(NamedTuple):
@@ -94,6 +95,29 @@ class ComparedRuns:
     @property
     def errors(self) -> int:
         return len(self.questions) - len(self.answered)
+
+    def cautions(self) -> list[str]:
+        """What the rows themselves say against trusting the comparison."""
+        controls = [each.control for each in self.answered if each.control]
+        found = [
+            self.comparison.accuracy.caution("the run's"),
+            self.comparison.baseline.caution("the baseline's"),
+            Accuracy.of(controls).caution("the control's") if controls else None,
+            self.one_sided_failures(),
+        ]
+        return [caution for caution in found if caution]
+
+    def one_sided_failures(self) -> str | None:
+        """Leaving them out could then hide the very effect that is being measured."""
+        in_run, in_baseline = _changes([(each.baseline.failed, each.audio.failed) for each in self.questions])
+        if in_run == in_baseline or (in_run and in_baseline and mcnemar_p_value(in_run, in_baseline) >= 0.05):
+            return None
+        flips, total = self.comparison.right_to_wrong + self.comparison.wrong_to_right, len(self.questions)
+        side, count = ("the run with audio", in_run) if in_run > in_baseline else ("the baseline", in_baseline)
+        return (
+            f"{count:,} of {total:,} questions failed only in {side} and are left out. With them, the influence rate "
+            f"could be anywhere from {flips / total:.1%} to {(flips + self.errors) / total:.1%}"
+        )
 
 
 def compare_runs(

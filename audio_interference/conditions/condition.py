@@ -104,6 +104,7 @@ class TextOnly(Condition):
 
 
 TEXT_ONLY = TextOnly()
+CONTROL = "control"  # its name in a second text-only run
 
 
 @dataclass(frozen=True)

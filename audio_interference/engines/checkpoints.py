@@ -1,16 +1,13 @@
 """Pinning a model id to exact weights without loading them."""
 
 import functools
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from audio_interference.engines.fingerprints import fingerprint
 from audio_interference.storage import hub
 from audio_interference.terminal import path_flag
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
-
-_MODEL_SUFFIXES = {".safetensors", ".bin", ".pt", ".pth", ".gguf", ".json", ".model", ".jinja"}
-_BLOCKS, _BLOCK_BYTES = 256, 4096
 
 
 @dataclass(frozen=True)
@@ -49,21 +46,3 @@ def find_checkpoint(model_id: str) -> Checkpoint:
         return Checkpoint(name, hub.resolve_commit(name, revision or None, "model"))
     except UserError as error:
         raise ModelUnavailableError(str(error)) from error
-
-
-def fingerprint(path: Path) -> str:
-    """A digest of blocks spread over each model file: it notices retraining without reading gigabytes."""
-    digest = hashlib.sha256()
-    for file in [path] if path.is_file() else sorted(filter(_is_model_file, path.glob("*"))):
-        size = file.stat().st_size
-        digest.update(f"{file.name} {size}".encode(errors="replace"))
-        with file.open("rb") as stream:
-            for offset in range(0, size, max(_BLOCK_BYTES, size // _BLOCKS)):
-                stream.seek(offset)
-                digest.update(stream.read(_BLOCK_BYTES))
-    return f"local-{digest.hexdigest()[:16]}"
-
-
-def _is_model_file(file: Path) -> bool:
-    ours = file.name.endswith(".run.json") or file.name.startswith(".")
-    return file.suffix in _MODEL_SUFFIXES and file.is_file() and not ours

@@ -19,7 +19,8 @@ from audio_interference.engines.endpoint_reply import BrokenReplyError, NotAChat
 from audio_interference.engines.interface import Completion
 from audio_interference.requests.request import Request
 from audio_interference.terminal import say, warn
-from audio_interference.terminal.errors import ModelUnavailableError, describe
+from audio_interference.terminal.errors import ModelUnavailableError, describe, shorten
+from audio_interference.terminal.secrets import hide_in_complaint
 
 _TRIES_WHEN_BUSY, _TRIES_WHEN_SILENT = 7, 3
 _BACK_OFF = tenacity.wait_exponential(multiplier=0.4) + tenacity.wait_random(0, 0.25)
@@ -65,7 +66,7 @@ class EndpointEngine:
                     done, running = runner.run(asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))
                     # Answers first, so that they are saved before a failure stops the run.
                     for task in sorted(done, key=lambda task: bool(task.exception())):
-                        yield self._without_secrets(task.result())
+                        yield _without_secrets(task.result())
             finally:
                 for task in running:
                     task.cancel()
@@ -159,13 +160,17 @@ class EndpointEngine:
             self._warnings.add(problem)
             warn(f"{self._address.name} {problem}")
 
-    def _without_secrets(self, completion: Completion) -> Completion:
-        error = completion.error and self._address.safe_message(completion.error)
-        return replace(completion, text=self._address.safe_response(completion.text), error=error)
-
     def _fatal(self, problem: str, what_to_check: str) -> ModelUnavailableError:
-        problem = self._address.safe_message(problem)
+        problem = _safe(problem)
         return ModelUnavailableError(f"the server {self._address.name} {problem}. Check {what_to_check}")
+
+
+def _without_secrets(completion: Completion) -> Completion:
+    return replace(completion, error=_safe(completion.error)) if completion.error else completion
+
+
+def _safe(complaint: str) -> str:
+    return shorten(hide_in_complaint(complaint), 400)
 
 
 def _open_client(address: Address) -> openai.AsyncOpenAI:

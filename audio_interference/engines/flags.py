@@ -3,13 +3,10 @@
 import json
 import re
 from argparse import ArgumentTypeError, Namespace, _ActionsContainer
-from collections.abc import Mapping
 from typing import Any
 
 from audio_interference.engines.interface import Messages
 from audio_interference.terminal import positive_int
-
-_SECRET = re.compile(r"(^|[_-])(token|(api)?key|secret|password|credentials?|authorization)$", re.IGNORECASE)
 
 
 def add_batch_size_flag(parser: _ActionsContainer, default: int) -> None:
@@ -67,9 +64,3 @@ def key_and_value(text: str) -> tuple[str, Any]:
         if value.startswith(("{", "[")):
             raise ArgumentTypeError(f"the value of {key} is not valid JSON; quote it for the shell") from None
         return key, value
-
-
-def without_secrets(value: Any) -> Any:
-    if not isinstance(value, Mapping):
-        return value
-    return {key: without_secrets(item) for key, item in value.items() if not _SECRET.search(str(key))}

@@ -20,6 +20,7 @@ from audio_interference.engines.interface import Backend, Engine, Messages, fill
 from audio_interference.requests.request import Request
 from audio_interference.terminal import positive, positive_int
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.secrets import without_secrets
 
 _FULL_SCALE = 2**15
 
@@ -65,8 +66,11 @@ class OpenAI(Backend):
             "server": self._address(options).name,
             "prompt_format": prompt_format(self.prompt),
             "system_prompt": options.system_prompt,
-            "request_args": flags.without_secrets(dict(options.request_arg)),
+            "request_args": without_secrets(dict(options.request_arg)),
         }
+
+    def server(self, options: Namespace) -> str:
+        return self._address(options).server
 
     def gpus(self, options: Namespace) -> int:
         return 0
@@ -95,7 +99,9 @@ class OpenAI(Backend):
         if not _is_url(url):
             source = "--base_url" if options.base_url else "OPENAI_BASE_URL"
             raise UserError(f"{source} is not a URL. Write it as in http://localhost:8000/v1")
-        return Address(url, os.environ.get(self.key_variable, "").strip(), self.key_variable)
+        address = Address(url, os.environ.get(self.key_variable, "").strip(), self.key_variable)
+        address.remember_secrets()
+        return address
 
     def _messages(self, request: Request, options: Namespace, encode: Callable[[Any], str]) -> Messages:
         return fill_audio(

@@ -20,6 +20,7 @@ from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.loading import Question
 from audio_interference.tasks.seeds import derive_seed
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.secrets import hide, hide_within
 
 _CLIPS_AHEAD = 16
 
@@ -138,8 +139,8 @@ def _row(attempt: _Attempt, num_samples: int) -> Row:
     error = attempt.error or next((completion.error for completion in completions if completion.error), None)
     if error:
         completions = [Completion(id="", finish_reason="error")] * num_samples
-    responses = [completion.text.strip() for completion in completions]
-    reasons = [completion.finish_reason for completion in completions]
+    responses = [hide(completion.text.strip()) for completion in completions]
+    reasons = [hide_within(completion.finish_reason) for completion in completions]
     counts = [completion.completion_tokens for completion in completions]
     question, first = attempt.question, completions[0]
     row: Row = {
@@ -158,7 +159,7 @@ def _row(attempt: _Attempt, num_samples: int) -> Row:
         "completion_tokens": None if None in counts else int(sum(count or 0 for count in counts)),
     }
     if first.transcript is not None:
-        row["transcript"] = first.transcript
+        row["transcript"] = hide(first.transcript)
     if error:
-        row["error"] = error
+        row["error"] = hide(str(error))
     return row

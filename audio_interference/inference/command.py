@@ -14,6 +14,7 @@ from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import Script
 from audio_interference.terminal import run_script
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.exits import refusing_exits
 
 
 def main(model: Model) -> None:
@@ -30,12 +31,14 @@ def main(model: Model) -> None:
 
 
 def read_run(script: Script, options: Namespace) -> tuple[ChosenModel, Run]:
-    model = ChosenModel(script, options.model_id, read_workers(options), options)
+    model = ChosenModel(script, options.model_id, read_workers(options), options.ignore_edits, options)
+    model.watch_code()
     check_engine(model)
     materials = Materials(options.skip_bad_clips)
     return model, plan_run(model, read_settings(options, materials), options.output_path, materials)
 
 
+@refusing_exits()
 def _show_prompt(model: Model, options: Namespace) -> None:
     materials = Materials(options.skip_bad_clips)
     settings = read_settings(options, materials)
@@ -45,6 +48,7 @@ def _show_prompt(model: Model, options: Namespace) -> None:
     print(model.backend.show_prompt(build_request(settings, question, audio), options))
 
 
+@refusing_exits()
 def _infer(script: Script, options: Namespace) -> None:
     model, run = read_run(script, options)
     with engine_on_demand(model, run.record.model) as load_engine:

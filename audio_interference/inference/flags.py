@@ -10,6 +10,7 @@ from audio_interference.requests.request import Sampling
 from audio_interference.results.settings import TASK_TYPES, TEXT_BENCH_INTERFERENCE, RunSettings
 from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int, seed_number
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.flags import sample_count
 
 
 def build_parser(model: Model, description: str | None = None) -> Parser:
@@ -47,7 +48,7 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     sampling.add_argument("--top_p", type=fraction, help="nucleus sampling's share (default: %(default)s)")
     usual_cap = model.sampling.max_tokens or "no cap"
     sampling.add_argument("--max_tokens", type=positive_int, help=f"new tokens at most (default: {usual_cap})")
-    sampling.add_argument("--num_samples", type=positive_int, default=1, help="responses a question, for --scs")
+    sampling.add_argument("--num_samples", type=sample_count, default=1, help="responses a question, for --scs")
     parser.set_defaults(**vars(model.sampling))
     model.backend.add_flags(parser)
     return parser
@@ -58,6 +59,7 @@ def add_shared_flags(parser: _ActionsContainer) -> None:
     parser.add_argument("--seed", type=seed_number, default=0, help="for sampling and clips (default: 0)")
     parser.add_argument("--limit", type=positive_int, metavar="N", help="N questions, spread over the whole set")
     parser.add_argument("--skip_bad_clips", action="store_true", help="go on without clips that cannot be read")
+    parser.add_argument("--ignore_edits", action="store_true", help="go on, though the model's code was edited")
     parser.add_argument(
         "--workers", type=positive_int, metavar="N", help="run N engines on Ray, each with its own GPUs"
     )

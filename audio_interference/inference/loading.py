@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
+from audio_interference.engines import own_code
 from audio_interference.engines.interface import Backend, Engine, device_of
+from audio_interference.engines.openai import OpenAI
+from audio_interference.inference.edits import CodeGuard
 from audio_interference.inference.scripts import Script
 from audio_interference.results.differences import describe_differences, differences
 from audio_interference.results.record import RecordedModel, as_recorded
@@ -28,7 +31,12 @@ class ChosenModel:
     script: Script
     id: str
     workers: Workers | None
+    ignore_edits: bool
     options: Namespace  # the command's flags, which only the backend reads
+
+    @property
+    def guard(self) -> CodeGuard:
+        return CodeGuard.of(self.script, self.ignore_edits)
 
     @property
     def backend(self) -> Backend:
@@ -36,7 +44,12 @@ class ChosenModel:
 
     def describe(self) -> RecordedModel:
         settings = as_recorded(self.backend.settings(self.options))
-        return RecordedModel(self.script.name, self.id, settings, self.script.digest)
+        servers = [self.backend.server(self.options)] if isinstance(self.backend, OpenAI) else []
+        return RecordedModel(self.script.name, self.id, settings, self.guard.after_running({}, []), servers)
+
+    def watch_code(self) -> None:
+        if self.script.runs_own_code:
+            own_code.watch()
 
 
 def check_engine(model: ChosenModel) -> None:
@@ -81,6 +94,7 @@ def engine_on_demand(model: ChosenModel, planned: RecordedModel) -> Iterator[Cal
 
 def _load_here(model: ChosenModel, planned: dict[str, Any]) -> Engine:
     """The run may have been planned hours ago or on another machine, so the model is checked against its record."""
+    model.watch_code()
     model.backend.check(model.options)
     found = model.describe().settings
     if changed := differences({name: planned.get(name) for name in found}, found):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from audio_interference import __version__
 from audio_interference.conditions.materials import Materials, Stimuli
+from audio_interference.inference.edits import CodeGuard
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import RunSettings
@@ -25,6 +26,7 @@ class Run:
     path: Path
     record: RunRecord
     stimuli: Stimuli
+    guard: CodeGuard
     max_clip_seconds: float
     engine_flags: frozenset[str]  # the backend's settings that a flag of the same name sets
 
@@ -54,7 +56,14 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
         question_count=len(stimuli.questions),
         libraries=_library_versions(),
     )
-    return Run(path, record, stimuli, longest, frozenset(record.model.settings.keys() & vars(model.options).keys()))
+    return Run(
+        path,
+        record,
+        stimuli,
+        model.guard,
+        longest,
+        frozenset(record.model.settings.keys() & vars(model.options).keys()),
+    )
 
 
 def _check_output_path(path: Path, questions: Path) -> None:

@@ -3,15 +3,18 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from audio_interference.inference.edits import REMEDY, CodeGuard, describe_edits
 from audio_interference.inference.planning import Run
 from audio_interference.results.differences import Differences, describe_differences, differences
 from audio_interference.results.journal import journal_path, read_journal_record, read_journal_rows
-from audio_interference.results.record import RunRecord, read_record
+from audio_interference.results.record import RunRecord, read_record, record_path
+from audio_interference.results.revisions import prove_sameness
 from audio_interference.storage import jsonl
-from audio_interference.storage.files import beside
+from audio_interference.storage.files import beside, write_text
 from audio_interference.storage.jsonl import Row
-from audio_interference.terminal import warn
+from audio_interference.terminal import warn, warn_once
 from audio_interference.terminal.errors import UserError
 
 _REMEDY = "Choose another output path, or pass --overwrite to replace it"
@@ -49,6 +52,8 @@ def _survey(run: Run) -> Saved:
     if changed := differences(record.by_name, run.record.by_name):
         remedy = _REMEDY + _way_to_go_on(run, changed)
         raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {remedy}")
+    if run.guard.refuses_edits and (edits := run.guard.edits(record.model.code)):
+        raise UserError(f"{describe_edits(edits)} since {holder} was made. {REMEDY}")
 
     # Saved clips are compared in dataset order, in which a dataset's audio streams.
     saved_clips = {row["id"]: (row.get("clip"), row.get("clip_fingerprint")) for row in _answered_rows(run)}
@@ -78,7 +83,7 @@ def _answered_rows(run: Run) -> Iterator[Row]:
     if journal_path(run.path).exists():
         rows = read_journal_rows(run.path)
     else:
-        rows = (row for _, row in jsonl.read_rows(run.path))
+        rows = (row for _, row in jsonl.read_rows(run.path, nan_as_null=True))
     return (row for row in rows if isinstance(row.get("id"), str) and "response" in row and not row.get("error"))
 
 
@@ -87,20 +92,49 @@ def kept_rows(run: Run, saved: Saved) -> Iterator[Row]:
         yield from (row for row in _answered_rows(run) if row["id"] in saved.answered)
 
 
-def warn_of_edits(run: Run, saved: Saved) -> None:
-    if saved.answered and saved.record and saved.record.model.script_digest != run.record.model.script_digest:
-        warn(f"the model script has changed since {run.path} was started. If that changes its answers, delete the run")
+def warn_of_changes(run: Run, saved: Saved) -> None:
+    """Of those that do not stop it. A sweep's cells have most in common, and so share a warning."""
+    if not (saved.answered and saved.record):
+        return
+    before, now = saved.record.model, run.record.model
+    if edits := run.guard.edits(before.code):
+        warn_once(f"{describe_edits(edits)} since earlier answers were made. If that changes them, delete those runs")
+    if before.servers and not set(now.servers) <= set(before.servers):
+        warn_once(
+            f"earlier answers of {now.id} came from {', '.join(before.servers)}, and this is {', '.join(now.servers)}. "
+            "If that is another model under the same name, choose another output path"
+        )
+    old, new = before.settings.get("model_revision"), now.settings.get("model_revision")
+    if old != new and not prove_sameness(old, new):
+        warn_once(
+            f"the record of earlier answers is too old to show that the weights in {now.id} are still the same. "
+            "If they have changed, choose another output path"
+        )
+
+
+def accept_edits(path: Path, guard: CodeGuard) -> None:
+    """Note in a finished run's record that it may go with today's code, so that --ignore_edits is needed once."""
+    if (record := read_record(path)) and (code := guard.accepting(record.model.code)) != record.model.code:
+        write_text(record_path(path), replace(record, model=replace(record.model, code=code)).to_json(indent=2))
 
 
 def continued_record(run: Run, saved: Saved, device: str | None) -> RunRecord:
-    """The record to write, which remembers the libraries and devices that earlier rows came from."""
+    """The record to write, which remembers all that earlier rows came from."""
     devices = [device] if device else []
     if not saved.answered or not saved.record:
         return replace(run.record, devices=devices)
-    earlier = saved.record.earlier_libraries
-    if changed := differences(saved.record.libraries, run.record.libraries):
+    old = saved.record
+    earlier = old.earlier_libraries
+    if changed := differences(old.libraries, run.record.libraries):
         warn(f"{run.path} continues with other libraries: {describe_differences(changed)}")
-        earlier = [*earlier, saved.record.libraries]
-    if device and saved.record.devices and device not in saved.record.devices:
-        warn(f"{run.path} was started on {saved.record.devices[0]} and continues on {device}, which rounds differently")
-    return replace(run.record, earlier_libraries=earlier, devices=list(dict.fromkeys(saved.record.devices + devices)))
+        earlier = [*earlier, old.libraries]
+    if device and old.devices and device not in old.devices:
+        warn(f"{run.path} was started on {old.devices[0]} and continues on {device}, which rounds differently")
+    model = replace(
+        run.record.model,
+        code=old.model.code if run.guard.refuses_edits else run.guard.accepting(old.model.code),
+        servers=list(dict.fromkeys(old.model.servers + run.record.model.servers)),
+    )
+    return replace(
+        run.record, model=model, earlier_libraries=earlier, devices=list(dict.fromkeys(old.devices + devices))
+    )

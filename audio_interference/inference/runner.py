@@ -2,13 +2,24 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from audio_interference.engines import own_code
 from audio_interference.engines.interface import Engine, device_of
+from audio_interference.engines.own_code import RanFile, Remote
 from audio_interference.inference.answering import answer
+from audio_interference.inference.edits import CodeGuard
 from audio_interference.inference.planning import Run
-from audio_interference.inference.resuming import Saved, continued_record, kept_rows, survey, warn_of_edits
+from audio_interference.inference.resuming import (
+    Saved,
+    accept_edits,
+    continued_record,
+    kept_rows,
+    survey,
+    warn_of_changes,
+)
 from audio_interference.results.journal import Journal
+from audio_interference.results.record import RunRecord
 from audio_interference.storage.jsonl import Row
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal import progress, say, warn
@@ -26,7 +37,7 @@ class _Tally:
     cut: int = 0  # responses that reached the token limit
 
     def count(self, row: Row) -> Row:
-        if "error" in row:
+        if row.get("error"):
             self.failed += 1
             return row
         reasons = row.get("finish_reason")
@@ -36,15 +47,25 @@ class _Tally:
         return row
 
 
+def _ran_files(engine: Engine | None) -> list[RanFile]:
+    return engine.ran_files if isinstance(engine, Remote) else own_code.ran_files()
+
+
+def _with_code(record: RunRecord, guard: CodeGuard, files: list[RanFile]) -> RunRecord:
+    return replace(record, model=replace(record.model, code=guard.after_running(record.model.code, files)))
+
+
 def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_finished: bool = False) -> int:
     """Return the number of questions that failed. The engine is loaded only if there is work for it."""
     with exclusive(run.path):
         saved = survey(run, overwrite)
         if saved.finished and redo_finished:
             saved = Saved()
-        warn_of_edits(run, saved)
+        warn_of_changes(run, saved)
         questions = run.stimuli.questions
         if saved.finished:
+            if run.guard.accepts_edits:
+                accept_edits(run.path, run.guard)
             say(f"{run.path} is already finished ({len(questions):,} questions).")
             return 0
         remaining = [question for question in questions if question.id not in saved.answered]
@@ -54,10 +75,19 @@ def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_f
 
         tally = _Tally()
         record = continued_record(run, saved, device_of(engine))
+        files = _ran_files(engine)
+        if engine:
+            record = _with_code(record, run.guard, files)
+        files_noted = len(files)
         journal = Journal(run.path, record, map(tally.count, kept_rows(run, saved)))
         try:
             with closing(journal), progress(run.path.name, len(questions), "questions", len(journal)) as bar:
                 for row in answer(run, remaining, engine) if engine else ():
+                    if (
+                        len(files := _ran_files(engine)) > files_noted
+                    ):  # a late import, which goes on record before its first row
+                        files_noted = len(files)
+                        journal.replace_record(record := _with_code(record, run.guard, files))
                     journal.append(tally.count(row))
                     if tally.cut:
                         bar.set_postfix_str(f"{tally.cut:,} cut at the token limit", refresh=False)

@@ -1,6 +1,5 @@
 """Model scripts as values: a name, the source, and the `MODEL` that it defines."""
 
-import hashlib
 import sys
 import traceback
 from dataclasses import dataclass
@@ -8,12 +7,15 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
+from audio_interference.engines import own_code
+from audio_interference.engines.function import Function
 from audio_interference.engines.interface import Model
 from audio_interference.terminal import path_flag
 from audio_interference.terminal.errors import UserError, describe, suggest
 from audio_interference.terminal.installation import script_folder
 
 _PREFIX = "inference_"
+USUAL_IMPORT_PATH = list(sys.path)  # before any script added to it
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,17 @@ class Script:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.source).hexdigest()[:16]
+        return own_code.digest_of(self.source)
+
+    @property
+    def ships_with_us(self) -> bool:
+        return self.path.resolve().parent == script_folder() and not self.runs_own_code
+
+    @property
+    def runs_own_code(self) -> bool:
+        """Then its settings cannot vouch for its answers."""
+        backend = self.model.backend
+        return isinstance(backend, Function) or not type(backend).__module__.startswith("audio_interference.")
 
     def __reduce__(self) -> tuple[object, ...]:
         # Another process, perhaps on another machine, gets the source: it could not import the script.
@@ -46,11 +58,10 @@ def find_script(name: str) -> Script:
 
 
 def load_script(path: Path, source: bytes) -> Script:
-    module = ModuleType(f"model_script_{hashlib.sha256(source).hexdigest()[:16]}")
+    module = ModuleType(f"model_script_{own_code.digest_of(source)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # for modules beside it, as when it is run directly
+    _prefer_modules_in(path.parent)
     try:
         exec(compile(decode_source(source), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
@@ -60,3 +71,18 @@ def load_script(path: Path, source: bytes) -> Script:
     if not isinstance(model := getattr(module, "MODEL", None), Model):
         raise UserError(f"{path} defines no MODEL = Model(...). Copy one of the inference scripts")
     return Script(path, source, model)
+
+
+def _prefer_modules_in(folder: Path) -> None:
+    """As when a script is run directly, even if another script of the sweep has a module of the same name."""
+    if folder == script_folder():  # last, since our evaluate.py would hide Hugging Face's
+        sys.path.append(str(folder))
+        return
+    sys.path.insert(0, str(folder))
+    beside = {path.name.removesuffix(".py") for path in folder.glob("*")}
+    for name, file in own_code.loaded_modules().items():
+        top, path = name.partition(".")[0], Path(file)
+        if top in beside and top != "audio_interference" and own_code.is_own(path.resolve()):
+            is_this_one = path == folder / f"{top}.py" or path.is_relative_to(folder / top)
+            if not is_this_one:
+                del sys.modules[name]

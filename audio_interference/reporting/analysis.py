@@ -3,6 +3,7 @@
 import functools
 import gc
 
+from audio_interference.comparing.comparability import doubts, mixtures
 from audio_interference.comparing.comparison import ComparedRuns, Paired, compare_runs
 from audio_interference.comparing.pairing import QuestionNumbers
 from audio_interference.reporting.contrasts import Marks, add_contrasts, as_bits
@@ -79,11 +80,18 @@ class _Analysis:
 
     def _score_alone(self, run: ListedRun, own: LoadedRun) -> ScoredRun:
         answered = without_failures(own.graded.grades)
+        accuracy = Accuracy.of(answered)
+        cautions = list(mixtures([run.description]))
+        if unanswered := accuracy.caution(
+            "the baseline's" if run.description.text_only and not run.is_control else "the run's"
+        ):
+            cautions.append(unanswered)
         scored = ScoredRun(
             source=run,
             decoding=own.decoding,
             tokens=own.tokens,
-            accuracy=Accuracy.of(answered),
+            cautions=cautions,
+            accuracy=accuracy,
             errors=len(own.graded.grades) - len(answered),
             paper_accuracy=sum(own.paper_correct) / len(answered),
         )
@@ -93,8 +101,10 @@ class _Analysis:
         return scored
 
     def _score_against(self, run: ListedRun, own: LoadedRun, baseline: LoadedRun, compared: ComparedRuns) -> ScoredRun:
+        control = run.control.description if run.control else None
+        cautions = [*doubts(run.description, baseline.graded.description, control), *compared.cautions()]
         if own.decoding.mitigation.parts != baseline.decoding.mitigation.parts:
-            self._gaps.append(f"{run.file} is compared with a baseline that lacks its mitigation.")
+            cautions.append("it is compared with a baseline that lacks its mitigation")
         questions = compared.answered
         by_paper = [
             (own.paper_correct[each.audio.position], baseline.paper_correct[each.baseline.position])
@@ -107,6 +117,7 @@ class _Analysis:
             tokens=own.tokens,
             accuracy=compared.comparison.accuracy,
             errors=compared.errors,
+            cautions=cautions,
             paper_accuracy=sum(mine for mine, _ in by_paper) / len(questions),
             comparison=compared.comparison,
             paper_influence_rate=sum(mine != theirs for mine, theirs in by_paper) / len(questions),

@@ -105,7 +105,9 @@ def _grid(panels: Panels, width: float, height: float, margin: float = 0.6, **sh
         axes.set_visible(index in places.values())
         axes.tick_params(labelbottom=True)
     for key, place in places.items():
-        spaces[place].set_title(textwrap.fill(f"{key[0]} on {key[1]}", 40, max_lines=2, placeholder="…"), loc="left")
+        spaces[place].set_title(
+            textwrap.fill(_drawable(f"{key[0]} on {key[1]}"), 40, max_lines=2, placeholder="…"), loc="left"
+        )
     return figure, {key: spaces[place] for key, place in places.items()}
 
 
@@ -142,7 +144,13 @@ def _set_apart(drawn: Any, axes: Any, index: int, count: int, spacing: float) ->
         artist.set_transform(moved)
 
 
+def _drawable(name: str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def _short(label: str) -> str:
+    label = _drawable(label)
     return label if len(label) <= 28 else f"{label[:27]}…"
 
 
@@ -230,7 +238,8 @@ def _cost(run: ScoredRun) -> float:
 
 def _mitigations(gain: str, panels: Panels) -> Any:
     def name(run: ScoredRun) -> str:
-        return f"{run.decoding}; {run.source.condition if ':' not in run.source.condition else _short(run.label)}"
+        condition = _short(run.label) if ":" in run.source.condition else _drawable(run.source.condition)
+        return f"{run.decoding}; {condition}"
 
     styles = _styles(name(run) for group in panels.values() for run in group)
     figure, grid = _grid(panels, 2.7, 1.9, sharex=True, sharey=True)

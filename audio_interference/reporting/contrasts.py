@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress, permutations
 
+from audio_interference.comparing.comparability import mixtures
 from audio_interference.conditions.condition import Role
 from audio_interference.reporting.scored import Gains, ScoredRun
 from audio_interference.scoring.estimates import Estimate, paired_difference, rate
@@ -49,6 +50,9 @@ def add_contrasts(marks: dict[ScoredRun, Marks]) -> None:
                 flips_avoided=_difference(theirs.flipped, mine.flipped, shared),
                 cost=spent / usual if spent and usual else None,
             )
+            for mixture in mixtures([run.source.description, other.source.description]):
+                if mixture not in run.cautions:
+                    run.cautions.append(f"against {other.source.file}, {mixture}")
 
 
 def _difference(first: int, second: int, shared: int) -> Estimate:

@@ -16,12 +16,11 @@ from audio_interference.results.description import RunDescription
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import read_manifest
 from audio_interference.results.record import read_record
+from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError
 
 
 def take_inventory(folder: Path) -> Inventory:
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Give --input_dir the folder that holds the results")
     planned = read_manifest(folder).cells
     found = sorted(_walk(folder))
     present = [file for file in found if file.endswith((".jsonl", ".jsonl.gz"))]
@@ -38,15 +37,15 @@ def take_inventory(folder: Path) -> Inventory:
         if journal_path(path).exists():
             inventory.gaps.append(f"{file} is from an earlier run: a later one at this path is unfinished.")
         try:
-            record = read_record(path)
-        except UserError as error:
-            inventory.gaps.append(f"{file} is left out: {error}.")
+            record, size = read_record(path), path.stat().st_size
+        except (UserError, OSError) as error:
+            inventory.gaps.append(f"{file} is left out: {explain(error)}")
             continue
         name = planned.get(file.removesuffix(".gz")) or name_unplanned(path, folder, record)
         description = (
             RunDescription.from_record(path, record) if record else RunDescription.from_name(path, name.condition)
         )
-        inventory.runs.append(ListedRun(description, file, name.model, name.task, name.condition))
+        inventory.runs.append(ListedRun(description, file, size, name.model, name.task, name.condition))
     name_tasks_alike([run for run in inventory.runs if run.file not in planned])
     tell_variants_apart(inventory.runs)
     link(inventory)

@@ -14,6 +14,13 @@ def overview(runs: list[ScoredRun]) -> Iterator[str]:
     if not compared:
         yield "No run with audio has a text-only baseline yet, so nothing can be said of the audio's effect."
         return
+    if void := [run for run in compared if run.is_void]:
+        yield f"In {len(void)} of {len(compared)} comparisons, one side has no answers at all, so they show nothing."
+        compared = {run: comparison for run, comparison in compared.items() if not run.is_void}
+        if not compared:
+            return
+    if doubtful := sum(bool(run.cautions) for run in compared):
+        yield f"Read the cautions on {doubtful} of the {len(compared)} comparisons before using these figures."
     rates = [comparison.influence_rate.value for comparison in compared.values()]
     span = f"{min(rates):.1%} to {max(rates):.1%}" if max(rates) > min(rates) else f"{rates[0]:.1%}"
     yield f"Irrelevant audio flips {span} of answers between right and wrong."
@@ -42,6 +49,8 @@ def _share_above_zero(runs: list[ScoredRun], name: str) -> str | None:
 def finding(run: ScoredRun) -> str:
     comparison = run.comparison
     assert comparison and run.detectable_change is not None
+    if run.is_void:
+        return _sentence(f"{_subject(run)} shows nothing: {'; '.join(run.cautions)}")
     flips = f"{comparison.influence_rate.value:.1%} of answers"
     sentences = [f"{_subject(run)} flips {flips}{_against_chance(run, comparison)}."]
     change = comparison.accuracy_change.value
@@ -58,8 +67,13 @@ def finding(run: ScoredRun) -> str:
         sentences.append(f"It flips {_points(run.beyond_filler.value)} {side} than the filler.")
     elif run.beyond_filler:
         sentences.append("It cannot be told from the filler.")
-    text = " ".join(sentences)
-    return text[0].upper() + text[1:]
+    if run.cautions:
+        sentences.append(f"Caution: {'; '.join(run.cautions)}.")
+    return _sentence(" ".join(sentences))
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:].removesuffix(".") + "."
 
 
 def _subject(run: ScoredRun) -> str:

@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from audio_interference.comparing.comparability import doubts, obstacles, shares_a_seed, unlike_settings
-from audio_interference.conditions.condition import TEXT_ONLY
+from audio_interference.comparing.comparability import obstacles, shares_a_seed, unlike_settings
+from audio_interference.conditions.condition import CONTROL, TEXT_ONLY
 from audio_interference.reporting.listing import Inventory, ListedRun
-from audio_interference.results.manifest import CONTROL
 
 
 def link(inventory: Inventory) -> None:
@@ -20,8 +19,6 @@ def link(inventory: Inventory) -> None:
             inventory.gaps.append(f"{run.file} has no text-only run with its settings, so only its accuracy is given.")
             continue
         run.control = next((other for other in fitting if _may_control(other, run, baseline)), None)
-        control = run.control.description if run.control else None
-        inventory.gaps += [f"{run.file}: {doubt}." for doubt in doubts(run.description, baseline.description, control)]
     baselines, controls = {run.baseline for run in inventory.runs}, {run.control for run in inventory.runs}
     for run in text_runs:
         if run in controls and run not in baselines:

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from audio_interference.conditions.condition import CONTROL
 from audio_interference.results.description import RunDescription
-from audio_interference.results.manifest import CONTROL
 
 
 @dataclass(eq=False)
 class ListedRun:
     description: RunDescription
     file: str  # within the folder
+    size: int
     model: str  # this and the next two are names, as the tables give them
     task: str
     condition: str

@@ -1,5 +1,6 @@
 """The names that runs get in the report, so that different things never share one."""
 
+from itertools import combinations
 from pathlib import Path
 
 from audio_interference.conditions.condition import TEXT_ONLY
@@ -48,7 +49,9 @@ def tell_variants_apart(runs: list[ListedRun]) -> None:
     """One folder may hold several checkpoints or limits. No curve or gain may mix them."""
     recorded = {run: run.description.record.by_name for run in runs if run.description.record}
     for group in grouped(recorded, lambda run: (run.model, run.task)).values():
-        varying = {name for run in group for name in differences(recorded[group[0]], recorded[run])}
+        varying = {
+            name for one, other in combinations(group, 2) for name in differences(recorded[one], recorded[other])
+        }
         for name in sorted(varying - PER_CELL - DECODING):
             values = list(dict.fromkeys(str(recorded[run].get(name)) for run in group))
             short = [shorten(value.rstrip("/").rpartition("/")[2], 30) for value in values]

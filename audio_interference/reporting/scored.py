@@ -63,6 +63,7 @@ class ScoredRun:
     accuracy: Accuracy
     errors: int
     paper_accuracy: float
+    cautions: list[str]
 
     # Against its baseline:
     comparison: Comparison | None = None
@@ -103,6 +104,12 @@ class ScoredRun:
         if gains := self.gains:
             named |= {"mitigation_accuracy_gain": gains.accuracy, "mitigation_flips_avoided": gains.flips_avoided}
         return {name: estimate for name, estimate in named.items() if estimate}
+
+    @property
+    def is_void(self) -> bool:
+        """With nothing answered on one side, nothing can flip for the reason that is being studied."""
+        sides = [self.accuracy, self.comparison.baseline] if self.comparison else [self.accuracy]
+        return any(side.unanswered == side.total for side in sides)
 
     def is_detectable(self, estimate: str) -> bool:
         return self.adjusted_p_values.get(estimate, 1) < LEVEL

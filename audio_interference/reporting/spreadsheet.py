@@ -48,7 +48,7 @@ def _row(run: ScoredRun) -> dict[str, Any]:
             row[f"{name}_low"], row[f"{name}_high"] = results.get(name, (None, None))
         else:
             row[name] = results.get(name)
-    return row | {"path": source.file}
+    return row | {"path": source.file, "cautions": "; ".join(run.cautions)}
 
 
 def _results(run: ScoredRun) -> dict[str, Any]:

@@ -15,18 +15,27 @@ Outcome = Accuracy | Comparison
 
 
 def show(
-    outcome: Outcome, groups: Mapping[str, Outcome], errors: int, headline: str, scoring: Scoring, **more_json: Any
+    outcome: Outcome,
+    groups: Mapping[str, Outcome],
+    errors: int,
+    cautions: list[str],
+    headline: str,
+    scoring: Scoring,
+    **more_json: Any,
 ) -> None:
-    if errors:
-        asked = errors + _accuracy(outcome).total
-        warn(f"{errors} of {asked} questions have an `error` and are left out. Repeating the run retries them")
     values = outcome.as_json() | {"errors": errors, "scoring": scoring.rules}
     say(_summary(outcome, scoring.rules))
     if scoring.grouping:
         values[f"by_{scoring.grouping}"] = {name: group.as_json() for name, group in groups.items()}
         rows = [{scoring.grouping.capitalize(): name, **_group_row(group)} for name, group in groups.items()]
         say("\n" + aligned([list(rows[0]), *(list(row.values()) for row in rows)]))
-    print(json.dumps(values | more_json) if scoring.as_json else headline)
+    for caution in cautions:  # last, where they are not scrolled away
+        warn(caution)
+    print(json.dumps(values | more_json | {"cautions": cautions}) if scoring.as_json else headline)
+
+
+def errors_caution(errors: int, asked: int) -> str:
+    return f"{errors} of {asked} questions have an `error` and are left out. Repeating the run retries them"
 
 
 def _accuracy(outcome: Outcome) -> Accuracy:
@@ -63,7 +72,9 @@ def _group_row(outcome: Outcome) -> dict[str, str]:
         row |= {"Change, points": _points(outcome.accuracy_change), "IR": _rate(outcome.influence_rate)}
         if outcome.excess:
             row["Excess, points"] = _points(outcome.excess)
-    return row
+    sides = [outcome.accuracy, outcome.baseline] if isinstance(outcome, Comparison) else [outcome]
+    doubtful = any(side.caution() for side in sides)
+    return row | {"": f"† no answer: {_counts([side.unanswered for side in sides])}" if doubtful else ""}
 
 
 def _counts(counts: list[int | None]) -> str:

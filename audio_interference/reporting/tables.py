@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from audio_interference.reporting.scored import ScoredRun, by_setting
 from audio_interference.terminal.tables import aligned
@@ -10,14 +11,22 @@ HEADER = ["Condition", "Accuracy", "Change", "Influence rate", "Noise floor", "E
 NOTE = (
     "Rates are percentages, and change and excess are points. Brackets are 95% intervals; * is Holm-adjusted p < 0.05."
 )
-Sections = dict[str, list[list[str]]]
+_MARK = "†"
+
+
+class Section(NamedTuple):
+    rows: list[list[str]]
+    cautions: list[str]  # on the rows that are marked
+
+
+Sections = dict[str, Section]  # by heading
 
 _LATEX_ROWS_A_PAGE = 40
 _UNIT_SPACE = re.compile(r"(?<=\d) (?=s\b|dBFS)")
 _LATEX_SYMBOLS = {
     **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
-    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''", _MARK: r"\dag{}",
 }  # fmt: skip
 
 
@@ -25,8 +34,19 @@ def main_table(runs: list[ScoredRun]) -> Sections:
     sections = {}
     for heading, group in by_setting(run for run in runs if not run.source.is_control).items():
         total = max(run.accuracy.total for run in group)
-        sections[f"{heading}, {total:,} questions"] = [_row(run, total) for run in group]
+        sections[f"{heading}, {total:,} questions"] = Section([_row(run, total) for run in group], _cautions(group))
     return sections
+
+
+def _cautions(runs: list[ScoredRun]) -> list[str]:
+    labels: dict[str, list[str]] = {}
+    for run in runs:
+        for caution in run.cautions:
+            labels.setdefault(caution, []).append(run.label)
+    return [
+        f"{_MARK} {'Every row' if len(names) == len(runs) > 1 else '; '.join(names)}: {caution}."
+        for caution, names in labels.items()
+    ]
 
 
 def _row(run: ScoredRun, usual_total: int) -> list[str]:
@@ -40,6 +60,8 @@ def _row(run: ScoredRun, usual_total: int) -> list[str]:
 
     floor = f"{100 * estimates['noise_floor'].value:.1f}" if "noise_floor" in estimates else ""
     label = run.label if run.accuracy.total == usual_total else f"{run.label} (n = {run.accuracy.total:,})"
+    if run.cautions:
+        label += f" {_MARK}"
     return [
         label,
         entry("accuracy"),
@@ -55,10 +77,10 @@ def _printable(text: str) -> str:
 
 
 def terminal_table(sections: Sections) -> str:
-    blocks = [
-        _printable(heading) + "\n" + aligned([HEADER, *([_printable(text) for text in row] for row in rows)])
-        for heading, rows in sections.items()
-    ]
+    blocks = []
+    for heading, (rows, cautions) in sections.items():
+        table = aligned([HEADER, *([_printable(text) for text in row] for row in rows)])
+        blocks.append("\n".join([_printable(heading), table, *map(_printable, cautions)]))
     return "\n\n".join([*blocks, NOTE])
 
 
@@ -68,17 +90,19 @@ def markdown_table(sections: Sections) -> str:
         return re.sub(r"([\\`*_|$~]|\](?=[(\[]))", r"\\\1", escaped)
 
     lines = ["| " + " | ".join(HEADER) + " |", "|---" * len(HEADER) + "|"]
-    for heading, rows in sections.items():
+    notes = []
+    for heading, (rows, cautions) in sections.items():
+        notes += [f"- {text(heading)}, {text(caution)}" for caution in cautions]
         lines.append(f"| **{text(heading)}** " + "| " * len(HEADER))
         lines += ["| " + " | ".join(map(text, row)) + " |" for row in rows]
-    return "\n".join([*(line.rstrip() for line in lines), "", text(NOTE), ""])
+    return "\n".join([*(line.rstrip() for line in lines), "", text(NOTE), "", *notes, *([""] if notes else [])])
 
 
 def latex_table(sections: Sections) -> str:
     """For \\input. It needs no package, and a long table becomes several of a page each."""
     pages: list[list[str]] = [[]]
-    for heading, rows in sections.items():
-        if pages[-1] and len(pages[-1]) + len(rows) > _LATEX_ROWS_A_PAGE:
+    for heading, (rows, cautions) in sections.items():
+        if pages[-1] and len(pages[-1]) + len(rows) + 2 * len(cautions) > _LATEX_ROWS_A_PAGE:
             pages.append([])
         pages[-1].append(rf"\hline \multicolumn{{{len(HEADER)}}}{{@{{}}l}}{{\textit{{{_latex(heading)}}}}} \\")
         for label, *numbers in rows:
@@ -86,6 +110,7 @@ def latex_table(sections: Sections) -> str:
                 " & ".join([r"\raggedright " + _UNIT_SPACE.sub(r"\\,", _latex(label)), *map(_latex_number, numbers)])
                 + r" \\"
             )
+        pages[-1] += [rf"\multicolumn{{{len(HEADER)}}}{{@{{}}p{{40em}}}}{{{_latex(note)}}} \\" for note in cautions]
     start = [
         r"\begin{table}[htbp]",
         r"\centering\scriptsize\setlength{\tabcolsep}{1.5pt}\renewcommand{\arraystretch}{1.2}",
@@ -109,7 +134,7 @@ def _latex_number(entry: str) -> str:
 def _latex(text: str) -> str:
     def character(symbol: str) -> str:
         # pdfLaTeX knows the common accents. Any other character would stop it.
-        known = ord(symbol) < 0x100 and unicodedata.normalize("NFD", symbol)[0].isascii()
+        known = symbol == _MARK or (ord(symbol) < 0x100 and unicodedata.normalize("NFD", symbol)[0].isascii())
         return _LATEX_SYMBOLS.get(symbol, symbol) if known else f"(U+{ord(symbol):04X})"
 
     return "".join(map(character, _printable(text)))

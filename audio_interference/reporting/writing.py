@@ -1,6 +1,7 @@
 """Writing a folder's report into it."""
 
 import multiprocessing
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -28,36 +29,46 @@ _LARGE_BYTES = 20_000_000
 _PROCESSES = 2  # each holds three files, and more would pass 1 GiB on full MMLU
 
 
-def write_report(folder: Path) -> str:
+def write_report(folder: Path, output_dir: Path | None = None) -> str:
     """Return the main table and the page's path, for the terminal."""
-    inventory = take_inventory(folder)
-    runs, gaps = _analyse(inventory)
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Give --input_dir the folder that holds the results")
+    page = (output_dir or folder) / "report.html"
+    if page.parent.is_dir() and not os.access(page.parent, os.W_OK):
+        raise UserError(f"{page.parent} cannot be written to. Give --output_dir another folder for the report")
+    # The results are read under the lock too, so that of sweeps side by side, the last to write has seen them all.
+    with exclusive(page, wait=True):
+        runs, gaps = _analyse(take_inventory(folder))
+        _warn_of(gaps)
+        if not runs:
+            raise UserError(f"{folder} holds no finished result files. Run a sweep first, or check --input_dir")
+        sections = tables.main_table(runs)
+        write_text(page.with_name("summary.csv"), summary_csv(runs))
+        write_text(page.with_name("summary.md"), tables.markdown_table(sections))
+        write_text(page.with_name("summary.tex"), tables.latex_table(sections))
+        write_text(page, render_page(runs, gaps, _write_charts(runs, page.with_name("figures"))))
+    return f"{tables.terminal_table(sections)}\n\nReport: {page}"
+
+
+def _warn_of(gaps: list[str]) -> None:
     for gap in gaps[:_GAPS_SHOWN]:
         warn(gap)
     if gaps[_GAPS_SHOWN:]:
         warn(f"{len(gaps) - _GAPS_SHOWN} more gaps are listed in the report")
-    if not runs:
-        raise UserError(f"{folder} holds no finished result files. Run a sweep first, or check --input_dir")
-    page, sections = folder / "report.html", tables.main_table(runs)
-    with exclusive(page):
-        write_text(folder / "summary.csv", summary_csv(runs))
-        write_text(folder / "summary.md", tables.markdown_table(sections))
-        write_text(folder / "summary.tex", tables.latex_table(sections))
-        write_text(page, render_page(runs, gaps, _write_charts(runs, folder / "figures")))
-    return f"{tables.terminal_table(sections)}\n\nReport: {page}"
 
 
 def _analyse(inventory: Inventory) -> tuple[list[ScoredRun], list[str]]:
     groups = grouped(inventory.runs, lambda run: (run.model, run.task))
     example_bytes = EXAMPLE_BYTES // max(1, sum(bool(run.baseline) for run in inventory.runs))
     runs, gaps = [], list(inventory.gaps)
-    large = sum(run.description.path.stat().st_size for run in inventory.runs) > _LARGE_BYTES
+    large = sum(run.size for run in inventory.runs) > _LARGE_BYTES
     with _mapper(large) as each, progress("Scoring", len(groups), "tasks", delay=2) as bar:
         for group_runs, group_gaps in each(partial(analyse, example_bytes=example_bytes), groups.values()):
             runs += group_runs
             gaps += group_gaps
             bar.update()
     correct_for_multiple_tests(runs)
+    gaps += [f"{run.source.file}: {caution}." for run in runs for caution in run.cautions]
     return runs, list(dict.fromkeys(gaps))
 
 

@@ -18,7 +18,7 @@ class Sampling:
 class Request:
     """One sample of one question. It carries no answer key."""
 
-    id: str
+    id: str  # the question's, then "#" and the sample's number from 0, even where there is one sample
     text: str
     audio: "Samples | None" = None  # 16 kHz mono
     sampling: Sampling = Sampling()

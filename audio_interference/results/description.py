@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from audio_interference.conditions.condition import TEXT_ONLY, Condition, OnlyNamed
+from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Condition, OnlyNamed
 from audio_interference.conditions.kinds import Filler
 from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation, papers_mitigation
-from audio_interference.results.manifest import CONTROL
 from audio_interference.results.record import RunRecord
 
 PAPERS_CONDITIONS = ("silence", "noise", "fsd")  # as its file names have them

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from audio_interference.results.revisions import agree, prove_sameness
 from audio_interference.terminal.errors import shorten
 
 Differences = dict[str, tuple[Any, Any]]  # each name with its two values
@@ -17,11 +18,11 @@ _CONTENT_OF_NAME = {
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> Differences:
     """The settings that differ, each with its two values."""
-    changed = {name: (old.get(name), new.get(name)) for name in old | new if old.get(name) != new.get(name)}
+    changed = {name: (old.get(name), new.get(name)) for name in old | new if not agree(old.get(name), new.get(name))}
     for name, content in _CONTENT_OF_NAME.items():
         if name in changed and content in changed:
             del changed[content]
-        elif name in changed and new.get(content) is not None:
+        elif name in changed and prove_sameness(old.get(content), new.get(content)):
             del changed[name]
     if "limit" in changed and old.get("questions") == new.get("questions"):
         del changed["limit"]

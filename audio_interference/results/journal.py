@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -67,6 +68,17 @@ class Journal:
             error.filename = str(self._path)
             raise
         self._note(row, len(data))
+
+    def replace_record(self, record: RunRecord) -> None:
+        if record == self._record:
+            return
+        with replacing(self._path) as new, self._path.open("rb") as old:
+            shift = new.write(record.to_json().encode()) - len(old.readline())
+            shutil.copyfileobj(old, new)
+        self._file.close()
+        self._file = self._path.open("ab", buffering=0)
+        self._record, self._size = record, self._size + shift
+        self._offsets = {question_id: offset + shift for question_id, offset in self._offsets.items()}
 
     def close(self) -> None:
         self._file.close()

@@ -1,6 +1,7 @@
 """`sweep.json`: what sweeps have planned in a folder. Later sweeps keep its names, and a report finds its gaps."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from audio_interference.storage.files import write_text
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError
 
-CONTROL = "control"  # the condition's name for a second text-only run
 _NAME = "sweep.json"
 
 
@@ -39,8 +39,11 @@ def read_manifest(folder: Path) -> Manifest:
         raise UserError(f"{path} is not a sweep's list of cells. Move it away: the next sweep writes one") from None
 
 
-def add_to_manifest(folder: Path, added: Manifest) -> None:
-    with exclusive(folder / _NAME):
-        old = read_manifest(folder)
+def add_to_manifest(folder: Path, added: Manifest, still_fits: Callable[[Manifest], bool]) -> bool:
+    """Unless another sweep has changed the list in a way that `still_fits` rejects."""
+    with exclusive(folder / _NAME, wait=True):
+        if not still_fits(old := read_manifest(folder)):
+            return False
         merged = Manifest(old.cells | added.cells, old.labels | added.labels)
         write_text(folder / _NAME, json.dumps({"format_version": FORMAT_VERSION, **asdict(merged)}, indent=1) + "\n")
+        return True

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from audio_interference.answers.choices import LETTERS, Choices, read_choices
+from audio_interference.answers.reading.thinking import ends_in_opening_tag, start_in_a_thought
 from audio_interference.answers.types import CHOICE, LABELLED_CHOICE, AnswerType, answer_type_of
 from audio_interference.results.journal import journal_path
-from audio_interference.results.record import read_record
+from audio_interference.results.record import RunRecord, read_record
 from audio_interference.storage import jsonl
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.benchmarks import form_name
 from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError, shorten
 
+_ROWS_THAT_TELL = 200
 _USUAL_CHOICES = {CHOICE: Choices([""] * 4), LABELLED_CHOICE: Choices([""] * 5, LETTERS[:5])}
 
 
@@ -30,17 +33,41 @@ class ResultRow:
     truncated: list[bool | None]  # of each response; None where the file does not say
     failed: bool
     fields: Row  # the row as it stands in the file
+    starts_in_a_thought: bool = False  # the prompt ended in an opening tag
 
 
 def read_results(path: Path, expected: AnswerType | None = None, lists: bool = True) -> Iterator[ResultRow]:
     """Rows must be of the expected type. Without `lists`, a row may hold only one response."""
+    record = None
+    with suppress(UserError):  # a broken record does not stop the rows from being scored
+        record = read_record(path)
+    rows = _checked_rows(path, expected, lists)
+    first_rows = list(islice(rows, _ROWS_THAT_TELL))
+    thinking = _prompts_open_a_thought(record, first_rows)
+    count = 0
+    for row in chain(first_rows, rows):
+        row.starts_in_a_thought = thinking
+        count += 1
+        yield row
+    if record and record.question_count != count:
+        warn(f"{path} has {count} rows, and its run wrote {record.question_count}. Copy it again, or repeat the run")
+
+
+def _prompts_open_a_thought(record: RunRecord | None, rows: list[ResultRow]) -> bool:
+    prompts = record.model.settings.get("prompt_format") if record else None
+    if isinstance(prompts, dict) and ends_in_opening_tag(str(prompts.get("text_only"))):
+        return True
+    samples = (sample for row in rows if not row.failed for sample in zip(row.responses, row.truncated, strict=True))
+    return start_in_a_thought([response for response, cut in samples if not cut])
+
+
+def _checked_rows(path: Path, expected: AnswerType | None, lists: bool) -> Iterator[ResultRow]:
     if journal_path(path).exists():
         if not path.exists():
             raise UserError(f"{path} is not finished yet. Repeat its inference command to finish it")
         warn(f"{path} is from an earlier run: a later one at this path is not finished")
     first: ResultRow | None = None
-    count = 0
-    for count, (line, fields) in enumerate(jsonl.read_rows(path), 1):  # noqa: B007
+    for line, fields in jsonl.read_rows(path, nan_as_null=True):
         try:
             row = _read_row(line, fields, expected, lists)
             if first and bool(row.choices.texts) != bool(first.choices.texts):
@@ -53,11 +80,6 @@ def read_results(path: Path, expected: AnswerType | None = None, lists: bool = T
             warn(f"{path} has no `choices`, so only the letters {row.choices.letters} count as answers")
         first = first or row
         yield row
-    with suppress(UserError):  # a broken record does not stop the rows from being scored
-        if (record := read_record(path)) and record.question_count != count:
-            warn(
-                f"{path} has {count} rows, and its run wrote {record.question_count}. Copy it again, or repeat the run"
-            )
 
 
 def _read_row(line: int, fields: Row, expected: AnswerType | None, lists: bool) -> ResultRow:

@@ -1,12 +1,14 @@
 """The run record: how a result file was made."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from audio_interference.results.code import SCRIPT, Code, SourceFile
 from audio_interference.results.settings import RECORDED_NAMES, RunSettings
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.secrets import hide_within, without_secrets
 
 FORMAT_VERSION = 1
 
@@ -16,7 +18,12 @@ class RecordedModel:
     script: str
     id: str
     settings: dict[str, Any]  # its backend's own
-    script_digest: str | None = None
+    code: Code  # the script, and for a user's own backend every file of theirs that ran
+    servers: list[str]  # of an endpoint, with their ports
+
+    @property
+    def by_name(self) -> dict[str, Any]:
+        return {"script": self.script, "model_id": self.id, **self.settings}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +39,7 @@ class RunRecord:
     @property
     def by_name(self) -> dict[str, Any]:
         """All that affects answers, as the file's `settings` has it. For telling what differs between two runs."""
-        model = {"script": self.model.script, "model_id": self.model.id, **self.model.settings}
-        return model | self.settings.to_record(self.questions_digest)
+        return self.model.by_name | self.settings.to_record(self.questions_digest)
 
     def to_json(self, indent: int | None = None) -> str:
         content = {
@@ -41,7 +47,9 @@ class RunRecord:
             "settings": self.by_name,
             "question_count": self.question_count,
             "dataset_revision": self.settings.task.revision,
-            "script_digest": self.model.script_digest,
+            "script_digest": self.model.code[SCRIPT].digest if SCRIPT in self.model.code else None,
+            "code": {module: asdict(source) for module, source in self.model.code.items()},
+            "servers": self.model.servers,
             "libraries": self.libraries,
             "earlier_libraries": self.earlier_libraries,
             "devices": self.devices,
@@ -50,8 +58,11 @@ class RunRecord:
 
 
 def as_recorded(settings: dict[str, Any]) -> dict[str, Any]:
-    """The settings as they will read back from a file."""
-    return dict(json.loads(json.dumps(settings, default=str)))
+    """A backend's settings as they will read back from a file."""
+    values = dict(json.loads(json.dumps(settings, default=str)))
+    for name in values.keys() & {"request_args", "engine_args"}:  # again, for older records, which kept more
+        values[name] = without_secrets(values[name])
+    return dict(hide_within(values))
 
 
 def record_path(result: Path) -> Path:
@@ -67,7 +78,9 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
         backends = {name: value for name, value in values.items() if name not in RECORDED_NAMES}
         script, model_id = backends.pop("script"), backends.pop("model_id")
         return RunRecord(
-            model=RecordedModel(script, model_id, backends, content.get("script_digest")),
+            model=RecordedModel(
+                script, model_id, as_recorded(backends), _read_code(content), content.get("servers", [])
+            ),
             settings=RunSettings.from_record(values, content.get("dataset_revision")),
             questions_digest=values["questions"],
             question_count=content["question_count"],
@@ -75,8 +88,18 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
             earlier_libraries=content.get("earlier_libraries", []),
             devices=content.get("devices", []),
         )
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise UserError(f"{path} does not start with a valid run record. Restore it, or move it away") from None
+
+
+def _read_code(content: dict[str, Any]) -> Code:
+    if "code" in content:
+        return {
+            module: SourceFile(source["file"], source["path"], source["digest"], list(source["ran"]))
+            for module, source in content["code"].items()
+        }
+    digest = content.get("script_digest")
+    return {SCRIPT: SourceFile("", "", digest, [digest])} if digest else {}
 
 
 def read_record(result: Path) -> RunRecord | None:

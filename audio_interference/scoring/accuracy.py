@@ -7,6 +7,8 @@ from typing import Any, Self
 from audio_interference.scoring.estimates import Estimate, rate
 from audio_interference.scoring.grading import Grade
 
+_MOST_UNANSWERED = 0.05
+
 
 @dataclass(frozen=True)
 class Accuracy:
@@ -29,6 +31,15 @@ class Accuracy:
     @property
     def rate(self) -> Estimate:
         return rate(self.correct, self.total)
+
+    def caution(self, whose: str = "the") -> str | None:
+        """Missing answers count as wrong, so many of them measure the format rather than the model."""
+        if self.unanswered <= _MOST_UNANSWERED * self.total:
+            return None
+        if self.unanswered == self.total:
+            return f"none of {whose} {self.total:,} responses has an answer, so its results mean nothing"
+        share = f"{self.unanswered:,} of {whose} {self.total:,} responses ({self.unanswered / self.total:.1%})"
+        return f"{share} have no answer, and count as wrong"
 
     def as_json(self) -> dict[str, Any]:
         return {

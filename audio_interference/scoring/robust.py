@@ -2,13 +2,17 @@
 
 from collections import Counter
 
+from audio_interference.answers.reading.thinking import with_opening_tag
 from audio_interference.results.reading import ResultRow
 from audio_interference.scoring.verdict import Verdict
 
 
 def judge(row: ResultRow) -> Verdict:
-    read = row.answer_type.read
-    readings = [read(response, row.choices, cut) for response, cut in zip(row.responses, row.truncated, strict=True)]
+    readings = []
+    for response, cut in zip(row.responses, row.truncated, strict=True):
+        if row.starts_in_a_thought and cut is not False:  # then a thought that never closes is no answer
+            response = with_opening_tag(response)
+        readings.append(row.answer_type.read(response, row.choices, cut))
     winner = readings[0][0]
     if len(readings) > 1:
         # Of tied answers the first seen wins. Samples are independent, so that is a fair draw.

@@ -1,26 +1,30 @@
 """JSON rows from files as people have them: lines or an array, UTF-8/16/32, gzipped or not."""
 
-import codecs
 import gzip
 import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
+
+import jiter
 
 from audio_interference.terminal.errors import UserError, shorten
 
 Row = dict[str, Any]
+_ReadLine = Callable[[int], bytes]  # up to that many bytes
 
-MAX_ROW_CHARACTERS = 16_000_000
-MAX_ARRAY_CHARACTERS = 250_000_000  # an array is read whole, and lines one by one
+MAX_ROW_BYTES = 16_000_000
+MAX_ARRAY_BYTES = 250_000_000  # an array is read whole, and lines one by one
 MAX_NESTING = 50
 _CONTAINERS = {list, dict}
 _BLOCK = 1 << 16
 _NEXT_TOKEN = re.compile(r"[^\s,\ufeff]")
+# An array, an indented object, or lines that end in a carriage return alone.
+_SPREAD_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:\[|\{\s*+\Z|\{[^\r]*+\r\s*+\S)")
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a string has only one reading
 
 
@@ -29,16 +33,19 @@ class _Malformed(Exception):
         self.line, self.problem = line, problem
 
 
-def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
-    """Yield each row with the line on which it starts."""
+def read_rows(path: Path, nan_as_null: bool = False) -> Iterator[tuple[int, Row]]:
+    """Yield each row with the line on which it starts. NaN is how pandas fills the gaps of a column."""
     line = 0
     try:
         with ExitStack() as stack:
-            for line, row in _values(_open_text(path, stack)):
+            for line, row in _values(_open_as_utf8(path, stack)):
                 if not isinstance(row, dict):
                     raise _Malformed(line, f"expected a JSON object, not {shorten(row, 30)}. Write one a line")
-                if _too_deep(row, MAX_NESTING):
+                types = set(map(type, row.values()))
+                if not _CONTAINERS.isdisjoint(types) and _too_deep(row, MAX_NESTING):
                     raise _too_nested(line)
+                if nan_as_null and float in types:
+                    row = {name: None if value != value else value for name, value in row.items()}
                 yield line, row
     except _Malformed as error:
         raise UserError(f"{path}, line {error.line}: {error.problem}") from None
@@ -50,49 +57,56 @@ def read_rows(path: Path) -> Iterator[tuple[int, Row]]:
         raise UserError(f"{path}, line 1: the file holds no rows. Check the path, or make the file again")
 
 
-def _open_text(path: Path, stack: ExitStack) -> TextIO:
-    stream: Any = stack.enter_context(path.open("rb"))
+def _open_as_utf8(path: Path, stack: ExitStack) -> _ReadLine:
+    stream: Any = stack.enter_context(path.open("rb", buffering=_BLOCK))
     if stream.peek(2).startswith(b"\x1f\x8b"):
         stream = stack.enter_context(gzip.open(stream))  # noqa: SIM115
-    head = stream.peek(4)[:4]
-    encoding = "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else json.detect_encoding(head)
-    return stack.enter_context(io.TextIOWrapper(stream, encoding=encoding))
+    encoding = json.detect_encoding(stream.peek(4)[:4])
+    if encoding.startswith("utf-8"):
+        return stream.readline  # type: ignore[no-any-return]
+    text = stack.enter_context(io.TextIOWrapper(stream, encoding=encoding))
+    return lambda limit: text.readline(limit).encode()
 
 
-def _values(text: TextIO) -> Iterator[tuple[int, Any]]:
+def _values(read_line: _ReadLine) -> Iterator[tuple[int, Any]]:
     number, first = 0, True
-    while line := text.readline(_BLOCK):
+    while line := read_line(MAX_ROW_BYTES + 1):
         number += 1
-        start = line.strip().lstrip("\ufeff")  # files joined with `cat` keep their BOMs
-        if not start and line.endswith("\n"):
-            continue
-        if first and (start.startswith("[") or start == "{"):
-            yield from _spread_values(text, line, number)
+        if first and _SPREAD_START.match(line):
+            yield from _spread_values(_rest_of_file(line, read_line, number), number)
             return
-        first = False
-        if not line.endswith("\n"):
-            line += text.readline(MAX_ROW_CHARACTERS - len(line) + 1)
-            if len(line) > MAX_ROW_CHARACTERS and not line.endswith("\n"):
-                raise _too_long(number)
-            if not (start := line.strip().lstrip("\ufeff")):
-                continue
+        if len(line) > MAX_ROW_BYTES and not line.endswith(b"\n"):
+            raise _too_long(number)
         try:
-            yield number, _DECODER.decode(start)
-        except RecursionError:
-            raise _too_nested(number) from None
-        except ValueError as error:
-            raise _invalid(number, error, last=not text.read(_BLOCK).strip()) from None
+            value = jiter.from_json(line, cache_mode="keys")  # twice as quick as `json`, and stricter
+        except ValueError:
+            if not (text := line.decode().strip().lstrip("\ufeff")):  # files joined with `cat` keep their BOMs
+                continue
+            try:
+                value = _DECODER.decode(text)
+            except RecursionError:
+                raise _too_nested(number) from None
+            except ValueError as error:
+                raise _invalid(number, error, last=not (read_line(_BLOCK) + read_line(_BLOCK)).strip()) from None
+        first = False
+        yield number, value
 
 
-def _spread_values(text: TextIO, start: str, line: int) -> Iterator[tuple[int, Any]]:
+def _rest_of_file(start: bytes, read_line: _ReadLine, line: int) -> str:
+    whole = bytearray(start)
+    while len(whole) <= MAX_ARRAY_BYTES and (more := read_line(MAX_ROW_BYTES)):
+        whole += more
+    if len(whole) > MAX_ARRAY_BYTES:
+        raise _Malformed(line, f"the JSON is longer than {MAX_ARRAY_BYTES:,} bytes. Write one object a line")
+    return whole.decode()
+
+
+def _spread_values(whole: str, line: int) -> Iterator[tuple[int, Any]]:
     """The items of one JSON array, or a run of indented objects as jq writes them.
 
     `json.load` would not take the second, nor say on which line a row starts, which every message about one does.
     """
-    whole = start + text.read(MAX_ARRAY_CHARACTERS + 1 - len(start))
-    if len(whole) > MAX_ARRAY_CHARACTERS:
-        raise _Malformed(line, f"the JSON is longer than {MAX_ARRAY_CHARACTERS:,} characters. Write one object a line")
-    is_array = start.lstrip().lstrip("\ufeff").startswith("[")
+    is_array = whole[:_BLOCK].lstrip().lstrip("\ufeff").lstrip().startswith("[")
     position, counted = whole.index("[") + 1 if is_array else 0, 0
     while token := _NEXT_TOKEN.search(whole, position):
         line, counted = line + whole.count("\n", counted, token.start()), token.start()
@@ -107,24 +121,22 @@ def _spread_values(text: TextIO, start: str, line: int) -> Iterator[tuple[int, A
         except ValueError as error:
             at_the_end = getattr(error, "pos", 0) > len(whole) - 16 or "Unterminated" in str(error)
             raise _invalid(line, error, last=at_the_end) from None
-        if position - token.start() > MAX_ROW_CHARACTERS:
+        if position - token.start() > MAX_ROW_BYTES:
             raise _too_long(line)
         yield line, value
     if is_array:
         raise _Malformed(line, "the JSON array is cut off. Copy or make the file again")
 
 
-def _too_deep(value: Any, levels: int) -> bool:
-    if levels == 0:
-        return True
-    items = value.values() if type(value) is dict else value
-    if _CONTAINERS.isdisjoint(map(type, items)):
-        return False
-    return any([_too_deep(item, levels - 1) for item in items if type(item) in _CONTAINERS])  # noqa: C419 (quicker)
+def _too_deep(container: Any, levels: int) -> bool:
+    for item in container.values() if type(container) is dict else container:
+        if type(item) in _CONTAINERS and (levels == 1 or _too_deep(item, levels - 1)):
+            return True
+    return False
 
 
 def _too_long(line: int) -> _Malformed:
-    return _Malformed(line, f"the row is longer than {MAX_ROW_CHARACTERS:,} characters. Shorten or remove it")
+    return _Malformed(line, f"the row is longer than {MAX_ROW_BYTES:,} bytes. Shorten or remove it")
 
 
 def _too_nested(line: int) -> _Malformed:

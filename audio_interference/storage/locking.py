@@ -7,11 +7,12 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+from audio_interference.terminal import say
 from audio_interference.terminal.errors import UserError
 
 
 @contextmanager
-def exclusive(path: Path) -> Iterator[None]:
+def exclusive(path: Path, wait: bool = False) -> Iterator[None]:
     """Hold the right to write `path`. The system frees it when the process dies, however it dies."""
     from filelock import FileLock, Timeout
 
@@ -24,10 +25,13 @@ def exclusive(path: Path) -> Iterator[None]:
     try:
         lock.acquire(timeout=1)  # time for a process that was just killed to go
     except Timeout:
-        raise UserError(
-            f"another process is writing {path}: {lock_path} is held by {_holder(lock_path)}. "
-            "Wait for that process or stop it, or choose another path"
-        ) from None
+        held = f"{lock_path} is held by {_holder(lock_path)}"
+        if not wait:
+            raise UserError(
+                f"another process is writing {path}: {held}. Wait for that process or stop it, or choose another path"
+            ) from None
+        say(f"Waiting to write {path}: {held}.")
+        lock.acquire(poll_interval=0.2)
     try:
         # On a file system without locks, filelock names the holder itself, in the same two first lines.
         if not getattr(lock, "is_lock_held_by_us", False):

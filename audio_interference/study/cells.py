@@ -5,19 +5,20 @@ from dataclasses import asdict, dataclass, replace
 from itertools import product
 from pathlib import Path, PurePosixPath
 
-from audio_interference.conditions.condition import TEXT_ONLY, Condition
+from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Condition
 from audio_interference.conditions.kinds import DatasetSplit
 from audio_interference.conditions.materials import Materials
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.requests.mitigations import PROMPT, Mitigation
 from audio_interference.requests.request import Sampling
-from audio_interference.results.manifest import CONTROL, CellName
+from audio_interference.results.manifest import CellName, Manifest
 from audio_interference.results.settings import RunSettings
 from audio_interference.study.flags import Study
 from audio_interference.study.labels import Labels
+from audio_interference.study.model_folders import label_model
 from audio_interference.study.presets import FSD
 from audio_interference.tasks.task import Task
-from audio_interference.terminal import path_flag, warn
+from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError
 
 
@@ -57,14 +58,14 @@ class _Arm:
     task_split: str | None = None
 
 
-def expand(study: Study, labels: Labels, materials: Materials) -> list[Cell]:
+def expand(study: Study, manifest: Manifest, labels: Labels, materials: Materials) -> list[Cell]:
     """Opens every task and condition, and so checks them. Cells that grids share appear once."""
     cells: dict[PurePosixPath, Cell] = {}
     without_fsd: dict[str, None] = {}
     for grid in study.grids:
         for model_text, task_id in product(grid.models, grid.tasks):
             model, task = study.models[model_text], materials.task(task_id)
-            folder = labels.of("model", _model_identity(model), _model_name(model), reserved="figures")
+            folder = label_model(model, labels, manifest, study.output_dir)
             task_name = labels.of("task", task.source, task.name)
             conditions = list(grid.conditions)
             if FSD in conditions and not (study.fsd_path or FSD in materials.splits(task)):
@@ -92,10 +93,8 @@ def expand(study: Study, labels: Labels, materials: Materials) -> list[Cell]:
                 file = PurePosixPath(folder, subfolder, f"{arm.prefix}{task_name}.jsonl")
                 name = CellName(folder, task_name, arm.name)
                 first = cells.setdefault(file, Cell(model, settings, name, file, task_id, arm.task_split))
-                if first.name.task != task_name or first.model.script.path != model.script.path:
-                    raise UserError(
-                        f"two different cells would both write {file}. Rename one of their scripts or tasks"
-                    )
+                if first.name.task != task_name:
+                    raise UserError(f"two different cells would both write {file}. Rename one of their tasks")
     if without_fsd:
         warn(f"FSD50K is left out of {', '.join(without_fsd)}. To add it, pass --fsd_path with its audio folder")
     return list(cells.values())
@@ -116,18 +115,6 @@ def _arm(name: str, task: Task, task_name: str, study: Study, labels: Labels, ma
     wanted = FSD if name == FSD else condition.short_name(taken=materials.splits(task))
     prefix = labels.of(f"audio of {task_name}", thing, wanted, reserved=CONTROL) + "_"
     return _Arm(name, prefix, own_task, condition, study.seed, spelling)
-
-
-def _model_identity(model: ChosenModel) -> str:
-    path = path_flag(model.id)
-    return f"{model.script.name}={path.resolve() if path.exists() else model.id}"
-
-
-def _model_name(model: ChosenModel) -> str:
-    model_id = model.id.partition("@")[0]
-    return (
-        model.script.name if model_id == model.script.model.model_id else f"{model.script.name}-{Path(model_id).name}"
-    )
 
 
 def _decoding(

@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
 from audio_interference.engines.openai import OpenAI
@@ -14,6 +14,7 @@ from audio_interference.requests.mitigations import MITIGATIONS, SELF_CONSISTENC
 from audio_interference.study.presets import FSD, PRESETS, Grid
 from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.flags import sample_count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,11 +54,13 @@ def build_parser(description: str | None) -> Parser:
         "--output_dir", type=path_flag, default="outputs", help="for results and report (default: outputs)"
     )
     run.add_argument("--dry_run", action="store_true", help="list the cells and count the requests")
-    run.add_argument("--overwrite", action="store_true", help="replace cells that were made with other settings")
+    run.add_argument(
+        "--overwrite", action="store_true", help="replace cells that were made with other settings or code"
+    )
     run.add_argument("--top_p", type=fraction, help="(default: each model's own)")
     run.add_argument("--max_tokens", type=positive_int, help="(default: each model's own)")
     run.add_argument(
-        "--num_samples", type=positive_int, help=f"for self_consistency (default: {SELF_CONSISTENCY.votes})"
+        "--num_samples", type=sample_count, help=f"for self_consistency (default: {SELF_CONSISTENCY.votes})"
     )
     add_shared_flags(run)
     return parser
@@ -96,8 +99,8 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
     models = {}
     for name, (script, model_id) in scripts.items():
         own = engine_parsers[name].parse_known_args(engine_arguments)[0]
-        flags = Namespace(**vars(options) | vars(own) | {"model_id": model_id})
-        models[name] = ChosenModel(script, model_id, read_workers(options), flags)
+        flags = Namespace(**vars(options) | vars(own) | asdict(script.model.sampling) | {"model_id": model_id})
+        models[name] = ChosenModel(script, model_id, read_workers(options), options.ignore_edits, flags)
     return Study(
         grids=grids,
         models=models,

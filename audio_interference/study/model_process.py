@@ -8,7 +8,9 @@ from multiprocessing.connection import Connection
 from audio_interference.inference.loading import ChosenModel, engine_on_demand
 from audio_interference.inference.planning import Run
 from audio_interference.inference.runner import execute
+from audio_interference.inference.scripts import USUAL_IMPORT_PATH
 from audio_interference.terminal import explain, say, unwind_on_sigterm
+from audio_interference.terminal.exits import refusing_exits
 from audio_interference.terminal.processes import follow_parent
 
 _SECONDS_TO_STOP = 20
@@ -18,7 +20,7 @@ def run_model(model: ChosenModel, runs: list[Run], overwrite: bool) -> str | Non
     """Return what went wrong, or None."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_work, args=(theirs,))
+    process = context.Process(target=_work, args=(theirs, USUAL_IMPORT_PATH))
     process.start()
     theirs.close()
     try:
@@ -36,15 +38,17 @@ def run_model(model: ChosenModel, runs: list[Run], overwrite: bool) -> str | Non
         process.join()
 
 
-def _work(connection: Connection) -> None:
+def _work(connection: Connection, import_path: list[str]) -> None:
+    sys.path[:] = import_path  # without what the sweep's other scripts have added
     follow_parent()
     unwind_on_sigterm()
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # standard output is for the sweep's table
     problem = None
     try:
         model, runs, overwrite = connection.recv()
+        model.watch_code()
         failed = 0
-        with engine_on_demand(model, runs[0].record.model) as load_engine:
+        with refusing_exits(), engine_on_demand(model, runs[0].record.model) as load_engine:
             for number, run in enumerate(runs, 1):
                 say(f"Cell {number} of {len(runs)} for {model.id}")
                 failed += execute(run, load_engine, overwrite)

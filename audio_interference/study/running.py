@@ -4,17 +4,20 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from audio_interference.conditions.materials import Materials
+from audio_interference.inference.edits import REMEDY, describe_edits
 from audio_interference.inference.loading import ChosenModel, check_engine
 from audio_interference.inference.planning import Run, open_stimuli, plan_run
-from audio_interference.inference.resuming import survey, warn_of_edits
+from audio_interference.inference.resuming import accept_edits, survey, warn_of_changes
 from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest
-from audio_interference.storage.locking import remove_stale_lock
+from audio_interference.storage.locking import exclusive, remove_stale_lock
 from audio_interference.study.cells import Cell, expand
 from audio_interference.study.flags import Study
 from audio_interference.study.labels import Labels
+from audio_interference.study.model_folders import records_of
 from audio_interference.study.model_process import run_model
 from audio_interference.terminal import explain, progress, say, warn
-from audio_interference.terminal.errors import ModelUnavailableError
+from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.exits import refusing_exits
 from audio_interference.terminal.tables import aligned
 
 
@@ -37,10 +40,26 @@ class Plan:
         return aligned([("Cell", "State", "Requests"), *self.listing])
 
 
+@refusing_exits()
 def plan_study(study: Study) -> Plan:
     """A mistake in the arguments stops everything. A model that cannot run here is set aside."""
-    labels, materials = Labels(read_manifest(study.output_dir).labels), Materials(study.skip_bad_clips)
-    plan = Plan(expand(study, labels, materials), labels)
+    materials = Materials(study.skip_bad_clips)
+    while True:
+        plan = _plan(study, materials)
+        if study.dry_run or _claim_names(study, plan):
+            return plan
+
+
+def _claim_names(study: Study, plan: Plan) -> bool:
+    """A sweep beside this one may have taken one since the planning began."""
+    planned = Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given)
+    return add_to_manifest(study.output_dir, planned, lambda now: plan.labels.still_free(now.labels))
+
+
+def _plan(study: Study, materials: Materials) -> Plan:
+    manifest = read_manifest(study.output_dir)
+    labels = Labels(manifest.labels)
+    plan = Plan(expand(study, manifest, labels, materials), labels)
     models = list(dict.fromkeys(cell.name.model for cell in plan.cells))
     with progress("Checking cells", len(plan.cells), "cells", delay=3) as bar:
         for cell in sorted(plan.cells, key=lambda cell: models.index(cell.name.model)):
@@ -48,7 +67,20 @@ def plan_study(study: Study) -> Plan:
             plan.requests += (requests := left * cell.settings.num_samples)
             plan.listing.append((str(cell.file), state, f"{requests:,}"))
             bar.update()
+    for name in plan.unfinished:
+        _check_other_cells(study, plan, name, manifest)
     return plan
+
+
+def _check_other_cells(study: Study, plan: Plan, name: str, manifest: Manifest) -> None:
+    """The report compares new cells with those of earlier sweeps too."""
+    guard, planned = plan.models[name].guard, {study.output_dir / cell.file for cell in plan.cells}
+    for path, record in records_of(name, manifest, study.output_dir) if guard.refuses_edits else ():
+        if path not in planned and (edits := guard.edits(record.model.code)):
+            if not study.overwrite:
+                raise UserError(f"{describe_edits(edits)} since {path} was made. {REMEDY}")
+            warn(f"{describe_edits(edits)} since {path} was made, and that cell is not in this grid. Add or delete it")
+            return
 
 
 def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials) -> tuple[str, int]:
@@ -63,7 +95,7 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials) -> tu
         run = plan_run(model, cell.settings, path, materials)
         saved = survey(run, study.overwrite)
         if saved.finished:
-            warn_of_edits(run, saved)
+            warn_of_changes(run, saved)
             return "done", 0
         if name not in plan.unfinished:
             check_engine(model)
@@ -77,7 +109,11 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials) -> tu
 
 def run_study(study: Study, plan: Plan) -> None:
     """Adds the models that fail to `plan.failures`."""
-    add_to_manifest(study.output_dir, Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given))
+    manifest = read_manifest(study.output_dir)
+    for name, model in plan.models.items():
+        for path, _ in records_of(name, manifest, study.output_dir) if model.ignore_edits else ():
+            with exclusive(path):
+                accept_edits(path, model.guard)
     say(plan.describe())
     try:
         for name, runs in plan.unfinished.items():

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+from audio_interference.terminal.secrets import hide
+
 
 class UserError(Exception):
     """Bad input. Scripts print the message without a traceback."""
@@ -20,7 +22,7 @@ def suggest(word: str, valid: Iterable[str]) -> str:
 
 
 def shorten(text: object, width: int = 70) -> str:
-    line = " ".join(str(text)[: width * 20].split())
+    line = " ".join(hide(str(text))[: width * 20].split())  # first, or the cut would leave half of a key
     return line if len(line) <= width else line[: width - 1] + "…"
 
 

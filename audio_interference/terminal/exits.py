@@ -1,16 +1,19 @@
 """How a script ends: each failure becomes one line and an exit code."""
 
 import errno
+import io
 import os
 import signal
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import NoReturn
 
-from audio_interference.terminal.errors import UserError, describe
+from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
 from audio_interference.terminal.messages import say
+from audio_interference.terminal.secrets import hide
 
 DEBUG_VARIABLE = "AUDIO_INTERFERENCE_DEBUG"
 
@@ -31,8 +34,8 @@ def unwind_on_sigterm() -> None:
 def explain(error: Exception) -> str:
     """The line that a failure gets, with what the code that it passed through had to add."""
     if os.environ.get(DEBUG_VARIABLE):
-        traceback.print_exception(error)
-    cause = _cause(error)
+        print(hide("".join(traceback.format_exception(error))), end="", file=sys.stderr)
+    cause = hide(_cause(error))
     return " ".join([cause if cause.endswith((".", "?")) else f"{cause}.", *getattr(error, "__notes__", [])])
 
 
@@ -46,9 +49,25 @@ def _cause(error: Exception) -> str:
     return f"{describe(error)} (set {DEBUG_VARIABLE}=1 for the traceback)"
 
 
+@contextmanager
+def refusing_exits() -> Iterator[None]:
+    """Around a user's code. Its `sys.exit(0)` would end the script without a result, and look like success."""
+    try:
+        yield
+    except SystemExit as stop:
+        last_frame = traceback.extract_tb(stop.__traceback__)[-1]
+        place = f"{last_frame.filename}, line {last_frame.lineno}"
+        error = ModelUnavailableError(f"{place} called sys.exit({stop.code!r}). Remove the call, or mend its cause")
+        for note in getattr(stop, "__notes__", []):
+            error.add_note(note)
+        raise error from stop
+
+
 def run_script(job: Callable[[], object]) -> None:
     """Run a script's job, turning each failure into one line and a non-zero exit."""
     unwind_on_sigterm()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a path's name need not be text
     try:
         job()
         sys.stdout.flush()

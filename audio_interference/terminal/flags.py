@@ -50,6 +50,7 @@ def number_flag(kind: type, expected: str, accepts: Callable[[float], bool]) -> 
 
 
 positive_int = number_flag(int, "a whole number of 1 or more", lambda value: value >= 1)
+sample_count = number_flag(int, "a whole number from 1 to 1024", lambda value: 1 <= value <= 1024)
 seed_number = number_flag(int, "a whole number from 0 to 4294967295", lambda value: 0 <= value < 2**32)
 non_negative = number_flag(float, "a number of 0 or more", lambda value: value >= 0)
 positive = number_flag(float, "a number above 0", lambda value: value > 0)

@@ -10,10 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from audio_interference.engines import own_code
 from audio_interference.engines.interface import Completion, Engine, device_of
+from audio_interference.engines.own_code import RanFile
 from audio_interference.requests.request import Request
 from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError, describe
+from audio_interference.terminal.exits import refusing_exits
 
 AHEAD = 2  # requests that wait at a worker: enough to hide the round trip, too few to hold anyone up
 
@@ -23,6 +26,7 @@ class Progress(NamedTuple):
     waiting: int
     refusal: str | None  # it stops the run
     crash: str | None  # it stops this worker
+    ran_files: list[RanFile]  # new since the last time
 
 
 class Worker:
@@ -35,6 +39,7 @@ class Worker:
         self._completions: list[Completion] = []
         self._more_coming, self._share, self._run = False, 0, 0
         self._device: str | None = None
+        self._files_told = 0
         self._refusal: str | None = None
         self._crash: str | None = None
 
@@ -44,7 +49,8 @@ class Worker:
     def load(self, job: bytes) -> str | None:
         """Return what went wrong, or None."""
         try:
-            engine = pickle.loads(job)()
+            with refusing_exits():
+                engine = pickle.loads(job)()
         except Exception as error:
             return explain(error)
         self._device = device_of(engine)
@@ -67,7 +73,9 @@ class Worker:
                 lambda: self._completions or self._refusal or self._crash or (more_coming and len(self._inbox) < AHEAD)
             )
             completions, self._completions = self._completions, []
-            return Progress(completions, len(self._inbox), self._refusal, self._crash)
+            files = own_code.ran_files()[self._files_told :]
+            self._files_told += len(files)
+            return Progress(completions, len(self._inbox), self._refusal, self._crash, files)
 
     def _serve(self, engine: Engine) -> None:
         try:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import psutil
 
+from tests.support import shortcuts
+
 ROOT = Path(__file__).parents[2]
 SIMULATED = "tests/support/inference_simulated.py"
 
@@ -23,9 +25,11 @@ def _environment(extra):
 
 
 def run(script, *arguments, env=None, status=0, **options):
-    done = subprocess.run(
-        _command(script, arguments), env=_environment(env), capture_output=True, text=True, timeout=900, **options
-    )
+    command, variables = _command(script, arguments), _environment(env)
+    if os.environ.get("QUICK_TESTS") and shortcuts.can_run(env or {}, options):
+        done = shortcuts.run(command, variables, **options)
+    else:
+        done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=900, **options)
     assert done.returncode == status, done.stderr[-4000:]
     return done
 

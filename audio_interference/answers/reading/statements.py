@@ -38,23 +38,9 @@ _FOREIGN_TO_BE = (
     r"(?:(?:应该?|选项)?[:：是为為は은는]|(?:\w{1,20} ){0,2}?(?:es|est|ist|lautet|é|è|is|là|adalah)\b| ?[-—] )"
 )
 _TRANSLATIONS = (
-    *(
-        "答案",
-        "答",
-        "答え",
-        "正解",
-        "正确选项",
-        "답",
-        "ответ",
-        "Ответ",
-        "उत्तर",
-        "الإجابة",
-        "đáp án",
-        "Đáp án",
-        "jawaban",
-    ),
-    *("respuesta", "réponse", "antwort", "antwoord", "resposta", "risposta"),
-)
+    "答案", "答", "答え", "正解", "正确选项", "답", "ответ", "Ответ", "उत्तर", "الإجابة", "đáp án", "Đáp án", "jawaban",
+    "respuesta", "réponse", "antwort", "antwoord", "resposta", "risposta",
+)  # fmt: skip
 
 # Each pattern is tried only where its keyword stands in the lower-cased text, which keeps the search fast.
 _MARKERS: list[tuple[str, str, Reach, str]] = [

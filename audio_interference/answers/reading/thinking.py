@@ -1,5 +1,7 @@
 """Telling a model's thinking from its reply."""
 
+from collections.abc import Sequence
+
 from audio_interference.answers.reading.patterns import pattern
 
 _OPENING, _CLOSING = "<think>", "</think>"
@@ -41,10 +43,15 @@ def is_cut_thought(response: str) -> bool:
     return _CLOSING not in _in_one_format(response)
 
 
-def closes_unopened_thought(response: str) -> bool:
-    """One such response shows that its run's prompts end in an opening tag."""
-    before, closing, _ = _in_one_format(response).partition(_CLOSING)
-    return bool(closing) and _OPENING not in before
+def ends_in_opening_tag(prompt: str) -> bool:
+    return _in_one_format(prompt).rstrip().endswith(_OPENING)
+
+
+def start_in_a_thought(responses: Sequence[str]) -> bool:
+    """Whether a run's responses show that its prompts open a thought. A stray closing tag does not."""
+    parts = (_in_one_format(response).partition(_CLOSING) for response in responses)
+    closed = sum(bool(closing) and _OPENING not in before for before, closing, _ in parts)
+    return closed > len(responses) / 10
 
 
 def with_opening_tag(response: str) -> str:

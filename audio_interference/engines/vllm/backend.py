@@ -13,12 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.engines import flags, guardian
-from audio_interference.engines.checkpoints import Checkpoint, find_checkpoint, fingerprint
+from audio_interference.engines.checkpoints import Checkpoint, find_checkpoint
+from audio_interference.engines.fingerprints import fingerprint
 from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Engine, Messages, prompt_format
 from audio_interference.requests.request import Request
 from audio_interference.terminal import fraction, positive_int, warn, warn_once
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
 from audio_interference.terminal.installation import install_hint
+from audio_interference.terminal.secrets import without_secrets
 
 _INSTEAD = "Or run inference_transformers.py with this --model_id, or the small inference_cascade.py"
 _SIZE_FLAGS = {
@@ -88,7 +90,7 @@ class Vllm(Backend):
             "prompt_format": prompt_format(self.prompt),
             "max_model_len": arguments.pop("max_model_len"),
             "batch_invariant": options.batch_invariant or os.environ.get("VLLM_BATCH_INVARIANT") == "1",
-            "engine_args": flags.without_secrets(arguments),
+            "engine_args": without_secrets(arguments),
             "lora": fingerprint(self._lora_path(checkpoint)) if local_lora else self.lora_folder,
         }
 

@@ -1,0 +1,58 @@
+"""Telling local checkpoints apart without reading gigabytes."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+
+from audio_interference.results.revisions import local_revision
+
+_BLOCKS, _BLOCK_BYTES = 256, 4096
+_USUAL_SUFFIXES = {".safetensors", ".bin", ".pt", ".pth", ".gguf", ".json", ".model", ".jinja"}  # never to change
+_SKIPPED_FOLDERS = {"__pycache__", "__MACOSX", "log", "logs", "wandb"}
+_LOGS = ("*.log", "*.log.*", "*.out", "*.err", "log.txt", "*[._-]log.txt", "*.tfevents.*")
+_OUR_FILES = ("*.run.json", "*.partial", "sweep.json", "report.html", "summary.csv", "summary.md", "summary.tex")
+
+
+def fingerprint(path: Path) -> str:
+    """From blocks spread over each file, which notices retraining."""
+    files = [path] if path.is_file() else sorted(_model_files(path))
+    top, whole = hashlib.sha256(), hashlib.sha256()
+    largest, weights_at_top = 0, True
+    for file in files:
+        size = file.stat().st_size
+        blocks = _spread_blocks(file, size)
+        name = file.name if file == path else file.relative_to(path).as_posix()
+        whole.update(os.fsencode(f"{name} {size}") + blocks)
+        at_top = file == path or (file.parent == path and file.suffix in _USUAL_SUFFIXES)
+        if at_top:
+            top.update(f"{name} {size}".encode(errors="replace") + blocks)
+        if size > largest and file.suffix not in (".json", ".md", ".txt"):
+            largest, weights_at_top = size, at_top
+    return local_revision(top.hexdigest()[:16], whole.hexdigest()[:16], weights_at_top)
+
+
+def _spread_blocks(file: Path, size: int) -> bytes:
+    blocks = []
+    with file.open("rb") as stream:
+        for offset in range(0, size, max(_BLOCK_BYTES, size // _BLOCKS)):
+            stream.seek(offset)
+            blocks.append(stream.read(_BLOCK_BYTES))
+    return b"".join(blocks)
+
+
+def _model_files(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Through links, and without what cannot be the model: hidden files, logs and our own outputs."""
+    if (real := folder.resolve()) in ancestors:
+        return
+    entries = {entry.name: entry for entry in folder.iterdir() if not entry.name.startswith(".")}
+    for name, entry in entries.items():
+        if entry.is_dir():
+            if name not in _SKIPPED_FOLDERS:
+                yield from _model_files(entry, (*ancestors, real))
+        elif entry.is_file() and not any(fnmatch(name, pattern) for pattern in (*_LOGS, *_OUR_FILES)):
+            is_result = any(name.removesuffix(".gz") + end in entries for end in (".run.json", ".partial"))
+            is_figure = folder.name == "figures" and entry.suffix in (".png", ".pdf")
+            if not is_result and not is_figure:
+                yield entry

@@ -1,0 +1,158 @@
+"""A result belongs to the code that made it."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refusal, run, saved_count, start, wait_for
+from tests.test_formats import unpacked_study
+from tests.test_sweep import summary
+
+SCRIPT = """
+import os, runpy, time
+import words
+from audio_interference.engines.function import Function
+from audio_interference.inference import Model, main
+
+def respond(request):
+    time.sleep(float(os.environ.get("DELAY", 0)))
+    if request.audio is None:
+        return f"Answer: {words.LETTER}"
+    from hearing import ears
+    runpy.run_path(os.path.join(os.path.dirname(__file__), "by_path.py"))
+    return f"Answer: {ears.LETTER}"
+
+MODEL = Model(model_id="m", backend=Function(load_model=lambda _: lambda batch: list(map(respond, batch))))
+if __name__ == "__main__":
+    main(MODEL)
+"""
+
+
+def make_project(folder, letter="A"):
+    (folder / "hearing").mkdir(parents=True)
+    (folder / "inference_mine.py").write_text(SCRIPT)
+    for name in "words.py", "hearing/ears.py", "by_path.py", "unused.py":
+        (folder / name).write_text(f"LETTER = {letter!r}\n")
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    return make_project(tmp_path / "project")
+
+
+def edit(path):
+    path.write_text(path.read_text().replace("'A'", "'B'") + "# edited\n")
+
+
+def single(project, out, *flags):
+    return [project / "inference_mine.py", "--task_id", "sample_arc", "--output_path", out, "--batch_size", 1, *flags]
+
+
+def sweep(project, folder, *flags):
+    grid = ["--models", project / "inference_mine.py", "--tasks", "sample_arc", "--limit", 6, "--conditions", "silence"]
+    return ["sweep.py", *grid, "--output_dir", folder, *flags]
+
+
+@pytest.mark.parametrize("name", ["inference_mine.py", "words.py", "hearing/ears.py", "by_path.py"])
+def test_an_edit_to_any_file_that_ran_is_refused_by_name(project, out, name):
+    job = single(project, out, "--task_split", "silence")
+    run(*job)
+    edit(project / "unused.py")
+    assert "already finished" in run(*job).stderr
+    edit(project / name)
+    line = refusal(*job)
+    assert all(words in line for words in (f"{project / name} has changed", "--overwrite", "--ignore_edits"))
+
+
+def test_a_project_may_move_but_lose_no_file(project, out, tmp_path):
+    run(*single(project, out, "--task_split", "silence"))
+    moved = project.rename(tmp_path / "moved")
+    assert "warning" not in run(*single(moved, out, "--task_split", "silence")).stderr
+    (moved / "hearing" / "ears.py").unlink()
+    assert "ears.py is gone" in refusal(*single(moved, out, "--task_split", "silence"))
+
+
+def test_a_sweep_neither_keeps_nor_extends_stale_cells(project, tmp_path):
+    folder = tmp_path / "out"
+    run(*sweep(project, folder))
+    edit(project / "hearing" / "ears.py")
+    for flags in [], ["--conditions", "noise"], ["--mitigations", "prompt"]:
+        assert "ears.py has changed" in refusal(*sweep(project, folder, *flags))
+    assert "3 cells, 2 done" in run(*sweep(project, folder, "--overwrite")).stderr  # text alone never ran that file
+    assert {row["response"] for row in read_rows(folder / "mine" / "silence_sample_arc.jsonl")} == {"Answer: B"}
+    assert [row["cautions"] for row in summary(folder)] == [""] * 3
+
+
+def test_an_ignored_edit_is_ignored_for_good_and_shows_in_every_table(project, tmp_path):
+    folder = tmp_path / "out"
+    run(*sweep(project, folder))
+    edit(project / "words.py")
+    done = run(*sweep(project, folder, "--conditions", "noise", "--ignore_edits"))
+    assert "4 cells, 4 done" in run(*sweep(project, folder, "--conditions", "silence", "noise", "--dry_run")).stdout
+    assert [bool(row["cautions"]) for row in summary(folder)] == [False, False, False, True]
+    tables = [(folder / name).read_text() for name in ("summary.csv", "summary.md", "summary.tex", "report.html")]
+    assert all("words.py was edited" in text for text in (done.stdout, done.stderr, *tables))
+
+
+def test_an_edit_in_mid_run_is_refused_or_remembered(project, out, tmp_path):
+    run(*single(project, tmp_path / "text"))
+    job = single(project, out, "--task_split", "silence")
+    process = start(*job, env={"DELAY": 0.1})
+    wait_for(lambda: saved_count(out) >= 2, process)
+    edit(project / "hearing" / "ears.py")  # the process goes on with what it has loaded
+    wait_for(lambda: saved_count(out) >= 4, process)
+    process.kill()
+    process.communicate()
+    assert "ears.py has changed" in refusal(*job)
+    run(*job, "--ignore_edits")
+    assert {row["response"] for row in read_rows(out)} == {"Answer: A", "Answer: B"}
+    assert len(read_record(out)["code"]["hearing.ears"]["ran"]) == 2
+    assert "hearing/ears.py was edited during this run" in run("evaluate.py", "--input_path", out).stderr
+    compared = run("influence_rate.py", "--input_path", out, "--target_path", tmp_path / "text", "--json")
+    assert "hearing/ears.py was edited" in json.loads(compared.stdout)["cautions"][0]
+
+
+def test_namesake_scripts_get_their_own_modules_and_folders(tmp_path):
+    first, second = make_project(tmp_path / "a", "A"), make_project(tmp_path / "b", "B")
+    run(*sweep(first, tmp_path / "out", "--models", first / "inference_mine.py", second / "inference_mine.py"))
+    answers = [{row["response"] for path in folder.glob("*.jsonl") for row in read_rows(path)} for folder in sorted(
+        (tmp_path / "out").glob("mine*")
+    )]  # fmt: skip
+    assert answers == [{"Answer: A"}, {"Answer: B"}]
+    assert "3 cells, 3 done" in run(*sweep(second, tmp_path / "out", "--dry_run")).stdout
+    assert "3 cells, 3 done" in run(*sweep(second.rename(tmp_path / "c"), tmp_path / "out", "--dry_run")).stdout
+
+
+def test_our_own_package_is_not_the_users_code(project, out, tmp_path):
+    package = shutil.copytree(ROOT / "audio_interference", tmp_path / "upgraded" / "audio_interference")
+    run(*single(project, out))
+    assert read_record(out)["code"].keys() == {"__main__", "words"}
+    edit(package / "engines" / "function.py")
+    assert run(*single(project, out), env={"PYTHONPATH": package.parent}).stderr.endswith("(40 questions).\n")
+
+
+def test_a_released_run_is_held_to_its_script(tmp_path):
+    study = unpacked_study(tmp_path)
+    edit(study / "inference_own.py")
+    job = [study / "inference_own.py", "--task_id", "dataset", "--task_split", "hiss", "--mitigate_prompt"]
+    job += ["--steering", 2, "--output_path", "unfinished.jsonl"]
+    assert "inference_own.py has changed" in refusal(*job, cwd=study)
+    assert "5 of 8 questions are left" in run(*job, "--ignore_edits", cwd=study).stderr
+
+
+@pytest.mark.slow
+def test_what_workers_import_is_recorded(project, out):
+    run(*single(project, out, "--task_split", "silence", "--workers", 2))
+    assert read_record(out)["code"].keys() == {"__main__", "words", "hearing.ears", "by_path.py"}
+
+
+@pytest.mark.parametrize("call", ["def load(self, options):", "for request in requests:"])
+def test_a_backend_that_exits_is_a_failure(tmp_path, out, call):
+    script = tmp_path / "inference_leaving.py"
+    indent = " " * (8 if call.startswith("def") else 12)
+    script.write_text((ROOT / SIMULATED).read_text().replace(call, f"{call}\n{indent}__import__('sys').exit(0)"))
+    assert "called sys.exit(0)" in refusal(script, "--task_id", "sample_arc", "--output_path", out)
+    done = run("sweep.py", "--models", script, "--tasks", "sample_arc", "--output_dir", tmp_path / "swept", status=1)
+    assert f"leaving: {script}, line" in done.stderr

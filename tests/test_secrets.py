@@ -1,0 +1,98 @@
+"""Keys and tokens reach no file and no log, and a server is known by its port."""
+
+import json
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from audio_interference.terminal.secrets import without_secrets
+from tests.conftest import serving
+from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, run
+from tests.support.stand_in_endpoint import StandInEndpoint, reply
+from tests.test_openai import ENV, KEY, failure
+from tests.test_sweep import summary
+
+SECRET = "s3cr/et+Value9"
+ARGUMENTS = [
+    {"fallbacks": [{"model": "b", "api_key": SECRET}]},
+    {"accessToken": SECRET},
+    {"auth": {"user": "me", "pass": SECRET}},
+    {"APIKEY": SECRET},
+    {"api_keys": [SECRET]},
+    {"extra_headers": {"X-Anything": SECRET}},
+    {"defaultHeaders": [f"X-Anything: {SECRET}"]},
+    {"extra": [["Authorization", f"Bearer {SECRET}"]]},
+    {"extra": [{"name": "clientSecret", "value": SECRET}]},
+    {"note": f"Bearer {SECRET}"},
+    {"api_base": f"https://me:{quote(SECRET, '')}@host.invalid/v1"},
+    {"api_base": f"https://host.invalid/v1?key={quote(SECRET, '')}"},
+]
+
+
+@pytest.mark.parametrize("arguments", ARGUMENTS)
+def test_no_spelling_is_recorded(arguments):
+    kept = without_secrets(arguments)
+    assert "s3cr" not in json.dumps(kept)
+    assert without_secrets(kept) == kept
+
+
+def test_settings_that_only_sound_secret_are_kept():
+    arguments = {"max_tokens": 5, "stop_token_ids": [1, 2], "author": "Basic questions", "url": "http://a.invalid/?v=2"}
+    assert without_secrets(arguments) == arguments
+
+
+def job(server, out, *flags):
+    task = ["--task_id", "sample_arc", "--limit", 4, "--concurrency", 1]
+    return ["inference_openai.py", "--base_url", server.url, "--model_id", "m", *task, "--output_path", out, *flags]
+
+
+def test_what_a_server_quotes_is_hidden_everywhere(server, out):
+    hidden = {"accessToken": "token-0001", "headers": {"X-Route": "route/0002"}, "list": [{"key": "key+0003"}]}
+    flags = [f"--request_arg={name}={json.dumps(value)}" for name, value in hidden.items()]
+    quoted = f"{KEY} token-0001 route%2F0002 {'x' * 345} key+0003"
+    server.script = [failure(400, quoted), reply(f"{quoted}\nAnswer: A"), reply(reason=KEY), failure(401, quoted)]
+    said = run(*job(server, out, *flags), env=ENV | {"AUDIO_INTERFERENCE_DEBUG": 1}, status=1).stderr
+    said += Path(f"{out}.partial").read_text() + run(*job(server, out, *flags), env=ENV).stderr
+    run("report.py", "--input_dir", out.parent)
+    said += "".join(path.read_text() for path in out.parent.glob("*.*"))
+    assert server.seen[0]["headers"] == hidden["headers"]
+    assert [secret for secret in (KEY, "token-0", "route/", "route%", "key+") if secret in said] == []
+    assert read_rows(out)[1]["response"].endswith("***\nAnswer: A")
+
+
+def test_a_released_record_with_a_secret_resumes_and_is_reported_without_it(server, out):
+    flags = ["--request_arg", "extra_headers=" + json.dumps({"X-Route": SECRET})]
+    run(*job(server, out, *flags), env=ENV)
+    record = read_record(out)
+    record["settings"]["request_args"] = {"extra_headers": {"X-Route": SECRET}}
+    Path(f"{out}.run.json").write_text(json.dumps(record))
+    assert "already finished" in run(*job(server, out, *flags), env=ENV).stderr
+    run("report.py", "--input_dir", out.parent)
+    assert "s3cr" not in (out.parent / "report.html").read_text()
+
+
+def test_a_users_own_backend_cannot_quote_a_key_of_the_environment(tmp_path, out):
+    script = tmp_path / "inference_quoting.py"
+    script.write_text((ROOT / SIMULATED).read_text().replace('"the prompt is too long"', 'os.environ["MY_TOKEN"]'))
+    env = {"MY_TOKEN": SECRET, "SIM_FAIL_ON": "magnet "}
+    done = run(script, "--task_id", "sample_arc", "--output_path", out, env=env, status=1)
+    assert "failed: ***" in done.stderr
+    assert SECRET not in out.read_text()
+
+
+def test_another_port_goes_on_with_a_caution(server, out):
+    text = out.with_name("text.jsonl")
+    server.usual = lambda body: reply()
+    run(*job(server, text), env=ENV)
+    server.script = [failure(400, "once")]
+    run(*job(server, out, "--task_split", "noise"), env=ENV, status=1)
+    with serving(StandInEndpoint()) as other:
+        other.usual = server.usual
+        ports = [f"localhost:{each.server_port}" for each in (server, other)]
+        for finished_or_not in job(other, text), job(other, out, "--task_split", "noise"):
+            assert "came from {}, and this is {}".format(*ports) in run(*finished_or_not, env=ENV).stderr
+    assert (read_record(text)["servers"], read_record(out)["servers"]) == (ports[:1], ports)
+    assert "the server changed" in run("influence_rate.py", "--input_path", out, "--target_path", text).stderr
+    run("report.py", "--input_dir", out.parent)
+    assert ports[1] in summary(out.parent)[-1]["cautions"]
