@@ -9,9 +9,9 @@ from pathlib import Path
 from audio_interference.comparing.cautions import describe_named_file
 from audio_interference.comparing.comparability import mixtures
 from audio_interference.reporting.details import grade_details, write_details
-from audio_interference.reporting.summary import errors_caution, show
+from audio_interference.reporting.summary import show
 from audio_interference.results.reading import read_results
-from audio_interference.scoring.accuracy import Accuracy
+from audio_interference.scoring.accuracy import Accuracy, errors_caution
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
 from audio_interference.scoring.grading import SCORERS, grade, without_failures
 from audio_interference.scoring.groups import group_by

@@ -13,8 +13,9 @@ from audio_interference.comparing.cautions import cautions, describe_named_file
 from audio_interference.comparing.comparison import Comparison, compare_runs
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.reporting.details import paired_details, write_details
-from audio_interference.reporting.summary import errors_caution, show
+from audio_interference.reporting.summary import show
 from audio_interference.results.reading import read_results
+from audio_interference.scoring.accuracy import errors_caution
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
 from audio_interference.scoring.grading import SCORERS
 from audio_interference.scoring.groups import group_by
@@ -58,7 +59,15 @@ def compare(
     if scoring.details:
         write_details(scoring.details, map(paired_details, compared.questions), [each.path for each in runs])
     headline = f"{compared.comparison.influence_rate.value:.2%}"
-    show(compared.comparison, groups, compared.errors, found, headline, scoring, unpaired=compared.unpaired)
+    show(
+        compared.comparison,
+        groups,
+        compared.errors,
+        list(dict.fromkeys(found)),
+        headline,
+        scoring,
+        unpaired=compared.unpaired,
+    )
 
 
 if __name__ == "__main__":

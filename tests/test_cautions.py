@@ -86,3 +86,11 @@ def test_nan_from_pandas_is_an_empty_cell(out):
 @pytest.mark.parametrize("script", [[SIMULATED, "--task_id", "sample_arc"], ["sweep.py", "--preset", "mitigation"]])
 def test_samples_have_a_limit(script):
     assert "from 1 to 1024" in refusal(*script, "--num_samples", 10**9, status=2)
+
+
+@pytest.mark.parametrize(("control", "words"), [(rows(failed=range(90)), "90 of 100"), (rows(100), "shows nothing")])
+def test_a_control_that_failed(tmp_path, control, words):
+    for name, content in {"": rows(), "noise_": rows(), "control_": control}.items():
+        write_rows(tmp_path / f"{name}gsm8k.jsonl", content)
+    assert " † " in run("report.py", "--input_dir", tmp_path).stdout
+    assert words in (tmp_path / "report.html").read_text()

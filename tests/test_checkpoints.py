@@ -31,7 +31,9 @@ def sweep(model, folder, *flags):
     return ["sweep.py", "--models", f"{FUNCTION}={model}", *grid, "--output_dir", folder, *flags]
 
 
-@pytest.mark.parametrize("name", ["last.ckpt", "model.onnx", "llm/model.safetensors", "a/b/weights", "shots.jsonl"])
+@pytest.mark.parametrize(
+    "name", ["last.ckpt", "model.onnx", "llm/model.safetensors", "a/b/weights", "logs/v0/last.ckpt", "shots.jsonl"]
+)
 def test_any_file_tells_two_folders_apart(tmp_path, name):
     first, second, copy = (checkpoint(tmp_path / place, name, place[0]) for place in ("a", "b", "a-copy"))
     assert fingerprint(first) == fingerprint(copy) != fingerprint(second)
@@ -45,6 +47,7 @@ def test_hidden_files_logs_and_our_outputs_are_not_the_model(tmp_path):
     (folder / "loop").symlink_to(folder)
     (folder / "dangling").symlink_to(folder / "gone")
     run(*sweep(folder, folder))
+    run("evaluate.py", "--input_path", next(folder.glob("*/sample_arc.jsonl")), "--details", folder / "graded.jsonl")
     assert fingerprint(folder) == before
     assert "3 cells, 3 done" in run(*sweep(folder, folder, "--dry_run")).stdout
 
@@ -78,12 +81,14 @@ def test_another_folder_is_never_already_finished(tmp_path, out, name, released)
     run(*job(first.rename(tmp_path / "moved"), out), status=int(unproven))
 
 
-def test_a_released_baseline_pairs_with_a_new_run(tmp_path):
-    folder, results = checkpoint(tmp_path / "a", "last.ckpt", "a"), tmp_path / "results"
+@pytest.mark.parametrize("name", ["model.safetensors", "last.ckpt"])
+def test_a_released_baseline_pairs_with_a_new_run(tmp_path, name):
+    folder, results = checkpoint(tmp_path / "a", name, "a"), tmp_path / "results"
     run(*job(folder, results / "text.jsonl"))
     as_released(results / "text.jsonl", folder)
     run(*job(folder, results / "audio.jsonl"), "--task_split", "noise")
-    assert "warning" not in run("report.py", "--input_dir", results).stderr
+    run("report.py", "--input_dir", results)
+    assert ("too old to show that the weights" in summary(results)[-1]["cautions"]) == (name == "last.ckpt")
     assert summary(results)[-1]["influence_rate"]
 
 

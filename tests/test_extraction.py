@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from audio_interference.answers.choices import LETTERS, read_choices
 from audio_interference.answers.keys import number_text
 from audio_interference.answers.reading import extract, rules, thinking
+from audio_interference.answers.reading.letters import ChoiceReader
+from audio_interference.answers.reading.numbers import NumberReader
 from audio_interference.results.reading import read_results
 from audio_interference.scoring import robust
 from tests.support.scripts import read_rows, write_rows
@@ -86,7 +88,9 @@ def test_a_run_on_changes_nothing(form, new_turn, text):
 def test_the_short_cut_reads_as_the_rules_do(before, question, truncated):
     choices, answer = question
     text = f"{before}\nAnswer: {answer}"
-    assert extract(text, choices, truncated) == rules.read(text, choices.texts, truncated)
+    assert extract(text, choices, truncated) == rules.read(
+        text, ChoiceReader(choices.texts) if choices.texts else NumberReader(), truncated
+    )
 
 
 def test_a_run_whose_prompts_open_the_thought():

@@ -1,6 +1,7 @@
 """Files of format version 1 must open in every later release. Never edit or regenerate tests/data/format_1."""
 
 import csv
+import re
 import shutil
 
 import pytest
@@ -36,7 +37,7 @@ def test_a_finished_run_is_recognised_scored_and_reported(folder):
 
 def test_an_unfinished_run_continues_with_the_same_clips_and_seeds(folder):
     assert "3 of 6 questions are left" in run(*JOB, "--output_path", folder / "unfinished.jsonl").stderr
-    assert (folder / "unfinished.jsonl").read_bytes() == (folder / "finished.jsonl").read_bytes()
+    assert as_released(folder / "unfinished.jsonl") == (folder / "finished.jsonl").read_bytes()
 
 
 RELEASED_COLUMNS = 62  # later ones come after them
@@ -54,9 +55,14 @@ def sweep_again(study, server, output_dir, **variables):
     return [run("sweep.py", *flags.split(), "--output_dir", output_dir, cwd=study, env=variables) for flags in SWEEPS]
 
 
+def as_released(path):
+    """A result file's bytes, without the fields that have been added at the end of each row."""
+    return re.sub(rb'(?m), "question": .*}$', b"}", path.read_bytes())
+
+
 def results_in(folder):
-    paths = [*folder.rglob("*.jsonl"), folder / "summary.md", folder / "summary.tex"]
-    files = {path.relative_to(folder): path.read_bytes() for path in paths}
+    files = {path.relative_to(folder): as_released(path) for path in folder.rglob("*.jsonl")}
+    files |= {name: (folder / name).read_bytes() for name in ("summary.md", "summary.tex")}
     with (folder / "summary.csv").open(newline="") as table:
         return files | {"summary.csv": [row[:RELEASED_COLUMNS] for row in csv.reader(table)]}
 
@@ -84,4 +90,4 @@ def test_a_released_script_with_its_own_backend_resumes_its_unfinished_run(tmp_p
     job += ["--output_path", "unfinished.jsonl"]
     assert "too strong" in refusal(*job, "--steering", 10, cwd=study)
     assert "5 of 8 questions are left" in run(*job, "--steering", 2, cwd=study).stderr
-    assert (study / "unfinished.jsonl").read_bytes() == (study / "outputs/own/prompt/hiss_dataset.jsonl").read_bytes()
+    assert as_released(study / "unfinished.jsonl") == (study / "outputs/own/prompt/hiss_dataset.jsonl").read_bytes()

@@ -15,6 +15,8 @@ import words
 from audio_interference.engines.function import Function
 from audio_interference.inference import Model, main
 
+runpy.run_path(os.path.join(os.path.dirname(__file__), "at_the_top.py"))
+
 def respond(request):
     time.sleep(float(os.environ.get("DELAY", 0)))
     if request.audio is None:
@@ -32,7 +34,7 @@ if __name__ == "__main__":
 def make_project(folder, letter="A"):
     (folder / "hearing").mkdir(parents=True)
     (folder / "inference_mine.py").write_text(SCRIPT)
-    for name in "words.py", "hearing/ears.py", "by_path.py", "unused.py":
+    for name in "words.py", "hearing/ears.py", "by_path.py", "at_the_top.py", "unused.py":
         (folder / name).write_text(f"LETTER = {letter!r}\n")
     return folder
 
@@ -55,7 +57,7 @@ def sweep(project, folder, *flags):
     return ["sweep.py", *grid, "--output_dir", folder, *flags]
 
 
-@pytest.mark.parametrize("name", ["inference_mine.py", "words.py", "hearing/ears.py", "by_path.py"])
+@pytest.mark.parametrize("name", ["inference_mine.py", "words.py", "hearing/ears.py", "by_path.py", "at_the_top.py"])
 def test_an_edit_to_any_file_that_ran_is_refused_by_name(project, out, name):
     job = single(project, out, "--task_split", "silence")
     run(*job)
@@ -122,13 +124,15 @@ def test_namesake_scripts_get_their_own_modules_and_folders(tmp_path):
     )]  # fmt: skip
     assert answers == [{"Answer: A"}, {"Answer: B"}]
     assert "3 cells, 3 done" in run(*sweep(second, tmp_path / "out", "--dry_run")).stdout
+    third = sweep(make_project(tmp_path / "d", "D"), tmp_path / "out", "--dry_run", "--ignore_edits")
+    assert "3 cells, 0 done" in run(*third).stdout
     assert "3 cells, 3 done" in run(*sweep(second.rename(tmp_path / "c"), tmp_path / "out", "--dry_run")).stdout
 
 
 def test_our_own_package_is_not_the_users_code(project, out, tmp_path):
     package = shutil.copytree(ROOT / "audio_interference", tmp_path / "upgraded" / "audio_interference")
     run(*single(project, out))
-    assert read_record(out)["code"].keys() == {"__main__", "words"}
+    assert read_record(out)["code"].keys() == {"__main__", "words", "at_the_top.py"}
     edit(package / "engines" / "function.py")
     assert run(*single(project, out), env={"PYTHONPATH": package.parent}).stderr.endswith("(40 questions).\n")
 
@@ -142,10 +146,24 @@ def test_a_released_run_is_held_to_its_script(tmp_path):
     assert "5 of 8 questions are left" in run(*job, "--ignore_edits", cwd=study).stderr
 
 
+def test_released_cells_are_run_again_once_an_edit_is_known(project, tmp_path):
+    folder = tmp_path / "out"
+    run(*sweep(project, folder))
+    for path in folder.glob("*/*.run.json"):
+        path.write_text(
+            json.dumps({key: value for key, value in json.loads(path.read_text()).items() if key != "code"})
+        )
+    extended = sweep(project, folder, "--conditions", "silence", "noise")
+    assert "too old to show that the modules" in run(*extended).stdout
+    edit(project / "words.py")
+    assert "4 cells, 0 done" in run(*extended, "--overwrite").stderr
+    assert [row["cautions"] for row in summary(folder)] == [""] * 4
+
+
 @pytest.mark.slow
 def test_what_workers_import_is_recorded(project, out):
     run(*single(project, out, "--task_split", "silence", "--workers", 2))
-    assert read_record(out)["code"].keys() == {"__main__", "words", "hearing.ears", "by_path.py"}
+    assert read_record(out)["code"].keys() == {"__main__", "words", "hearing.ears", "by_path.py", "at_the_top.py"}
 
 
 @pytest.mark.parametrize("call", ["def load(self, options):", "for request in requests:"])

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from audio_interference.terminal.secrets import without_secrets
+from audio_interference.terminal.secrets import hide, without_secrets
 from tests.conftest import serving
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, run
 from tests.support.stand_in_endpoint import StandInEndpoint, reply
@@ -18,7 +18,9 @@ ARGUMENTS = [
     {"fallbacks": [{"model": "b", "api_key": SECRET}]},
     {"accessToken": SECRET},
     {"auth": {"user": "me", "pass": SECRET}},
-    {"APIKEY": SECRET},
+    {"APIKEY": SECRET, "accesskey": SECRET, "api_key_2": SECRET, "tokenValue": SECRET},
+    {"extra_query": f"v=1&api_key={SECRET}"},
+    {"auth_header": f"X-Anything: {SECRET}"},
     {"api_keys": [SECRET]},
     {"extra_headers": {"X-Anything": SECRET}},
     {"defaultHeaders": [f"X-Anything: {SECRET}"]},
@@ -39,7 +41,10 @@ def test_no_spelling_is_recorded(arguments):
 
 def test_settings_that_only_sound_secret_are_kept():
     arguments = {"max_tokens": 5, "stop_token_ids": [1, 2], "author": "Basic questions", "url": "http://a.invalid/?v=2"}
+    arguments |= {"system_header": "Be brief", "add_header": True}
     assert without_secrets(arguments) == arguments
+    without_secrets({"eos_token": "<|endoftext|>"})
+    assert hide("B<|endoftext|>") == "B<|endoftext|>"
 
 
 def job(server, out, *flags):

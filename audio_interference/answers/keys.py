@@ -41,3 +41,12 @@ def number_text(value: Fraction) -> str:
     if value.denominator == 1:
         return str(value.numerator)
     return format(Decimal(value.numerator) / value.denominator, "f")
+
+
+def word_key(answer: Any, yes: str, no: str) -> str:
+    word = _as_text(answer).lower().removesuffix(".")
+    if word in ("yes", "true", "valid", "1", "1.0"):
+        return yes
+    if word in ("no", "false", "invalid", "0", "0.0"):
+        return no
+    raise UserError(f"`answer` is {shorten(repr(answer))}. Give {yes} or {no}")

@@ -1,4 +1,6 @@
-"""The prompts of Li, Lin and Lee (arXiv:2510.00626), word for word."""
+"""Prompt templates. Those up to FOCUS are Li, Lin and Lee's (arXiv:2510.00626), word for word."""
+
+import re
 
 INSTRUCTION_END = "Think step by step before answering.\n\n"
 CHOICE_TEMPLATE = (
@@ -13,3 +15,19 @@ NUMBER_TEMPLATE = (
     + "Question: {question}\n"
 )
 FOCUS = "Focus on the text or audio that contains useful information.\n"  # their mitigation
+
+VERDICT_TEMPLATE = NUMBER_TEMPLATE.replace(
+    "'Answer: ...'.", "'Answer: $VERDICT' (without quotes) where VERDICT is {words}."
+)
+LATEX_TEMPLATE = NUMBER_TEMPLATE.replace("'Answer: ...'.", "'Answer: \\boxed{...}'.")
+
+# Braces after a LaTeX command are its argument.
+_PLACEHOLDER = re.compile(r"\\[A-Za-z]+\{|\{(\w+)\}")
+
+
+def placeholders(template: str) -> set[str]:
+    return set(filter(None, _PLACEHOLDER.findall(template)))
+
+
+def fill(template: str, **values: str) -> str:
+    return _PLACEHOLDER.sub(lambda found: values[found[1]] if found[1] else found[0], template)

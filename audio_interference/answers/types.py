@@ -1,11 +1,13 @@
 """Each type of answer as one value."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from audio_interference.answers import keys, prompts, reading
 from audio_interference.answers.choices import LETTERS, Choices
+from audio_interference.answers.reading import latex
+from audio_interference.answers.reading.verdicts import VerdictReader
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -14,11 +16,17 @@ class AnswerType:
     template: str  # with {question}, and where there are choices {letters} and {options}
     key: Callable[[Any, Choices], str]  # from a row's `answer`, or a UserError
     read: Callable[[str, Choices, bool | None], reading.Reading]  # from a response, which may have been cut
+    also_right: Callable[[str, str, Choices], bool] | None = None  # of an answer that is not spelt as the key
     fewest_letters: int = 0
 
-    def query(self, question: str, choices: Choices, template: str | None = None) -> str:
+    def query(self, question: str, choices: Choices, passage: str = "", template: str | None = None) -> str:
+        template = template or self.template
+        if passage and "{passage}" not in template:
+            question = with_passage(passage, question)
         listed = [f"{letter}) {text}" for letter, text in zip(LETTERS, choices.texts, strict=False)]
-        return (template or self.template).format(
+        return prompts.fill(
+            template,
+            passage=passage,
             question=question.strip() if listed else question,
             letters=LETTERS[: max(len(listed), self.fewest_letters)],
             options="\n".join(listed),
@@ -28,16 +36,46 @@ class AnswerType:
         return answer_type_named, (self.name,)  # the same value in another process
 
 
+def with_passage(passage: str, question: str) -> str:
+    return f"{passage}\n\n{question.strip()}" if passage else question
+
+
+def _same_option(letter: str, key: str, choices: Choices) -> bool:
+    words = choices.texts[LETTERS.index(letter)]
+    return bool(words) and words == choices.texts[LETTERS.index(key)]
+
+
+def _verdict(yes: str, no: str) -> AnswerType:
+    reader = VerdictReader(yes, no)
+    return AnswerType(
+        name=f"{yes}_{no}",
+        template=prompts.VERDICT_TEMPLATE.replace("{words}", f"{yes} or {no}"),
+        key=lambda answer, _: keys.word_key(answer, yes, no),
+        read=lambda response, _, cut: reading.read_with(reader, response, cut),
+    )
+
+
+def _latex_key(answer: Any, choices: Choices) -> str:
+    latex.require_library()  # before a model loads, and not after it has answered
+    return str(answer).strip().strip("$")
+
+
 NUMBER = AnswerType(name="number", template=prompts.NUMBER_TEMPLATE, key=keys.number_key, read=reading.extract)
-CHOICE = AnswerType(name="choice", template=prompts.CHOICE_TEMPLATE, key=keys.letter_key, read=reading.extract)
-LABELLED_CHOICE = AnswerType(
-    name="labelled_choice",
-    template=prompts.CHOICE_TEMPLATE,
-    key=keys.letter_key,
-    read=reading.extract,
-    fewest_letters=5,  # the paper offers ABCDE on every ARC row, however many options it has
+CHOICE = AnswerType(
+    name="choice", template=prompts.CHOICE_TEMPLATE, key=keys.letter_key, read=reading.extract, also_right=_same_option
 )
-ANSWER_TYPES = {answer_type.name: answer_type for answer_type in (NUMBER, CHOICE, LABELLED_CHOICE)}
+# The paper offers ABCDE on every ARC row, however many options it has.
+LABELLED_CHOICE = replace(CHOICE, name="labelled_choice", fewest_letters=5)
+VERDICTS = YES_NO, _, _ = _verdict("yes", "no"), _verdict("true", "false"), _verdict("valid", "invalid")
+LATEX = AnswerType(
+    name="latex",
+    template=prompts.LATEX_TEMPLATE,
+    key=_latex_key,
+    read=lambda response, _, cut: reading.read_with(latex.LatexReader(), response, cut),
+    also_right=lambda answer, key, _: latex.same_value(answer, key),
+)
+PAPERS_TYPES = NUMBER, CHOICE, LABELLED_CHOICE
+ANSWER_TYPES = {answer_type.name: answer_type for answer_type in (*PAPERS_TYPES, *VERDICTS, LATEX)}
 
 
 def answer_type_named(name: str) -> AnswerType:

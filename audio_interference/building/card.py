@@ -9,7 +9,7 @@ from audio_interference import __version__
 from audio_interference.building.columns import CLIP_COLUMN, features
 from audio_interference.building.splits import ClipFacts
 from audio_interference.tasks.benchmarks import Benchmark
-from audio_interference.tasks.layout import find_splits, parse_card
+from audio_interference.tasks.splits import find_splits, parse_card
 from audio_interference.terminal.errors import UserError
 
 _HEADING = "## How the splits were made"

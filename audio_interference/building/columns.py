@@ -5,7 +5,7 @@ from typing import Any
 from audio_interference.answers.choices import LETTERS, read_choices
 from audio_interference.answers.types import CHOICE, LABELLED_CHOICE, NUMBER, AnswerType
 from audio_interference.storage.jsonl import Row
-from audio_interference.tasks.loading import Question
+from audio_interference.tasks.question import Question
 
 CLIP_COLUMN = "clip"
 
@@ -31,10 +31,10 @@ def features(answer_type: AnswerType, with_clip_column: bool) -> Any:
 
 def text_columns(question: Question) -> Row:
     choices = read_choices(question.choices)
-    row: Row = {"id": question.id, "question": question.text, "subject": question.subject}
+    row: Row = {"id": question.id, "question": question.as_fields()["question"], "subject": question.subject}
     if question.answer_type is NUMBER:
         return row | {"answer": str(question.answer)}
-    index = LETTERS.index(question.answer_type.key(question.answer, choices))
+    index = LETTERS.index(question.key)
     if question.answer_type is CHOICE:
         return row | {"choices": choices.texts, "answer": index}
     return row | {"choices": {"text": choices.texts, "label": choices.labels}, "answer": choices.labels[index]}

@@ -14,10 +14,9 @@ from audio_interference.storage import hub
 from audio_interference.storage.files import write_text
 from audio_interference.storage.locking import exclusive
 from audio_interference.tasks.benchmarks import Benchmark, form_name
-from audio_interference.tasks.layout import CARD
 from audio_interference.tasks.loading import load_questions
-from audio_interference.tasks.sources import open_source
-from audio_interference.tasks.task import Task
+from audio_interference.tasks.splits import CARD
+from audio_interference.tasks.task_file import open_task
 from audio_interference.terminal import Parser, path_flag, say, seed_number, warn
 from audio_interference.terminal.errors import UserError
 
@@ -43,7 +42,7 @@ def read_build(description: str | None) -> Build:
     parser.add_argument("--repo_name", metavar="USER/NAME", help="push the dataset to this repository on the Hub")
     parser.add_argument("--public", action="store_true", help="make a new repository public")
     parser.add_argument("--split", type=_split_name, default="test", help="the split to add or replace (default: test)")
-    parser.add_argument("--source", metavar="FILE", help="read the questions from a JSONL or Parquet file")
+    parser.add_argument("--source", metavar="FILE", help="read the questions from a file that --task_id takes")
     parser.add_argument("--seed", type=seed_number, default=0, help="for the pairing (default: 0)")
     parser.add_argument("--skip_bad_clips", action="store_true", help="go on without clips that cannot be read")
     return Build(**vars(parser.parse()))
@@ -61,9 +60,12 @@ def build(benchmark: Benchmark, wanted: Build) -> None:
     repo = None if wanted.repo_name is None else hub.writable_name(wanted.repo_name)
     audio_path = wanted.audio_path.resolve()
     clips = usable_clips(audio_path, wanted.skip_bad_clips)
-    source = open_source(wanted.source or benchmark.hub_name)
-    loaded = load_questions(Task(source.name, source.revision), source)
-    if (found := loaded.questions[0].answer_type) is not benchmark.answer_type:
+    task, source = open_task(wanted.source or benchmark.hub_name)
+    loaded = load_questions(task, source)
+    say(loaded.account)
+    if loaded.warning:
+        warn(loaded.warning)
+    if found := next((q.answer_type for q in loaded.questions if q.answer_type is not benchmark.answer_type), None):
         raise UserError(f"{source.name} has the columns of {form_name(found)}, not {benchmark.name}. Use that builder")
     if len(clips) < (rows := len(loaded.questions)):
         uses = " or ".join(map(str, sorted({rows // len(clips), -(-rows // len(clips))})))

@@ -14,7 +14,7 @@ from audio_interference.audio.limits import SAMPLING_RATE, rms_at
 from audio_interference.building.columns import CLIP_COLUMN, text_columns
 from audio_interference.storage.files import replacing
 from audio_interference.storage.jsonl import Row
-from audio_interference.tasks.loading import Question
+from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
 from audio_interference.terminal import progress
 from audio_interference.terminal.errors import UserError

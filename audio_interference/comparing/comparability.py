@@ -1,10 +1,12 @@
 """The one rule for which runs may be compared, and the doubts that remain where they may."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
-from audio_interference.results.code import edited_files
+from audio_interference.results.code import edited_files, names_its_files
 from audio_interference.results.description import RunDescription
 from audio_interference.results.differences import Differences, differences
+from audio_interference.results.revisions import agree, prove_sameness
 from audio_interference.results.settings import OF_MITIGATION, PER_CELL
 
 
@@ -43,6 +45,11 @@ def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
     for script in dict.fromkeys(model.script for model in models):
         for file in edited_files(model.code for model in models if model.script == script):
             yield f"{file} was edited {when}, which may have changed answers"
+    if any(len(model.code) > 1 for model in models) and not all(names_its_files(model.code) for model in models):
+        yield "a record is too old to show that the modules that the script imports stayed the same"
+    revisions = dict.fromkeys(str(model.settings.get("model_revision")) for model in models)
+    if any(agree(one, other) and not prove_sameness(one, other) for one, other in combinations(revisions, 2)):
+        yield "a record is too old to show that the weights stayed the same"
     if len(servers := dict.fromkeys(server for model in models for server in model.servers)) > 1:
         yield f"the server changed {when} ({', '.join(servers)}), so the model may have too"
 

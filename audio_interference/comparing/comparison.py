@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from audio_interference.comparing.pairing import GradedRun, pair
-from audio_interference.scoring.accuracy import Accuracy
+from audio_interference.scoring.accuracy import Accuracy, errors_caution
 from audio_interference.scoring.estimates import Estimate, paired_difference, rate
 from audio_interference.scoring.grading import Grade, without_failures
 from audio_interference.scoring.statistics import mcnemar_p_value
+
+_MOST_FAILED = 0.05
 
 
 class Paired(NamedTuple):
@@ -98,14 +100,26 @@ class ComparedRuns:
 
     def cautions(self) -> list[str]:
         """What the rows themselves say against trusting the comparison."""
-        controls = [each.control for each in self.answered if each.control]
+        control, total = self._control_accuracy(), len(self.questions)
         found = [
             self.comparison.accuracy.caution("the run's"),
             self.comparison.baseline.caution("the baseline's"),
-            Accuracy.of(controls).caution("the control's") if controls else None,
+            control and control.caution("the control's"),
             self.one_sided_failures(),
         ]
+        if self.errors > _MOST_FAILED * total and not self.one_sided_failures():
+            found.append(errors_caution(self.errors, total))
         return [caution for caution in found if caution]
+
+    @property
+    def is_void(self) -> bool:
+        """With nothing answered on one side, nothing can flip for the reason that is being studied."""
+        sides = self.comparison.accuracy, self.comparison.baseline, self._control_accuracy()
+        return any(side.unanswered == side.total for side in sides if side)
+
+    def _control_accuracy(self) -> Accuracy | None:
+        controls = [each.control for each in self.answered if each.control]
+        return Accuracy.of(controls) if controls else None
 
     def one_sided_failures(self) -> str | None:
         """Leaving them out could then hide the very effect that is being measured."""

@@ -20,7 +20,7 @@ class Identity:
     """What tells a row's question from others. The hashes hold only within this process."""
 
     id: str | None
-    text: int | None  # without the instruction and whatever precedes it
+    text: int | None  # of the question alone
     in_protocol_form: bool
     choices: int
     subject: str
@@ -55,7 +55,8 @@ class GradedRun:
 
 
 def _identify(row: ResultRow) -> Identity:
-    text, in_protocol_form, excerpt = _read_query(str(row.fields.get("query") or row.fields.get("question") or ""))
+    question, in_protocol_form = (row.question, True) if row.question is not None else _question_in_prompt(row)
+    text, excerpt = _digest(question)
     return Identity(
         id=None if row.id is None else str(row.id),
         text=text,
@@ -67,12 +68,22 @@ def _identify(row: ResultRow) -> Identity:
     )
 
 
-@functools.lru_cache(maxsize=30_000)  # the files of a study ask the same questions
-def _read_query(query: str) -> tuple[int | None, bool, str]:
-    query = query.replace("\r\n", "\n")
+def _question_in_prompt(row: ResultRow) -> tuple[str, bool]:
+    """For rows that do not carry their question. The second value is whether the prompt is the paper's."""
+    query = str(row.fields.get("query") or row.fields.get("question") or "").replace("\r\n", "\n")
     _, instruction, question = query.partition(INSTRUCTION_END)
-    question = " ".join((question if instruction else query.removeprefix(FOCUS)).split())
-    return hash(question) if question else None, bool(instruction), shorten(question[:61], 60)
+    if not instruction:
+        return query.removeprefix(FOCUS), False
+    if not row.choices.texts:
+        return question.removeprefix("Question: "), True
+    first_option = f"\nA) {row.choices.texts[0]}"
+    return question.rpartition(first_option)[0] if first_option in question else question, True
+
+
+@functools.lru_cache(maxsize=30_000)  # the files of a study ask the same questions
+def _digest(question: str) -> tuple[int | None, str]:
+    words = " ".join(question.split())
+    return hash(words) if words else None, shorten(words[:61], 60)
 
 
 def pair(first: GradedRun, others: Sequence[GradedRun], allow_partial: bool) -> list[tuple[int, ...]]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from audio_interference.audio.codec import BadClipError, Samples
 from audio_interference.audio.folders import report_bad_clips
 from audio_interference.conditions.condition import ClipIdentity, Heard, Replayed
 from audio_interference.storage import hub
-from audio_interference.tasks.loading import Question, load_questions
+from audio_interference.tasks.loading import load_questions
+from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
-from audio_interference.tasks.sources import open_source
 from audio_interference.tasks.tables import read_audio
 from audio_interference.tasks.task import Task
+from audio_interference.tasks.task_file import open_task
 from audio_interference.terminal import progress
 
 
@@ -70,10 +72,10 @@ class FolderClips:
 
 
 class DatasetClips:
-    """The `audio` column, streamed: asking in dataset order reads each file once."""
+    """The audio column, streamed: asking in dataset order reads each file once."""
 
-    def __init__(self, files: Sequence[Path]) -> None:
-        self._files = files
+    def __init__(self, files: Sequence[Path], column: str) -> None:
+        self._files, self._column = files, column
         self._identities: dict[int, ClipIdentity] = {}
         self._rewind()
 
@@ -112,7 +114,7 @@ class DatasetClips:
     def _bytes(self, question: Question) -> bytes:
         if question.position < self._position or self._values is None:
             self._rewind()
-            self._values = ((file, value) for file in self._files for value in read_audio(file))
+            self._values = ((file, value) for file in self._files for value in read_audio(file, self._column))
         while self._position < question.position:
             self._current, self._position = next(self._values), self._position + 1
         file, value = self._current
@@ -123,7 +125,7 @@ class DatasetClips:
         if isinstance(value, bytes):
             return value
         if isinstance(value, str) and value:
-            return _read(file.parent / value)
+            return _read(file.parent / value.strip().replace("\\", "/"))  # as typed on Windows
         raise BadClipError("is missing")
 
 
@@ -139,8 +141,9 @@ def replay_dataset(heard: Heard, task: Task) -> Replayed:
     if not task.revision and not Path(task.source).exists():
         return
     with hub.cache_only():
-        loaded = load_questions(task, open_source(task.address))
-    clips, wanted = DatasetClips(loaded.files), dict(heard)
+        reopened, source = open_task(task.source, task.revision)
+        loaded = load_questions(replace(reopened, split=task.split), source)
+    clips, wanted = DatasetClips(loaded.files, loaded.audio_column), dict(heard)
     for question in loaded.questions:
         if (clip := wanted.get(question.id)) and clips.identify(question).fingerprint == clip.fingerprint:
             yield clip, clips.load(question)

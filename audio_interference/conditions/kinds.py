@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
     from audio_interference.audio.codec import Samples
     from audio_interference.audio.folders import ClipChecker
-    from audio_interference.tasks.loading import Question, QuestionSet
+    from audio_interference.tasks.loading import QuestionSet
+    from audio_interference.tasks.question import Question
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class DatasetSplit(Condition):
     def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
         from audio_interference.conditions.clips import DatasetClips
 
-        clips = DatasetClips(asked.files)
+        clips = DatasetClips(asked.files, asked.audio_column)
         clips.check(asked.questions, checker.skip_bad)
         return clips
 

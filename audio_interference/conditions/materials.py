@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from audio_interference.audio.folders import ClipChecker
 from audio_interference.conditions.condition import TEXT_ONLY, Clips, Condition
 from audio_interference.conditions.kinds import KINDS, DatasetSplit, Generated, parse_condition
-from audio_interference.tasks.loading import Question, QuestionSet, load_questions, spread_subset
+from audio_interference.tasks.loading import QuestionSet, load_questions, spread_subset
+from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import digest
-from audio_interference.tasks.sources import Source, open_source
+from audio_interference.tasks.sources import Source
 from audio_interference.tasks.task import Task
+from audio_interference.tasks.task_file import open_task
+from audio_interference.terminal import say, warn
 from audio_interference.terminal.errors import UserError, suggest
 
 
@@ -22,7 +25,7 @@ class Stimuli:
 
     @functools.cached_property
     def questions_digest(self) -> str:
-        return digest([digest([question.id, question.query, str(question.answer)]) for question in self.questions])
+        return digest([question.digest for question in self.questions])
 
 
 class Materials:
@@ -30,18 +33,19 @@ class Materials:
 
     def __init__(self, skip_bad_clips: bool = False) -> None:
         self._checker = ClipChecker(skip_bad_clips)
-        self._sources: dict[str, Source] = {}
+        self._tasks: dict[str, Task] = {}
+        self._sources: dict[tuple[str, str | None], Source] = {}
         self._questions: dict[Task, QuestionSet] = {}
         self._stimuli: dict[tuple[Task, Condition, int, int | None], Stimuli] = {}
 
     def task(self, task_id: str) -> Task:
-        source = self._source(task_id)
-        task = Task(source.name, source.revision)
-        self._sources[task.address] = source
-        return task
+        if task_id not in self._tasks:
+            task, source = open_task(task_id)
+            self._tasks[task_id], self._sources[task.source, task.revision] = task, source
+        return self._tasks[task_id]
 
     def splits(self, task: Task) -> list[str]:
-        return list(self._source(task.address).splits)
+        return list(self._source(task).splits)
 
     def choose(self, task: Task, task_split: str | None, with_audio: bool = True) -> tuple[Task, Condition]:
         """What `--task_split` means for a task: one of its splits, or else a condition that is spelt out."""
@@ -50,7 +54,7 @@ class Materials:
         splits = self.splits(task)
         if task_split in splits:
             task = replace(task, split=task_split)
-            if with_audio and not self._load(task).has_audio:
+            if with_audio and not self._load(task).audio_column:
                 raise UserError(
                     f"the split {task_split} of {task.source} has no `audio` column. Use --task_split "
                     "silence:duration=5, noise:duration=5 or clips:path=FOLDER, or --task_type text_bench"
@@ -60,7 +64,8 @@ class Materials:
             hint = suggest(kind, dict.fromkeys([*KINDS, *splits]))
             raise UserError(f"{task_split!r} is neither an audio condition nor a split of {task.source}. {hint}")
         condition = parse_condition(task_split)
-        if with_audio and task_split == kind and isinstance(condition, Generated) and self._load(task).has_audio:
+        is_bare = task_split == kind and isinstance(condition, Generated)
+        if with_audio and is_bare and self._load(task).audio_column == "audio":  # as in the paper's datasets
             raise UserError(
                 f"{task.source} has its own audio, and no split {task_split}. Use {', '.join(splits)}, "
                 f"or write {condition} to make the clips instead"
@@ -75,12 +80,13 @@ class Materials:
             self._stimuli[key] = Stimuli(asked.questions, condition.open_clips(asked, seed, self._checker))
         return self._stimuli[key]
 
-    def _source(self, task_id: str) -> Source:
-        if task_id not in self._sources:
-            self._sources[task_id] = open_source(task_id)
-        return self._sources[task_id]
+    def _source(self, task: Task) -> Source:
+        return self._sources[task.source, task.revision]
 
     def _load(self, task: Task) -> QuestionSet:
         if task not in self._questions:
-            self._questions[task] = load_questions(task, self._source(task.address))
+            self._questions[task] = loaded = load_questions(task, self._source(task))
+            say(loaded.account)
+            if loaded.warning:
+                warn(loaded.warning)
         return self._questions[task]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
@@ -10,7 +11,23 @@ from audio_interference.results.revisions import local_revision
 
 _BLOCKS, _BLOCK_BYTES = 256, 4096
 _USUAL_SUFFIXES = {".safetensors", ".bin", ".pt", ".pth", ".gguf", ".json", ".model", ".jinja"}  # never to change
-_SKIPPED_FOLDERS = {"__pycache__", "__MACOSX", "log", "logs", "wandb"}
+_SKIPPED_FOLDERS = {"__pycache__", "__MACOSX"}
+# Some trainers keep their checkpoints among their logs.
+_LOG_FOLDERS = {"log", "logs", "wandb"}
+_WEIGHTS = {
+    ".ckpt",
+    ".safetensors",
+    ".bin",
+    ".pt",
+    ".pth",
+    ".gguf",
+    ".onnx",
+    ".h5",
+    ".npz",
+    ".pkl",
+    ".msgpack",
+    ".nemo",
+}
 _LOGS = ("*.log", "*.log.*", "*.out", "*.err", "log.txt", "*[._-]log.txt", "*.tfevents.*")
 _OUR_FILES = ("*.run.json", "*.partial", "sweep.json", "report.html", "summary.csv", "summary.md", "summary.tex")
 
@@ -49,10 +66,16 @@ def _model_files(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Pat
     entries = {entry.name: entry for entry in folder.iterdir() if not entry.name.startswith(".")}
     for name, entry in entries.items():
         if entry.is_dir():
-            if name not in _SKIPPED_FOLDERS:
-                yield from _model_files(entry, (*ancestors, real))
+            inner = () if name in _SKIPPED_FOLDERS else _model_files(entry, (*ancestors, real))
+            yield from (file for file in inner if name not in _LOG_FOLDERS or file.suffix in _WEIGHTS)
         elif entry.is_file() and not any(fnmatch(name, pattern) for pattern in (*_LOGS, *_OUR_FILES)):
             is_result = any(name.removesuffix(".gz") + end in entries for end in (".run.json", ".partial"))
             is_figure = folder.name == "figures" and entry.suffix in (".png", ".pdf")
-            if not is_result and not is_figure:
+            if not is_result and not is_figure and not _holds_our_details(entry):
                 yield entry
+
+
+def _holds_our_details(file: Path) -> bool:
+    """What `--details` writes may have any name."""
+    with file.open("rb") as stream:
+        return bool(re.match(rb'{"id": .*, "gold": .*, "line": \d+, "extracted": ', stream.read(500)))

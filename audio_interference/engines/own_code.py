@@ -25,6 +25,7 @@ class Remote:
     ran_files: list[RanFile]
 
 
+_watching = False
 _seen: set[str] = set()
 _ran: list[tuple[Path, str]] = []
 _named: list[RanFile] = []
@@ -59,14 +60,21 @@ def _namespace(module: Any) -> dict[str, Any]:
 
 
 @functools.cache
-def watch() -> None:
+def listen() -> None:
     """From now on, each file is digested as it starts to run, so that a later edit cannot be taken for it."""
     sys.addaudithook(_on_event)
-    for name, file in loaded_modules().items():
-        if name in _LAUNCHERS or name.startswith("model_script_"):  # the script is known by its source
-            _seen.add(file)
-        else:
-            _note(file)
+
+
+def watch() -> None:
+    """Say that this process is one model's, so that all the files that it has run and will run are that model's."""
+    global _watching
+    _watching = True
+    listen()
+    files = loaded_modules()
+    _seen.update(file for name, file in files.items() if name in _LAUNCHERS)  # a script is known by its source
+    loaded_by_path = (each for each in vars(sys.modules["__main__"]).values() if isinstance(each, type(sys)))
+    for file in [*files.values(), *(str(_namespace(module).get("__file__")) for module in loaded_by_path)]:
+        _note(file)
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
@@ -86,7 +94,7 @@ def _note(file: str) -> None:
 
 def ran_files() -> list[RanFile]:
     """It only grows."""
-    if len(_named) < len(_ran):
+    if _watching and len(_named) < len(_ran):
         modules = {Path(file).absolute(): name for name, file in loaded_modules().items()}
         for path, digest in _ran[len(_named) :]:
             _named.append(RanFile(modules.get(path, ""), path, digest))

@@ -17,7 +17,7 @@ from audio_interference.inference.planning import Run
 from audio_interference.requests.request import Request
 from audio_interference.results.settings import RunSettings
 from audio_interference.storage.jsonl import Row
-from audio_interference.tasks.loading import Question
+from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.secrets import hide, hide_within
@@ -162,4 +162,4 @@ def _row(attempt: _Attempt, num_samples: int) -> Row:
         row["transcript"] = hide(first.transcript)
     if error:
         row["error"] = hide(str(error))
-    return row
+    return row | question.as_fields()

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from audio_interference.engines import own_code
 from audio_interference.engines.own_code import RanFile
 from audio_interference.inference.scripts import Script
-from audio_interference.results.code import SCRIPT, Code, SourceFile
+from audio_interference.results.code import SCRIPT, Code, SourceFile, names_its_files
 from audio_interference.terminal.errors import ModelUnavailableError
 
 REMEDY = "Pass --overwrite to run it again, or --ignore_edits if the edit changes no answer"
@@ -20,6 +20,7 @@ class CodeGuard:
     script_digest: str
     refuses_edits: bool
     accepts_edits: bool  # on the user's word. With neither, an edit gets a warning
+    elsewhere: dict[str, RanFile] = field(default_factory=dict)  # edits that the model's other records show
 
     @classmethod
     def of(cls, script: Script, ignore_edits: bool) -> "CodeGuard":
@@ -30,6 +31,12 @@ class CodeGuard:
         loaded = {self._name(file): file for file in self._with_script(own_code.ran_files())}
         now = {module: loaded.get(module) or self._on_disk(module, source) for module, source in code.items()}
         return {module: file for module, file in now.items() if file and file.digest != code[module].digest}
+
+    def reasons_to_refuse(self, code: Code) -> dict[str, RanFile]:
+        """A record that names no files may have run any that is known to have been edited."""
+        if not self.refuses_edits:
+            return {}
+        return self.edits(code) | ({} if names_its_files(code) else self.elsewhere)
 
     def accepting(self, code: Code) -> Code:
         """The record of a run whose edits were said not to matter."""
@@ -50,7 +57,7 @@ class CodeGuard:
         return code
 
     def _with_script(self, files: Iterable[RanFile]) -> list[RanFile]:
-        others = (file for file in files if file.path != self.script)
+        others = (file for file in files if file.path.resolve() != self.script)
         return [RanFile(SCRIPT, self.script, self.script_digest), *others]
 
     def _name(self, file: RanFile) -> str:

@@ -19,7 +19,8 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     run.add_argument(
         "--task_id",
         required=True,
-        help="gsm8k, mmlu, arc, sample_gsm8k, sample_arc, a Hub dataset, a dataset folder, or a JSONL or Parquet file",
+        help="gsm8k, mmlu, arc, sample_gsm8k, sample_arc, a Hub dataset, a dataset folder, "
+        "a JSONL, JSON, Parquet, CSV, TSV or Excel file, or a task file that ends in .toml",
     )
     run.add_argument(
         "--task_split",

@@ -52,7 +52,7 @@ def _survey(run: Run) -> Saved:
     if changed := differences(record.by_name, run.record.by_name):
         remedy = _REMEDY + _way_to_go_on(run, changed)
         raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {remedy}")
-    if run.guard.refuses_edits and (edits := run.guard.edits(record.model.code)):
+    if edits := run.guard.reasons_to_refuse(record.model.code):
         raise UserError(f"{describe_edits(edits)} since {holder} was made. {REMEDY}")
 
     # Saved clips are compared in dataset order, in which a dataset's audio streams.
@@ -89,7 +89,9 @@ def _answered_rows(run: Run) -> Iterator[Row]:
 
 def kept_rows(run: Run, saved: Saved) -> Iterator[Row]:
     if saved.answered:
-        yield from (row for row in _answered_rows(run) if row["id"] in saved.answered)
+        questions = {question.id: question for question in run.stimuli.questions if question.id in saved.answered}
+        # Rows of the first release lack these fields.
+        yield from (row | questions[row["id"]].as_fields() for row in _answered_rows(run) if row["id"] in questions)
 
 
 def warn_of_changes(run: Run, saved: Saved) -> None:

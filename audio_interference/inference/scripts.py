@@ -16,6 +16,7 @@ from audio_interference.terminal.installation import script_folder
 
 _PREFIX = "inference_"
 USUAL_IMPORT_PATH = list(sys.path)  # before any script added to it
+own_code.listen()  # before a script's first lines run
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ class _Analysis:
             cautions=cautions,
             accuracy=accuracy,
             errors=len(own.graded.grades) - len(answered),
-            paper_accuracy=sum(own.paper_correct) / len(answered),
+            paper_accuracy=_share([own.paper_correct[graded.position] for graded in answered]),
         )
         if run.description.text_only:
             numbers = [own.question_numbers[graded.position] for graded in answered]
@@ -118,9 +118,10 @@ class _Analysis:
             accuracy=compared.comparison.accuracy,
             errors=compared.errors,
             cautions=cautions,
-            paper_accuracy=sum(mine for mine, _ in by_paper) / len(questions),
+            paper_accuracy=_share([mine for mine, _ in by_paper]),
             comparison=compared.comparison,
-            paper_influence_rate=sum(mine != theirs for mine, theirs in by_paper) / len(questions),
+            is_void=compared.is_void,
+            paper_influence_rate=_share([None if mine is None else mine != theirs for mine, theirs in by_paper]),
             categories=_by_category(questions),
             examples=list(choose_examples(own, baseline, flips, self._example_bytes)),
         )
@@ -134,6 +135,10 @@ class _Analysis:
             ),
         )
         return scored
+
+
+def _share(marks: list[bool | None]) -> float | None:
+    return None if None in marks else marks.count(True) / len(marks)
 
 
 def _by_category(questions: list[Paired]) -> dict[str, Estimate]:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from audio_interference.answers.prompts import INSTRUCTION_END
 from audio_interference.comparing.comparison import Paired
 from audio_interference.reporting.loading import LoadedRun
 from audio_interference.scoring.grading import Grade
@@ -19,7 +18,7 @@ def choose_examples(own: LoadedRun, baseline: LoadedRun, flips: list[Paired], ro
         heard, read = own.shown[audio.position], baseline.shown[text.position]
         example = {
             "id": f"line {audio.line}" if audio.id is None else str(audio.id),
-            "question": read.query.rpartition(INSTRUCTION_END)[2],
+            "question": read.question,
             "gold": audio.gold,
             "direction": "wrong to right" if audio.correct else "right to wrong",
             "cause": _cause(text if audio.correct else audio),

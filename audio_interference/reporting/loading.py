@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from audio_interference.answers.prompts import INSTRUCTION_END
+from audio_interference.answers.types import PAPERS_TYPES
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.reporting.scored import Decoding, Tokens
 from audio_interference.results.description import RunDescription
@@ -15,7 +17,7 @@ _SHOWN_CHARACTERS = 3000
 class Shown(NamedTuple):
     """What the browser of flipped questions would show of a row."""
 
-    query: str
+    question: str  # with its options
     response: str
     clip: str | None
     clip_fingerprint: str | None
@@ -26,7 +28,7 @@ class Shown(NamedTuple):
 class LoadedRun:
     graded: GradedRun
     tokens: Tokens
-    paper_correct: list[bool]  # this list and the next two follow the rows
+    paper_correct: list[bool | None]  # None where its rules do not apply. This list and the next two follow the rows
     shown: list[Shown]
     question_numbers: list[int] = field(default_factory=list)  # of a text-only run; the same in each of a task's
 
@@ -42,7 +44,7 @@ def load(description: RunDescription) -> LoadedRun:
     for row in read_results(description.path):
         verdict = robust.judge(row)
         graded.add(row, verdict)
-        paper_correct.append(paper.judge(row).correct)
+        paper_correct.append(paper.judge(row).correct if row.answer_type in PAPERS_TYPES else None)
         # Of a vote, the first sample on the winning side.
         shown.append(_shown(row, row.responses[[answer for answer, _ in verdict.readings].index(verdict.extracted)]))
         if not row.failed:
@@ -58,12 +60,18 @@ def _total(counts: list[Any]) -> int | None:
 def _shown(row: ResultRow, response: str) -> Shown:
     fields = row.fields
     return Shown(
-        _abridged(str(fields.get("query") or "")),
+        _abridged(_question_of(row)),
         _abridged(response),
         fields.get("clip"),
         fields.get("clip_fingerprint"),
         fields.get("transcript"),
     )
+
+
+def _question_of(row: ResultRow) -> str:
+    if row.question is None:
+        return str(row.fields.get("query") or "").rpartition(INSTRUCTION_END)[2]
+    return row.answer_type.query(row.question, row.choices, template="{question}\n\n{options}").rstrip()
 
 
 def _abridged(text: str) -> str:

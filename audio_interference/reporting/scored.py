@@ -62,11 +62,12 @@ class ScoredRun:
     tokens: Tokens
     accuracy: Accuracy
     errors: int
-    paper_accuracy: float
+    paper_accuracy: float | None  # None for answers that the paper's rules cannot read
     cautions: list[str]
 
     # Against its baseline:
     comparison: Comparison | None = None
+    is_void: bool = False  # one of the runs has no answers at all
     paper_influence_rate: float | None = None
     categories: dict[str, Estimate] = field(default_factory=dict)  # the influence rate of each
     examples: list[dict[str, Any]] = field(default_factory=list)
@@ -104,12 +105,6 @@ class ScoredRun:
         if gains := self.gains:
             named |= {"mitigation_accuracy_gain": gains.accuracy, "mitigation_flips_avoided": gains.flips_avoided}
         return {name: estimate for name, estimate in named.items() if estimate}
-
-    @property
-    def is_void(self) -> bool:
-        """With nothing answered on one side, nothing can flip for the reason that is being studied."""
-        sides = [self.accuracy, self.comparison.baseline] if self.comparison else [self.accuracy]
-        return any(side.unanswered == side.total for side in sides)
 
     def is_detectable(self, estimate: str) -> bool:
         return self.adjusted_p_values.get(estimate, 1) < LEVEL

@@ -34,10 +34,6 @@ def show(
     print(json.dumps(values | more_json | {"cautions": cautions}) if scoring.as_json else headline)
 
 
-def errors_caution(errors: int, asked: int) -> str:
-    return f"{errors} of {asked} questions have an `error` and are left out. Repeating the run retries them"
-
-
 def _accuracy(outcome: Outcome) -> Accuracy:
     return outcome.accuracy if isinstance(outcome, Comparison) else outcome
 

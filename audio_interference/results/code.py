@@ -17,6 +17,11 @@ class SourceFile:
 Code = dict[str, SourceFile]  # by the module's name
 
 
+def names_its_files(code: Code) -> bool:
+    """Records of the first release have only the script's digest."""
+    return SCRIPT in code and bool(code[SCRIPT].path)
+
+
 def edited_files(runs: Iterable[Code]) -> list[str]:
     """The files of which more than one version made these runs' rows."""
     versions: dict[str, set[str]] = {}

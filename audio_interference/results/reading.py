@@ -9,7 +9,14 @@ from typing import Any
 
 from audio_interference.answers.choices import LETTERS, Choices, read_choices
 from audio_interference.answers.reading.thinking import ends_in_opening_tag, start_in_a_thought
-from audio_interference.answers.types import CHOICE, LABELLED_CHOICE, AnswerType, answer_type_of
+from audio_interference.answers.types import (
+    ANSWER_TYPES,
+    CHOICE,
+    LABELLED_CHOICE,
+    PAPERS_TYPES,
+    AnswerType,
+    answer_type_of,
+)
 from audio_interference.results.journal import journal_path
 from audio_interference.results.record import RunRecord, read_record
 from audio_interference.storage import jsonl
@@ -33,6 +40,7 @@ class ResultRow:
     truncated: list[bool | None]  # of each response; None where the file does not say
     failed: bool
     fields: Row  # the row as it stands in the file
+    question: str | None  # None where only the prompt tells it
     starts_in_a_thought: bool = False  # the prompt ended in an opening tag
 
 
@@ -86,10 +94,7 @@ def _read_row(line: int, fields: Row, expected: AnswerType | None, lists: bool) 
     failed = bool(fields.get("error"))
     if "response" not in fields and not failed:
         raise UserError("the row has no `response`. Give a file that an inference script wrote, or add the field")
-    if (answer := fields.get("answer")) is None:
-        raise UserError("the row has no `answer`. Add the field, with the question's key")
-    choices = _choices(fields, answer, expected)
-    answer_type = answer_type_of(choices)
+    answer_type, choices, gold, question = _stated_key(fields, expected) or _inferred_key(fields, expected)
     identifier = fields.get("id")
     if identifier == "" or not isinstance(identifier, str | int):
         identifier = None
@@ -98,8 +103,41 @@ def _read_row(line: int, fields: Row, expected: AnswerType | None, lists: bool) 
     if not isinstance(reasons, list) or len(reasons) != len(responses):
         reasons = [reasons] * len(responses)
     truncated = [reason == "length" if isinstance(reason, str) else None for reason in reasons]
-    gold = answer_type.key(answer, choices)
-    return ResultRow(line, identifier, answer_type, choices, gold, responses, truncated, failed, fields)
+    return ResultRow(line, identifier, answer_type, choices, gold, responses, truncated, failed, fields, question)
+
+
+_Key = tuple[AnswerType, Choices, str, str | None]  # with the question
+
+
+def _stated_key(fields: Row, expected: AnswerType | None) -> _Key | None:
+    """Another program's rows may have fields of these names too, but hardly all three with one of our types."""
+    key, question = fields.get("key"), fields.get("question")
+    answer_type = ANSWER_TYPES.get(str(fields.get("answer_type")))
+    if not answer_type or key is None or question is None:
+        return None
+    choices = read_choices(fields.get("choices"))
+    if expected and expected is not answer_type and not (expected in _USUAL_CHOICES and choices.texts):
+        raise _other_form(expected, answer_type)
+    if bool(choices.texts) != (answer_type in _USUAL_CHOICES):
+        raise UserError(f"`choices` does not fit the `answer_type` {answer_type.name}. Restore the row")
+    return answer_type, choices, answer_type.key(key, Choices(choices.texts)), str(question)
+
+
+def _inferred_key(fields: Row, expected: AnswerType | None) -> _Key:
+    """Of the paper's rows, and those of our first release."""
+    if (answer := fields.get("answer")) is None:
+        raise UserError("the row has no `answer`. Add the field, with the question's key")
+    choices = _choices(fields, answer, expected)
+    answer_type = answer_type_of(choices)
+    return answer_type, choices, answer_type.key(answer, choices), None
+
+
+def _other_form(expected: AnswerType, found: AnswerType) -> UserError:
+    remedy = f"pass --task_id {form_name(found)}" if found in PAPERS_TYPES else "drop --task_id"
+    return UserError(
+        f"--task_id says {form_name(expected)}, but `choices` and `answer` have the form of {form_name(found)}. "
+        f"Check the file, or {remedy}"
+    )
 
 
 def _choices(fields: Row, answer: Any, expected: AnswerType | None) -> Choices:
@@ -113,10 +151,7 @@ def _choices(fields: Row, answer: Any, expected: AnswerType | None) -> Choices:
         # With a letter for its key, a plain list of options means the same in either task.
         lettered = expected is LABELLED_CHOICE and found is CHOICE and str(answer).isalpha()
         if not lettered:
-            raise UserError(
-                f"--task_id says {form_name(expected)}, but `choices` and `answer` have the form of "
-                f"{form_name(found)}. Check the file, or pass --task_id {form_name(found)}"
-            )
+            raise _other_form(expected, found)
     return choices
 
 

@@ -49,3 +49,7 @@ class Accuracy:
             "unanswered": self.unanswered,
             "truncated": self.truncated,
         }
+
+
+def errors_caution(errors: int, asked: int) -> str:
+    return f"{errors} of {asked} questions have an `error` and are left out. Repeating the run retries them"

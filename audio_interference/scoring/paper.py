@@ -5,8 +5,10 @@ from collections import Counter
 
 from audio_interference.answers.choices import LETTERS
 from audio_interference.answers.reading import Reading
+from audio_interference.answers.types import PAPERS_TYPES
 from audio_interference.results.reading import ResultRow
 from audio_interference.scoring.verdict import Verdict
+from audio_interference.terminal.errors import UserError
 
 _DELETED = (
     "**", "$\\boxed{", "}$", "\\$", "$\\text{", "$", "\\mathrm{", "\\{", "\\text", "\\(", "\\mathbf{", "{", "\\boxed",
@@ -21,6 +23,8 @@ _NUMBER = re.compile(r"-?\d*\.?\d+")
 
 
 def judge(row: ResultRow) -> Verdict:
+    if row.answer_type not in PAPERS_TYPES:
+        raise UserError(f"the paper's rules read only letters and numbers, not {row.answer_type.name}. Drop --scoring")
     numeric = not row.choices.texts
     readings = list(map(read_number if numeric else read_letter, row.responses))
     # "No answer" votes too, 18 and 18.0 differ, and a tie goes to the first seen.

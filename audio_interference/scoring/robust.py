@@ -8,11 +8,14 @@ from audio_interference.scoring.verdict import Verdict
 
 
 def judge(row: ResultRow) -> Verdict:
-    readings = []
+    readings, also_right = [], row.answer_type.also_right
     for response, cut in zip(row.responses, row.truncated, strict=True):
         if row.starts_in_a_thought and cut is not False:  # then a thought that never closes is no answer
             response = with_opening_tag(response)
-        readings.append(row.answer_type.read(response, row.choices, cut))
+        answer, rule = row.answer_type.read(response, row.choices, cut)
+        if answer and answer != row.gold and also_right and also_right(answer, row.gold, row.choices):
+            answer = row.gold  # so that its spellings vote together
+        readings.append((answer, rule))
     winner = readings[0][0]
     if len(readings) > 1:
         # Of tied answers the first seen wins. Samples are independent, so that is a fair draw.

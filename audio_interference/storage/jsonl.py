@@ -111,7 +111,8 @@ def _spread_values(whole: str, line: int) -> Iterator[tuple[int, Any]]:
     while token := _NEXT_TOKEN.search(whole, position):
         line, counted = line + whole.count("\n", counted, token.start()), token.start()
         if is_array and token[0] == "]":
-            if _NEXT_TOKEN.search(whole, token.end()):
+            if more := _NEXT_TOKEN.search(whole, token.end()):
+                line += whole.count("\n", token.start(), more.start())
                 raise _Malformed(line, "more follows the JSON array. Write one array, or one object a line")
             return
         try:

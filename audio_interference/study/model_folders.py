@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from audio_interference.inference.loading import ChosenModel
+from audio_interference.results.code import SCRIPT
 from audio_interference.results.differences import differences
 from audio_interference.results.journal import read_journal_record
 from audio_interference.results.manifest import Manifest
@@ -48,8 +49,12 @@ def _made(model: ChosenModel, records: list[RunRecord]) -> bool:
     except ModelUnavailableError:  # planning sets it aside, and says why
         return False
     for record in records:
-        if differences(record.model.by_name, now.by_name).keys() & {"script", "model_id", "model_revision"}:
+        changed = differences(record.model.by_name, now.by_name)
+        if changed.keys() & {"script", "model_id", "model_revision"}:
             return False
-        if model.guard.refuses_edits and model.guard.edits(record.model.code):
+        script = record.model.code.get(SCRIPT)
+        has_namesake = script and script.path not in ("", now.code[SCRIPT].path) and Path(script.path).exists()
+        edited = model.guard.edits(record.model.code)
+        if (edited and model.guard.refuses_edits) or ((edited or changed.keys() & now.by_name.keys()) and has_namesake):
             return False
     return True

@@ -1,9 +1,10 @@
 """Checking a whole study, then running what is left of it."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from audio_interference.conditions.materials import Materials
+from audio_interference.engines.own_code import RanFile
 from audio_interference.inference.edits import REMEDY, describe_edits
 from audio_interference.inference.loading import ChosenModel, check_engine
 from audio_interference.inference.planning import Run, open_stimuli, plan_run
@@ -28,6 +29,7 @@ class Plan:
     models: dict[str, ChosenModel] = field(default_factory=dict)  # by name, with the flags of their first cells
     unfinished: dict[str, list[Run]] = field(default_factory=dict)  # by model
     failures: dict[str, str] = field(default_factory=dict)  # by model
+    edits: dict[str, dict[str, RanFile]] = field(default_factory=dict)  # by model, as its earlier records show them
     listing: list[tuple[str, str, str]] = field(default_factory=list)
     requests: int = 0
 
@@ -61,6 +63,10 @@ def _plan(study: Study, materials: Materials) -> Plan:
     labels = Labels(manifest.labels)
     plan = Plan(expand(study, manifest, labels, materials), labels)
     models = list(dict.fromkeys(cell.name.model for cell in plan.cells))
+    for name, model in {cell.name.model: cell.model for cell in plan.cells}.items():
+        plan.edits[name] = {}
+        for _, record in records_of(name, manifest, study.output_dir) if model.guard.refuses_edits else ():
+            plan.edits[name] |= model.guard.edits(record.model.code)
     with progress("Checking cells", len(plan.cells), "cells", delay=3) as bar:
         for cell in sorted(plan.cells, key=lambda cell: models.index(cell.name.model)):
             state, left = _plan_cell(study, plan, cell, materials)
@@ -93,6 +99,7 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials) -> tu
     plan.models.setdefault(name, model)
     try:
         run = plan_run(model, cell.settings, path, materials)
+        run = replace(run, guard=replace(run.guard, elsewhere=plan.edits[name]))
         saved = survey(run, study.overwrite)
         if saved.finished:
             warn_of_changes(run, saved)

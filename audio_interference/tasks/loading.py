@@ -1,109 +1,251 @@
-"""Checking a split's rows and turning them into questions with stable ids."""
+"""Checking a split's rows and turning them into questions."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from audio_interference.answers.choices import read_choices
-from audio_interference.answers.types import AnswerType, answer_type_of
+from audio_interference.answers.choices import LETTERS, read_choices
+from audio_interference.answers.types import CHOICE, AnswerType, answer_type_of, with_passage
 from audio_interference.storage.jsonl import Row
+from audio_interference.tasks import ids
 from audio_interference.tasks.benchmarks import form_name
-from audio_interference.tasks.seeds import digest
+from audio_interference.tasks.columns import Layout, UnknownLayoutError, find_layout, is_blank
+from audio_interference.tasks.keys import (
+    FIRST,
+    PLAIN_WAYS,
+    AmbiguousKeysError,
+    Keyed,
+    Keys,
+    open_answer_types,
+    option_keys,
+)
+from audio_interference.tasks.options import read_options
+from audio_interference.tasks.question import Question
+from audio_interference.tasks.seeds import derive_seed, digest
 from audio_interference.tasks.sources import Source
-from audio_interference.tasks.tables import AUDIO_COLUMN, read_text
-from audio_interference.tasks.task import Task
+from audio_interference.tasks.spreadsheets import Reformatted
+from audio_interference.tasks.tables import is_spreadsheet, read_audio, read_text
+from audio_interference.tasks.task import Columns, Task
+from audio_interference.tasks.task_file import refusal_with_task_file
 from audio_interference.terminal.errors import UserError, shorten
 
 _USUAL_SPLITS = {"train", "validation", "valid", "dev", "test"}
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    id: str
-    position: int  # in its split, from 0
-    text: str
-    choices: Any  # this field and the next keep the dataset's form
-    answer: Any
-    answer_type: AnswerType
-    template: str | None
-    subject: str = ""
-    task: str = ""
-    prompt: str = ""
-
-    @property
-    def query(self) -> str:
-        return self.answer_type.query(self.text, read_choices(self.choices), self.template)
+_SPOKEN_QUESTION = "The question is in the audio."
 
 
 @dataclass(frozen=True)
 class QuestionSet:
     questions: list[Question]
     files: list[Path]
-    has_audio: bool
+    audio_column: str  # empty if there is none
+    account: str  # of how the rows were read
+    warning: str | None
 
 
-def default_split(source: Source) -> str:
-    """The split that holds the test questions, when `--task_split` names none."""
+def load_questions(task: Task, source: Source) -> QuestionSet:
+    """Read a split's text. No audio is decoded."""
+    split = task.split or _default_split(task, source)
+    files = source.files(split)
+    rows = [(f"{file}, {place}", row) for file in files for place, row in read_text(file)]
+    if not rows:
+        raise UserError(f"{source.name} has no rows in its split {split}. Check the dataset")
+    try:
+        return _Split(task, source, split, files, rows).read()
+    except UnknownLayoutError as error:
+        title = " If the first row is a title, delete it." if is_spreadsheet(files[0]) else ""
+        problem = f"{source.name}: {error}.{title} Or else name the columns"
+        raise refusal_with_task_file(problem, task, source, split, error.found, error.names) from None
+    except AmbiguousKeysError as error:
+        raise refusal_with_task_file(str(error), task, source, split, Columns(), (), keys=True) from None
+
+
+def _default_split(task: Task, source: Source) -> str:
+    """The split that holds the test questions, when none is named."""
     if "test" in source.splits:
         return "test"
     # Splits named after audio conditions share their questions, and silence is the smallest download.
     conditions = [split for split in source.splits if split not in _USUAL_SPLITS]
     if len(source.splits) > 1 and not conditions:
-        raise UserError(f"{source.name} has no test split, only {', '.join(source.splits)}. Give one of its files")
+        raise _no_test_split(task, source)
     return "silence" if "silence" in conditions else (conditions or list(source.splits))[0]
 
 
-def load_questions(task: Task, source: Source) -> QuestionSet:
-    """Read a split's text. No audio is decoded."""
-    chosen = task.split or default_split(source)
-    files = source.files(chosen)
-    questions: list[Question] = []
-    id_counts: Counter[str] = Counter()
-    has_audio = False
-    for file in files:
-        for place, row in read_text(file):
+def _no_test_split(task: Task, source: Source) -> UserError:
+    problem = (
+        f"{source.name} has no test split, only {', '.join(source.splits)}. Give one of its files, or name a split"
+    )
+    likeliest = "validation" if "validation" in source.splits else next(iter(source.splits))
+    return refusal_with_task_file(problem, task, source, likeliest, Columns(), ())
+
+
+class _Split:
+    def __init__(self, task: Task, source: Source, split: str, files: list[Path], rows: list[tuple[str, Row]]) -> None:
+        self._task, self._source, self._split, self._files = task, source, split, files
+        self._places, self._rows = [place for place, _ in rows], [row for _, row in rows]
+        for row in self._rows:  # files joined from two benchmarks may have both names
+            for name, other in ("choices", "options"), ("answer", "answerKey"):
+                if name in self._rows[0] and other in row and is_blank(row.get(name)):
+                    row[name] = row[other]
+        # The first release read such files, and made their ids from `id` and `subject` alone.
+        self._ids_as_released = "question" in self._rows[0] and not is_spreadsheet(files[0])
+        named = task.columns
+        if self._ids_as_released and named.id is None:
+            named = replace(named, id="id" if any("id" in row for row in self._rows) else "")
+        try:
+            self._layout: Layout = find_layout(self._rows, named, task.keys == FIRST)
+        except UnknownLayoutError:
+            raise
+        except UserError as error:
+            raise UserError(f"{source.name}: {error}") from None
+        self._columns = self._layout.columns
+
+    def read(self) -> QuestionSet:
+        task, columns = self._task, self._columns
+        if not task.split and not columns.audio and self._split != "test" and len(self._source.splits) > 1:
+            raise _no_test_split(task, self._source)
+        written, keyed = self._options_and_answers()
+        types, keys = self._types_and_keys(keyed)
+        texts = [self._text(row, columns.question) if columns.question else _SPOKEN_QUESTION for row in self._rows]
+        passages = [self._text(row, columns.passage).strip() for row in self._rows]
+        question_ids = self._ids(list(map(with_passage, passages, texts)), keyed, keys)
+        questions = [
+            Question(
+                id=question_ids[position],
+                position=position,
+                text=texts[position],
+                passage=passages[position],
+                choices=written[position],
+                answer=keyed[position].answer,
+                key=keys.values[position],
+                key_is_plain=not keys.way or keys.way in PLAIN_WAYS,
+                answer_type=types[position],
+                template=task.template,
+                subject=self._text(row, columns.subject),
+                task=self._text(row, "task"),
+                prompt=self._text(row, "prompt"),
+            )
+            for position, row in enumerate(self._rows)
+        ]
+        shuffled = task.shuffle or self._layout.right_option_first
+        if shuffled and keys.way:
+            questions = list(map(_shuffled, questions))
+        self._check_template(bool(keys.way))
+        warning = keys.warning and f"{self._source.name}: {keys.warning}"
+        return QuestionSet(questions, self._files, columns.audio or "", self._account(types, keys, shuffled), warning)
+
+    def _options_and_answers(self) -> tuple[list[Any], list[Keyed]]:
+        columns, written, keyed = self._columns, [], list[Keyed]()
+        used = [name for name in (columns.question, columns.passage, columns.answer, *(columns.choices or ())) if name]
+        for place, row in zip(self._places, self._rows, strict=True):
             try:
-                question = _read_question(task, row, len(questions), id_counts)
-                if questions and question.answer_type is not questions[0].answer_type:
-                    this, first = form_name(question.answer_type), form_name(questions[0].answer_type)
-                    raise UserError(f"it has {this}'s columns, and the first row {first}'s. Use one kind a file")
+                for name in used:
+                    if isinstance(row.get(name), Reformatted):
+                        raise UserError(
+                            f"{row[name]}, which may not be what was typed. Format it as Text, and retype it"
+                        )
+                if columns.question and not (isinstance(text := row.get(columns.question), str) and text.strip()):
+                    raise UserError(f"no `{columns.question}` text in this row. Fill it in, or delete the row")
+                written.append(read_options(row, columns.choices or ()))
+                keyed.append(Keyed(place, self._answer(row), read_choices(written[-1])))
+                this, first = answer_type_of(keyed[-1].choices), answer_type_of(keyed[0].choices)
+                if this is not first:
+                    this.key(keyed[-1].answer, keyed[-1].choices)  # a fault of the row's own comes first
+                    raise UserError(
+                        f"it has {form_name(this)}'s columns, and the first row {form_name(first)}'s. "
+                        "Use one kind a file"
+                    )
             except UserError as error:
-                raise UserError(f"{file}, {place}: {error}") from None
-            questions.append(question)
-            has_audio = has_audio or AUDIO_COLUMN in row
-    if not questions:
-        raise UserError(f"{source.name} has no rows in its split {chosen}. Check the dataset")
-    if not task.split and not has_audio and chosen != "test" and len(source.splits) > 1:
-        raise UserError(f"{source.name} has no test split, only {', '.join(source.splits)}. Give one of its files")
-    return QuestionSet(questions, files, has_audio)
+                raise UserError(f"{place}: {error}") from None
+        return written, keyed
+
+    def _answer(self, row: Row) -> Any:
+        if not (column := self._columns.answer):
+            return LETTERS[0]
+        if is_blank(answer := row.get(column)):
+            raise UserError(f"no `{column}` in this row. Fill it in, or delete the row")
+        return answer if isinstance(answer, str | int | float) else str(answer)
+
+    def _types_and_keys(self, keyed: list[Keyed]) -> tuple[list[AnswerType], Keys]:
+        asked, form = self._task.answer_type, answer_type_of(keyed[0].choices)
+        has_options = bool(keyed[0].choices.texts)
+        if asked and has_options != ("{options}" in asked.template):
+            has = "have" if has_options else "have no"
+            raise UserError(f"{self._task.source}: answer_type is {asked.name}, and the rows {has} options. Change it")
+        if self._layout.right_option_first:
+            return [asked or form] * len(keyed), Keys(FIRST, [LETTERS[0]] * len(keyed))
+        if has_options:
+            return [asked or form] * len(keyed), option_keys(keyed, self._columns.choices or (), self._task.keys)
+        types = [asked] * len(keyed) if asked else open_answer_types(keyed, self._columns.answer or "")
+        values = []
+        for answer_type, row in zip(types, keyed, strict=True):
+            try:
+                values.append(answer_type.key(row.answer, row.choices))
+            except UserError as error:
+                if len(str(row.answer).strip()) == 1 and self._layout.unused:  # a letter, whose options were not found
+                    problem = f"the key {row.answer!r} needs options, and no column is known to hold them"
+                    raise UnknownLayoutError(problem, self._columns, self._layout.unused) from None
+                raise UserError(f"{row.place}: {error}") from None
+        return types, Keys("", values)
+
+    def _ids(self, texts: list[str], keyed: list[Keyed], keys: Keys) -> list[str]:
+        columns, rows = self._columns, self._rows
+        subject = "subject" if self._ids_as_released else columns.subject
+        given = [self._text(row, columns.id) for row in rows]
+        contents = [
+            digest([self._text(row, subject), text.strip(), *each.choices.texts])
+            for row, text, each in zip(rows, texts, keyed, strict=True)
+        ]
+        if columns.audio and not all(given):
+            # Where the splits are conditions, they have other clips and must have the same ids.
+            are_paths = isinstance(rows[0].get(columns.audio), str) and len(self._source.splits) == 1
+            told_by_clip = ids.ambiguous_contents(
+                contents, list(map(str, range(len(rows)))) if are_paths else keys.values
+            )
+            if are_paths and not self._ids_as_released:
+                told_by_clip = set(contents)
+            if told_by_clip:
+                clips = (clip for file in self._files for clip in read_audio(file, columns.audio))
+                contents = [
+                    ids.with_clip(content, clip) if content in told_by_clip else content
+                    for content, clip in zip(contents, clips, strict=True)
+                ]
+        return ids.unique_ids(given, contents, self._places)
+
+    def _text(self, row: Row, column: str | None) -> str:
+        value = row.get(column or "")
+        if isinstance(value, list) and column == self._columns.passage:
+            return "\n".join(map(str, value))
+        return "" if not column or is_blank(value) else str(value)
+
+    def _check_template(self, has_options: bool) -> None:
+        template = self._task.template
+        if template and has_options != ("{options}" in template):
+            problem = (
+                "lacks {options}, and the rows have options" if has_options else "has {options}, and the rows none"
+            )
+            raise UserError(f"{self._task.source}: the template {problem}. Change it")
+
+    def _account(self, types: list[AnswerType], keys: Keys, shuffled: bool) -> str:
+        how = " and ".join(dict.fromkeys(answer_type.name for answer_type in types))
+        if keys.way:
+            how += ", with the right option first" if keys.way == FIRST else f", with keys by {keys.way}"
+            how += ", shuffled" if shuffled else ""
+        parts = {
+            part: ", ".join(name) if isinstance(name, tuple) else name for part, name in vars(self._columns).items()
+        }
+        used = "; ".join(part if name == part else f"{part} = {name}" for part, name in parts.items() if name)
+        where = self._source.name + (f" ({self._split})" if len(self._source.splits) > 1 else "")
+        unused = shorten(", ".join(self._layout.unused), 1000) or "none"
+        count = "1 question" if len(types) == 1 else f"{len(types):,} questions"
+        return f"Read {count} from {where} as {how}. Columns used: {used}. Unused: {unused}."
 
 
-def _read_question(task: Task, row: Row, position: int, id_counts: Counter[str]) -> Question:
-    columns = task.columns
-    text = row.get(columns.question)
-    if not isinstance(text, str) or not text.strip():
-        raise UserError(f"no `{columns.question}` text among the columns {shorten(', '.join(row))}. Add or rename it")
-    written_choices = next((row[name] for name in columns.choices if row.get(name)), "")
-    answer = next((row[name] for name in columns.answer if row.get(name) is not None), None)
-    if answer is None:
-        raise UserError(f"no `{columns.answer[0]}` among the columns {shorten(', '.join(row))}. Add or rename it")
-    if not isinstance(answer, str | int | float):
-        answer = str(answer)
-    choices = read_choices(written_choices)
-    answer_type = task.answer_type or answer_type_of(choices)
-    answer_type.key(answer, choices)  # a key that cannot be scored should not cost a run to discover
-    subject, label, prompt = (str(row.get(column) or "") for column in (columns.subject, "task", "prompt"))
-
-    given = row.get(columns.id) not in (None, "")
-    # From the content, so that the same question has the same id in any file and any order.
-    name = str(row[columns.id]) if given else digest([subject, text.strip(), *choices.texts])
-    id_counts[name] += 1
-    if id_counts[name] > 1:
-        if given:
-            raise UserError(f"the id {shorten(name)} is used twice. Make ids unique, or drop the column")
-        name = f"{name}-{id_counts[name]}"
-    return Question(name, position, text, written_choices, answer, answer_type, task.template, subject, label, prompt)
+def _shuffled(question: Question) -> Question:
+    """By the question's id alone, so that every run shows the same order."""
+    texts = read_choices(question.choices).texts
+    order = sorted(range(len(texts)), key=lambda index: derive_seed(0, "options", question.id, index))
+    key = LETTERS[order.index(LETTERS.index(question.key))]
+    return replace(question, choices=[texts[index] for index in order], answer=key, key=key, answer_type=CHOICE)
 
 
 def spread_subset(questions: list[Question], limit: int | None) -> list[Question]:

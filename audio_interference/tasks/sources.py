@@ -8,7 +8,7 @@ from pathlib import Path
 
 from audio_interference.storage import hub
 from audio_interference.tasks.benchmarks import BENCHMARKS, PUBLISHED_PREFIX
-from audio_interference.tasks.layout import CARD, choose_config, declared_sizes, find_splits, shard_count
+from audio_interference.tasks.splits import CARD, choose_config, declared_sizes, find_splits, shard_count
 from audio_interference.tasks.tables import SUFFIXES, read_text
 from audio_interference.terminal import path_flag, warn
 from audio_interference.terminal.errors import UserError, suggest
@@ -28,7 +28,7 @@ class Source:
     def files(self, split: str) -> list[Path]:
         """The split's files, downloaded if need be."""
         if not self.splits[split]:
-            raise UserError(f"{self.name} lists the split {split} but has no JSONL or Parquet file for it")
+            raise UserError(f"{self.name} lists the split {split} but has no JSONL, Parquet, CSV or Excel file for it")
         for file in self.splits[split]:
             if (expected := shard_count(file)) > len(self.splits[split]):
                 raise UserError(
@@ -52,23 +52,25 @@ class _UnlistedSource(Source):
         return super().files(split)
 
 
-def open_source(task_id: str) -> Source:
+def open_source(task_id: str, config: str | None = None, revision: str | None = None) -> Source:
     path = path_flag(task_id or " ")
     if task_id in BENCHMARKS or task_id in SAMPLES:
         if path.exists():
             warn(f"{task_id} means the built-in task. For the local path of that name, write ./{task_id}")
         if task_id in SAMPLES:
             return _open_file(task_id, Path(__file__).with_name(f"{task_id}.jsonl"))
-        return _open_hub(BENCHMARKS[task_id].hub_name, BENCHMARKS[task_id].config)
+        return _open_hub(BENCHMARKS[task_id].hub_name, config or BENCHMARKS[task_id].config, revision)
     if path.is_dir():
         files = [file.relative_to(path).as_posix() for file in path.rglob("*")]
-        return _open_folder(str(path.resolve()), files, path.joinpath)
+        return _open_folder(str(path.resolve()), files, path.joinpath, config)
     if path.exists():
+        if config:
+            raise UserError(f"{path} is one file, which has no configurations. Drop config")
         return _open_file(str(path.resolve()), path)
     if not task_id.lower().endswith(SUFFIXES):
         if found := _HUB_NAME.fullmatch(f"lca0503/{task_id}" if task_id.startswith(PUBLISHED_PREFIX) else task_id):
-            config = found["config"] or _USUAL_CONFIGS.get(found["name"])
-            return _open_hub(found["name"], config, found["revision"])
+            config = config or found["config"] or _USUAL_CONFIGS.get(found["name"])
+            return _open_hub(found["name"], config, revision or found["revision"])
         if "/" not in task_id:
             hint = suggest(task_id, [*BENCHMARKS, *SAMPLES])
             raise UserError(f"{task_id!r} is not a task's name, a local path or a Hub USER/NAME. {hint}")
@@ -76,8 +78,8 @@ def open_source(task_id: str) -> Source:
 
 
 def _open_file(name: str, path: Path) -> Source:
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
-        raise UserError(f"{path}: questions are read from JSONL or Parquet. Convert the file")
+    if path.suffix.lower() in (".xls", ".xlsm", ".ods", ".numbers"):
+        raise UserError(f"{path}: this kind of spreadsheet is not read. Save it as .xlsx or .csv")
     return Source(name, {"test": [str(path)]}, Path)
 
 
@@ -127,7 +129,9 @@ def _open_folder(name: str, files: list[str], fetch: Callable[[str], Path], conf
     with _explaining_card(name):
         splits = find_splits(name, files, card, config)
     if not splits:
-        raise UserError(f"{name} holds no JSONL or Parquet files. Give a dataset's folder, or one such file")
+        raise UserError(
+            f"{name} holds no JSONL, Parquet, CSV or Excel files. Give a dataset's folder, or one such file"
+        )
     return Source(name, splits, fetch)
 
 

@@ -7,34 +7,33 @@ from pathlib import PurePath
 from audio_interference.answers.types import AnswerType
 from audio_interference.tasks.benchmarks import BENCHMARKS, PUBLISHED_PREFIX
 
-_DATA_SUFFIX = re.compile(r"\.(jsonl?|parquet|arrow)(\.gz)?$", re.IGNORECASE)
+_DATA_SUFFIX = re.compile(r"\.(jsonl?|parquet|arrow|[ct]sv|xlsx|toml)(\.gz)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Where a part has several names, the first that a row fills counts."""
+    """Each part's column. None is the one with a usual name, and an empty name is no column."""
 
-    id: str = "id"
-    question: str = "question"
-    choices: tuple[str, ...] = ("choices", "options")
-    answer: tuple[str, ...] = ("answer", "answerKey")
-    subject: str = "subject"
+    question: str | None = None
+    passage: str | None = None
+    choices: tuple[str, ...] | None = None  # one column with a list, or a column for each option
+    answer: str | None = None
+    id: str | None = None
+    subject: str | None = None
+    audio: str | None = None
 
 
 @dataclass(frozen=True)
 class Task:
-    source: str  # a sample's name, an absolute path, or a Hub dataset as NAME or NAME:CONFIG
+    source: str  # a sample's name, the absolute path of data or of a task file, or a Hub dataset as NAME or NAME:CONFIG
     revision: str | None = None  # of a Hub dataset
     split: str | None = None  # None is the one with the test questions
     columns: Columns = Columns()
     answer_type: AnswerType | None = None  # None is what the rows' form shows
+    keys: str | None = None  # how keys name an option. None is the one way that fits
+    shuffle: bool = False
     template: str | None = None  # None is the answer type's own
     needs_audio: bool = False  # whether its questions are about its own clips
-
-    @property
-    def address(self) -> str:
-        """What `--task_id` would be, to open exactly this source."""
-        return f"{self.source}@{self.revision}" if self.revision else self.source
 
     @property
     def name(self) -> str:

@@ -13,9 +13,11 @@ from urllib.parse import quote, quote_plus, unquote_plus, urlsplit
 MASK = "***"
 _SHORTEST = 4  # hiding the 1 of ?v=1 would garble messages
 _SECRET_NAME = re.compile(
-    r"(?:token|secret|passw(?:or)?d|passphrase|api_?keys?|credentials?|authori[sz]ation|cookies?"
-    r"|(?:^|_)(?:key|auth|pwd|jwt|bearer|sig|signature|secrets|(?:access|api|auth)_tokens))$"
+    r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private|auth)_?keys?|credentials?|authori[sz]ation"
+    r"|cookies?|(?:^|_)(?:key|auth|pwd|jwt|bearer|sig|signature|secrets|(?:access|api|auth)_tokens))(?:_?(?:value|\d+))?$"
 )
+_SPECIAL_TOKEN = re.compile(r"<.*>|\[.*\]")  # the value of a name such as EOS_TOKEN
+_ASSIGNMENT = re.compile(r"([\w-]+)=([^&\s]+)")
 _SECRET_SHAPE = re.compile(r"\b(?:(?:Bearer|Basic) (?=\S*[\d=_-])[\w.+/=~-]{8,}|sk-[\w*.-]{8,}|hf_[A-Za-z\d]{30,})")
 _URL = re.compile(r"\w+://\S+")
 
@@ -24,7 +26,7 @@ _known: set[str] = set()
 
 def remember(*secrets: str) -> None:
     for secret in secrets:
-        if len(secret) >= _SHORTEST and secret != MASK:
+        if len(secret) >= _SHORTEST and secret != MASK and not _SPECIAL_TOKEN.fullmatch(secret):
             _known.update(_spellings(secret))
     _longest_first.cache_clear()
 
@@ -51,6 +53,7 @@ def _longest_first() -> list[str]:
         spelling
         for name, value in os.environ.items()
         if is_secret_name(name) and _is_unmistakable(value.strip()) and not Path(value).is_absolute()
+        if not _SPECIAL_TOKEN.fullmatch(value)
         for spelling in _spellings(value.strip())
     }
     return sorted(_known | of_environment, key=len, reverse=True)
@@ -110,7 +113,7 @@ def remember_header(value: str) -> None:
 def without_secrets(value: Any) -> Any:
     """Free-form arguments as a record may hold them. What is left out is remembered, to be hidden everywhere."""
     if isinstance(value, str):
-        return _URL.sub(_bare_url, _SECRET_SHAPE.sub(_masked, value))
+        return _ASSIGNMENT.sub(_masked_if_secret, _URL.sub(_bare_url, _SECRET_SHAPE.sub(_masked, value)))
     if isinstance(value, list | tuple):
         if len(value) == 2 and isinstance(value[0], str) and is_secret_name(value[0]):  # [name, value]
             return [value[0], _forget(value[1])]
@@ -122,11 +125,18 @@ def without_secrets(value: Any) -> Any:
     for name, item in value.items():
         if is_secret_name(name):
             _forget(item)
-        elif "header" in str(name).lower() or (names_a_secret and name == "value"):
+        elif _are_headers(name, item) or (names_a_secret and name == "value"):
             kept[name] = _names_only(item)
         else:
             kept[name] = without_secrets(item)
     return kept
+
+
+def _are_headers(name: object, value: Any) -> bool:
+    """Unlike a prompt's system_header, which is a setting."""
+    lowered = str(name).lower()
+    is_one = isinstance(value, Mapping | list) or value == MASK or re.match(r"[\w-]+: ?\S+(?: \S+)?$", str(value))
+    return "headers" in lowered or lowered == "header" or ("header" in lowered and bool(is_one))
 
 
 def _names_only(headers: Any) -> Any:
@@ -150,6 +160,10 @@ def _strings_in(value: Any) -> Iterator[str]:
 
 def _masked(found: re.Match[str]) -> str:
     return _forget(found[0])
+
+
+def _masked_if_secret(found: re.Match[str]) -> str:
+    return f"{found[1]}={_forget(found[2])}" if is_secret_name(found[1]) else found[0]
 
 
 def _bare_url(found: re.Match[str]) -> str:

@@ -4,6 +4,9 @@ import re
 
 from audio_interference.answers.choices import LETTERS, Choices
 from audio_interference.answers.reading import rules
+from audio_interference.answers.reading.letters import ChoiceReader
+from audio_interference.answers.reading.numbers import NumberReader
+from audio_interference.answers.reading.reply import Reader
 from audio_interference.answers.reading.thinking import is_cut_thought, without_thinking
 from audio_interference.answers.reading.turns import may_run_on
 
@@ -24,6 +27,11 @@ def extract(response: str, choices: Choices, truncated: bool | None = None) -> R
         if number and not choices.texts:
             return number, "answer label"
 
+    return read_with(ChoiceReader(choices.texts) if choices.texts else NumberReader(), response, truncated, text)
+
+
+def read_with(reader: Reader, response: str, truncated: bool | None, reply: str | None = None) -> Reading:
+    """`reply` is the response without its thinking, where the caller has that already."""
     if truncated and is_cut_thought(response):
         return None, None
-    return rules.read(text, choices.texts, truncated)
+    return rules.read(without_thinking(response, truncated).rstrip() if reply is None else reply, reader, truncated)

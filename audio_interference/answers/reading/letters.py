@@ -46,7 +46,9 @@ class ChoiceReader:
 
     @functools.cached_property
     def _texts(self) -> tuple[str, ...]:
-        return tuple(comparable(plain(option[:400])) for option in self._options)
+        """The words of a repeated option stand for its first letter."""
+        distinct = (option if self._options.index(option) == n else "" for n, option in enumerate(self._options))
+        return tuple(comparable(plain(option[:400])) for option in distinct)
 
     def read_statement(self, statement: Statement) -> str | None:
         clause = after_lead_in(statement.clause)

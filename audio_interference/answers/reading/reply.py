@@ -1,10 +1,9 @@
 """One reply, and the parts of it that the rules read."""
 
-from collections.abc import Sequence
+from typing import Protocol
 
 from audio_interference.answers.reading.letters import ChoiceReader
 from audio_interference.answers.reading.markup import sentences
-from audio_interference.answers.reading.numbers import NumberReader
 from audio_interference.answers.reading.patterns import pattern
 from audio_interference.answers.reading.statements import (
     DECLINED,
@@ -25,10 +24,17 @@ _DANGLING = pattern(
 _DOUBT = pattern(r"(?i)\b(?:maybe|perhaps|might|could|guess|but|however|alternatively|actually|let me|let's)\b")
 
 
+class Reader(Protocol):
+    """For one type of answer. Each method returns a value, DECLINED, or None where the text gives none."""
+
+    def read_statement(self, statement: Statement) -> str | None: ...
+
+    def read_conclusion(self, text: str) -> str | None: ...
+
+
 class Reply:
-    def __init__(self, text: str, options: Sequence[str], truncated: bool | None) -> None:
-        self._text, self._options, self._truncated = text, options, truncated
-        self._reader = ChoiceReader(options) if options else NumberReader()
+    def __init__(self, text: str, reader: Reader, truncated: bool | None) -> None:
+        self._text, self._reader, self._truncated = text, reader, truncated
         self.stated: str | None = None  # what the last statement gives, or DECLINED
         self.stated_by: str | None = None  # its kind, or DECLINED
         self._stated_at = -1
@@ -45,7 +51,7 @@ class Reply:
         if not sections or self._stated_at > sections[-1].start():
             return None
         closed = sections[-1].end() < len(self._text)
-        return Reply(sections[-1][1].strip(), self._options, False if closed else self._truncated)
+        return Reply(sections[-1][1].strip(), self._reader, False if closed else self._truncated)
 
     def conclusion(self) -> str | None:
         return None if self._broke_off() else self._reader.read_conclusion(self._text)

@@ -3,11 +3,11 @@
 They see the reply alone: `thinking.py` has dropped the thinking, and `own_turn` any run-on.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from audio_interference.answers.reading import turns
-from audio_interference.answers.reading.reply import Reply
+from audio_interference.answers.reading.reply import Reader, Reply
 from audio_interference.answers.reading.statements import DECLINED
 
 
@@ -38,22 +38,22 @@ RULES = (
 )
 
 
-def read(text: str, options: Sequence[str], truncated: bool | None) -> tuple[str | None, str | None]:
-    answer, rule = _first_reading(own_turn(text, options, truncated))
+def read(text: str, reader: Reader, truncated: bool | None) -> tuple[str | None, str | None]:
+    answer, rule = _first_reading(own_turn(text, reader, truncated))
     return (None, "declined") if answer == DECLINED else (answer, rule)
 
 
-def own_turn(text: str, options: Sequence[str], truncated: bool | None) -> Reply:
+def own_turn(text: str, reader: Reader, truncated: bool | None) -> Reply:
     """The reply ends with the model's turn, or where a new question follows an answer."""
     if end := turns.end_of_turn(text):
         text, truncated = text[:end].rstrip(), False
     for place in turns.question_starts(text):
-        before = Reply(text[:place].rstrip(), options, truncated=False)
+        before = Reply(text[:place].rstrip(), reader, truncated=False)
         # The notes above a restated question can pass for a conclusion, unless they are a bare "B" or "18 eggs".
         may_be_notes = turns.may_be_restated(text, place) and len(text[:place].split()) > 2
         if before.stated or (not may_be_notes and _first_reading(before)[0]):
             return before
-    return Reply(text, options, truncated)
+    return Reply(text, reader, truncated)
 
 
 def _first_reading(reply: Reply) -> tuple[str | None, str | None]:

@@ -22,6 +22,7 @@ class Statement(NamedTuple):
     lead: str  # its sentence, up to the marker
     marker: str
     clause: str  # plain text, from the marker to the end of its line
+    written: str  # the same with its markup
 
 
 _CLAUSE_LENGTH, _LEAD_LENGTH = 400, 200
@@ -165,7 +166,7 @@ def _statement(text: str, marker: tuple[int, int], rule: str, reach: Reach) -> S
         if "\n" in gap[0] and reach == "sentence" and text[line_end : line_end + 200].strip(" \n\r\\]$`"):
             # A label over several lines of working heads them. Only a line that is just a value answers it.
             reach = "alone"
-    return Statement(rule, reach, start, lead, text[start:end], plain(clause))
+    return Statement(rule, reach, start, lead, text[start:end], plain(clause), clause)
 
 
 def _braced(text: str) -> str:

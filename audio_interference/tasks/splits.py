@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from audio_interference.tasks.tables import SUFFIXES
+from audio_interference.tasks.tables import SUFFIXES, is_spreadsheet
 from audio_interference.terminal.errors import UserError, describe, suggest
 
 if TYPE_CHECKING:
@@ -13,24 +13,66 @@ if TYPE_CHECKING:
 
 CARD = "README.md"
 _NOT_DATA = {"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}
+_SPLIT_WORD = re.compile("train|val|dev|test")  # without one, `datasets` need not be imported
 _SHARD_NUMBER = re.compile(r"-\d{5}-of-(\d{5}).*")
 
 
 def find_splits(name: str, files: list[str], card: str, config: str | None) -> dict[str, list[str]]:
-    """The dataset card's `configs` decide. Without them, the files' names do."""
+    """The dataset card's `configs` decide. Without them, the names of files and folders do."""
     data = sorted(file for file in files if _is_data(PurePosixPath(file)))
     chosen = choose_config(name, card, config)
     declared = chosen.get("data_files")
     if declared is None:
-        splits: dict[str, list[str]] = {}
-        for file in data:
-            if file.startswith(chosen.get("data_dir", "")):
-                splits.setdefault(_split_name(PurePosixPath(file)), []).append(file)
-        return splits
+        return _undeclared_splits([file for file in data if file.startswith(chosen.get("data_dir", ""))])
     if isinstance(declared, str) or all(isinstance(entry, str) for entry in declared):
         declared = [{"split": "train", "path": declared}]
     folder = PurePosixPath(chosen.get("data_dir", ""))
-    return {str(entry["split"]): _matching(data, folder, entry["path"]) for entry in declared}
+    return {str(entry["split"]): _one_format(_matching(data, folder, entry["path"])) for entry in declared}
+
+
+def _undeclared_splits(files: list[str]) -> dict[str, list[str]]:
+    """Those that `datasets` would find, and one for each other file's name, such as noise.jsonl."""
+    files = [file for file in files if not is_spreadsheet(file)] or files
+    by_name: dict[str, list[str]] = {}
+    for file in files:
+        by_name.setdefault(_split_name(PurePosixPath(file)), []).append(file)
+    are_conditions = any(re.search("silence|noise", name) for name in by_name)
+    are_sharded = all(file.startswith("data/") and _SHARD_NUMBER.search(file) for file in files)
+    if are_sharded or not any(_SPLIT_WORD.search(file) for file in files):
+        return {split: _one_format(listed) for split, listed in by_name.items()}
+    found = _splits_by_keyword(files, in_file_names=not are_conditions)
+    owner = {file: split for split, listed in found.items() for file in listed}
+    # A file's own name still reaches it, unless that would join files of several splits.
+    others = {name: listed for name, listed in by_name.items() if len({owner.get(file) for file in listed}) == 1}
+    if "test" not in found:  # a second name for a split would be taken for an audio condition
+        others = {name: listed for name, listed in others.items() if listed[0] not in owner}
+    return {split: _one_format(listed) for split, listed in (others | found).items()}
+
+
+def _splits_by_keyword(files: list[str], in_file_names: bool) -> dict[str, list[str]]:
+    from datasets.data_files import DEFAULT_PATTERNS_SPLIT_IN_DIR_NAME, DEFAULT_PATTERNS_SPLIT_IN_FILENAME
+    from fsspec.utils import glob_translate
+
+    rules = [DEFAULT_PATTERNS_SPLIT_IN_DIR_NAME]
+    if in_file_names:
+        rules.append(DEFAULT_PATTERNS_SPLIT_IN_FILENAME)
+    for rule in rules:
+        matching = {
+            str(split): [file for file in files if any(re.match(glob_translate(glob), file) for glob in patterns)]
+            for split, patterns in rule.items()
+        }
+        if found := {split: listed for split, listed in matching.items() if listed}:
+            return found
+    return {}
+
+
+def _one_format(files: list[str]) -> list[str]:
+    """The same rows are often published in two."""
+    formats = [next(suffix for suffix in SUFFIXES if file.lower().endswith(suffix)) for file in files]
+    stems = [file[: -len(suffix)] for file, suffix in zip(files, formats, strict=True)]
+    preferred = sorted(zip(stems, formats, files, strict=True), key=lambda each: SUFFIXES.index(each[1]), reverse=True)
+    kept = set({stem: file for stem, _, file in preferred}.values())
+    return [file for file in files if file in kept]
 
 
 def declared_sizes(name: str, card: str, config: str) -> dict[str, int]:
@@ -75,7 +117,7 @@ def choose_config(name: str, card: str, wanted: str | None) -> Any:
 
 
 def _is_data(file: PurePosixPath) -> bool:
-    hidden = any(part.startswith((".", "__")) for part in file.parts)
+    hidden = any(part.startswith((".", "__", "~$")) for part in file.parts)
     return file.name.lower().endswith(SUFFIXES) and file.name not in _NOT_DATA and not hidden
 
 
