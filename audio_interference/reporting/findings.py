@@ -15,7 +15,7 @@ def overview(runs: list[ScoredRun]) -> Iterator[str]:
         yield "No run with audio has a text-only baseline yet, so nothing can be said of the audio's effect."
         return
     if void := [run for run in compared if run.is_void]:
-        yield f"In {len(void)} of {len(compared)} comparisons, one side has no answers at all, so they show nothing."
+        yield f"In {len(void)} of {len(compared)} comparisons, one side has no answers at all, which shows nothing."
         compared = {run: comparison for run, comparison in compared.items() if not run.is_void}
         if not compared:
             return

@@ -26,7 +26,7 @@ _UNIT_SPACE = re.compile(r"(?<=\d) (?=s\b|dBFS)")
 _LATEX_SYMBOLS = {
     **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
-    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''", _MARK: r"\dag{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''", _MARK: r"$\dagger$",
 }  # fmt: skip
 
 
@@ -92,7 +92,7 @@ def markdown_table(sections: Sections) -> str:
     lines = ["| " + " | ".join(HEADER) + " |", "|---" * len(HEADER) + "|"]
     notes = []
     for heading, (rows, cautions) in sections.items():
-        notes += [f"- {text(heading)}, {text(caution)}" for caution in cautions]
+        notes += [f"- {text(caution)} ({text(heading)})" for caution in cautions]
         lines.append(f"| **{text(heading)}** " + "| " * len(HEADER))
         lines += ["| " + " | ".join(map(text, row)) + " |" for row in rows]
     return "\n".join([*(line.rstrip() for line in lines), "", text(NOTE), "", *notes, *([""] if notes else [])])
