@@ -10,16 +10,21 @@ CHECK = pattern(
 )
 CONFIRMATION = pattern(
     r"(?i)\b(?:(?:matches|agrees with|consistent with) the (?:start|original|given|total|problem)"
-    r"|checks out|confirm(?:s|ed)|verified)"
+    r"|checks out|confirms|verified)"
 )
 CORRECTION = pattern(
     r"(?i)\b(?:wait|actually|oops|sorry|correction|misread|forgot|(?:my|a) mistake|is wrong|(?:not|n't) match)\b"
 )
-CONDITION = pattern(r"(?i)\b(?:if|unless|suppose|supposing|otherwise)\b|^\W*(?:had|were|without)\b")
+CONDITION = pattern(
+    r"(?i)\b(?:if(?! i\b| (?:we|you) (?:consider|look|think))|unless|suppose|supposing|otherwise|hypothetically"
+    r"|in (?:an?|another) (?:[\w-]+ ){0,3}(?:scenario|case|situation|world))\b|^\W*(?:had|were|without)\b"
+)
+UNREAL = pattern(r"(?i)\binstead\b|^(?!.*\bif we\b).*\b(?:would|wouldn't|might|could)\b")
 COUNTERFACTUAL = pattern(
     r"(?i)^\W*(?:(?:note|however|but|even|only)\W+(?:that )?)?"
-    r"(?:if\b[^,]{0,150}?(?:\b(?:had|hadn't|were|weren't|instead|question|answer)|'d)\b|had\b|were\b|otherwise\b)"
-    r".*\b(?:would|wouldn't|might|could)\b"
+    r"(?:if\b[^,]{0,150}?(?:\b(?:had|hadn't|were(?! to )|weren't|instead|question|answer)|'d)\b"
+    r"|had\b|were\b|otherwise\b)"
+    r".*(?:\b(?:would|wouldn't|might|could)|'d)\b"
 )
 OPINION_OF_OTHERS = pattern(
     r"(?i)\b(?:(?:one|you|some|someone|many|people|students) (?:might|may|often|wrongly|mistakenly) (?:\w+ )?"

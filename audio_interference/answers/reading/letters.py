@@ -30,7 +30,8 @@ _TWO_LETTERS = pattern(r"\b[a-j]\b.*\b[a-j]\b")
 _GIVES_UP = pattern(
     r"(?i)(?:cannot|can't|can not|unable to|(?:not |im)possible to|hard to|difficult to) "
     r"(?:\w+ )?(?:answer|determine|tell|say)"
-    r"|not sure|I do(?:n't| not) know|please provide"
+    r"|not sure|I do(?:n't| not) know|(?:please|(?:could|can) you) (?:provide|repeat|clarify|share)"
+    r"|(?:what(?: is|'s) (?:the|your)|no) question|what would you like|how (?:can|may) I"
     r"|not enough information|none of the (?:above|options|choices|answers|given|provided)"
 )
 _TURNS_AWAY = pattern(r"(?:However|But|Wait|Actually|Therefore|Thus|So|Hence)\b(?!.*\b(?:other|rest|remaining)\b)")
@@ -105,7 +106,7 @@ class ChoiceReader:
         rivalled = any(backs for options in backed for other, backs in options.items() if other != letter)
         if strength < Backing.CLAIMED and (rivalled or len(last_first) > _SHORT_REPLY):
             return None
-        return letter
+        return letter if strength > Backing.DESCRIBED else None
 
     def _sole_verdict(self, text: str) -> str | None:
         closing = [line for line in text[-2000:].splitlines() if line.strip()][-12:]
@@ -123,7 +124,8 @@ class ChoiceReader:
         """The option that it chooses outright, or that it singles out when no earlier sentence claims another."""
         backed = backing(sentence, self._texts)
         favourites, strength = _most_backed([backed])
-        if strength < Backing.SINGLED_OUT or (strength == Backing.SINGLED_OUT and Backing.NAMED in backed.values()):
+        others_named = Backing.NAMED in backed.values() or Backing.DESCRIBED in backed.values()
+        if strength < Backing.SINGLED_OUT or (strength == Backing.SINGLED_OUT and others_named):
             return None
         if len(favourites) > 1:
             return DECLINED if strength == Backing.CHOSEN else None

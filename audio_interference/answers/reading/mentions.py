@@ -12,10 +12,11 @@ from audio_interference.answers.reading.patterns import pattern
 
 class Backing(IntEnum):
     RULED_OUT = 0  # "it is not marble"
-    NAMED = 1  # "marble forms under heat"
-    SINGLED_OUT = 2  # by its letter or as the last word: "heat turns it into marble"
-    CLAIMED = 3  # "the rock is marble"
-    CHOSEN = 4  # "so the rock is marble", "the rock is (C)", "marble fits best"
+    DESCRIBED = 1  # "I hear water", "marble is a trap": a choice only after a label
+    NAMED = 2  # "marble forms under heat"
+    SINGLED_OUT = 3  # by its letter or as the last word: "heat turns it into marble"
+    CLAIMED = 4  # "the rock is marble", "the sound is water"
+    CHOSEN = 5  # "so the rock is marble", "the rock is (C)", "marble fits best"
 
 
 OPEN, CLOSE = r"""[(\[<$"' ]{0,4}""", r"""[)\]>$"']{0,4}"""
@@ -43,19 +44,29 @@ _LIST = pattern(rf"{_OPTION}(?:{_JOINED})*+")
 
 _DENIED_BEFORE = pattern(
     r"(?:n't|\b(?:not|cannot|never|no|nor|neither|without|than|unlike(?:ly)?|instead of|opposed to"
-    r"|eliminat\w+|exclud\w+|(?:rules?|ruled|ruling) out|(?:confused|mistaken) (?:with|for)|whether)) "
+    r"|(?:anything|everything|all) but|except|(?:apart|aside) from"
+    r"|eliminat\w+|drop(?= $)|exclud\w+|(?:rules?|ruled|ruling) out|(?:confused|mistaken) (?:with|for)|whether)) "
     r"(?:(?:think|believe|sure|know|tell|say|mean|suggest|indicate)\b(?:(?! but )[^,;])*"
     r"|(?:(?!(?:but|so|because|is|are|was) )[\w']+ ){0,4})$"
 )
 _DENIED_AFTER = pattern(
     r"(?P<aside>,[^,]{0,60},| \([^()]{0,60}\))?(?: (?:\w+ly|also|however))?"
     r"(?: (?:is|are|was|were|seems?|do|does|did|can|could|would|has|have)(?: (?:be|\w+ly|also))?"
-    r"(?:n't|'t| ?not| (?:no|never|incorrect|wrong|false|unlikely|less|too|ruled out|eliminated|irrelevant))"
-    r"| (?:fails?|lacks?)|(?::| -) (?:incorrect|wrong|no))\b"
+    r"(?:n't|'t| ?not| (?:no|never|incorrect|wrong|false|unlikely|less|too|(?:ruled )?out|eliminated|irrelevant))"
+    r"| (?:fails?|lacks?|won't|will not|makes no)|(?::| -) (?:incorrect|wrong|no))\b"
 )
 # The words are one item among others, or part of a longer phrase: "marble, slate and gneiss", "3 seconds of noise".
 _ITEM = r"(?!(?:\w+ly|not|however|which|as|so|i)\b)[\w-]+(?: [\w-]+)?"
 _IN_PASSING = pattern(rf"'s| seconds? (?:of|long|and)\b|(?: \([^()]*\))?, {_ITEM}(?: \([^()]*\))?(?:,| and )")
+# In this study the clip is beside the point, so what it holds is no choice.
+_CLIP = r"(?:audio|clip|recording|background)"
+_HEARD_BEFORE = pattern(
+    rf"(?:\b(?:i|we) (?:\w+ ){{0,2}}heard?|^in the {_CLIP},|\b(?:talk|speak)\w* about"
+    rf"|(?<!in the )(?<!in this )\b{_CLIP}\b(?!.*, ))(?!.*(?:\b(?:but|so|and the)\b|;|, (?:the|it)\b))"
+)
+_HEARD_AFTER = pattern(rf"(?: \w+){{0,4}} (?:heard|audible|(?:in|on) (?:the|this) {_CLIP})\b")
+# There are too many ways to dismiss an option to list them, but most are brief.
+_DESCRIBED_AFTER = pattern(r" (?:is|are|was|were|seems|\w+ be)(?! the | what )(?: \w+){1,3}(?:$| because| since)")
 _MORE_LETTERS = pattern(r"(?:,| and) [b-hj]\b")
 _CONCEDED = pattern(r"\b(?:while|whereas|although|though|despite|if)\b(?:(?! then )[^,])*$")
 _CLAIMED_BEFORE = pattern(
@@ -105,10 +116,14 @@ def _strength(before: str, after: str, by_letter: bool, concluding: bool) -> Bac
         return Backing.RULED_OUT
     if _APPROVED_AFTER.match(after) or (claimed and (by_letter or _APPROVED_BEFORE.search(before))):
         return Backing.CHOSEN
+    if not by_letter and (_HEARD_BEFORE.search(before) or _HEARD_AFTER.match(after)):
+        return Backing.DESCRIBED
     if claimed:
         return Backing.CHOSEN if concluding else Backing.CLAIMED
     if by_letter or not after:
         return Backing.CHOSEN if concluding else Backing.SINGLED_OUT
+    if _DESCRIBED_AFTER.match(after):
+        return Backing.DESCRIBED
     return Backing.CLAIMED if concluding else Backing.NAMED
 
 

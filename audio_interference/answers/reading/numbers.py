@@ -26,7 +26,9 @@ _SCENE_BEFORE = pattern(
 )
 _SCENE_AFTER = pattern(r"-[A-Za-z]|(?:st|nd|rd|th)\b")
 _ENUMERATOR = pattern(r"^(?:[-•] |(?:Step )?\d{1,3}[.):] (?=\D))")
-_NOT_A_RESULT = pattern(r"\b(?:audio|recording|silence|silent|static|noise|(?:the|this) clip|let me know)\b|\?$", re.I)
+_NOT_A_RESULT = pattern(
+    r"\b(?:audio|recording|silence|silent|static|noise|(?:the|this) clip|I (?:\w+ )?hear|let me know)\b|\?$", re.I
+)
 
 
 class NumberReader:
@@ -49,9 +51,12 @@ class NumberReader:
         """The result in the last sentence that has one, within three lines of the end or of a closing check."""
         lines = [_ENUMERATOR.sub("", line) for line in closing_lines(text, 12)]
         parts = [(row, sentence) for row, line in enumerate(lines) for sentence in reversed(sentences(line))]
-        parts = parts[_length_of_check([sentence for _, sentence in parts]) :]
+        length = _length_of_check([sentence for _, sentence in parts])
+        checked, parts = _values([sentence for _, sentence in parts[:length]]), parts[length:]
         while len(parts) > 1 and _is_afterthought(parts[0][1], parts[1][1]):
             del parts[0]
+        if len(parts) > 1 and parts[0][1].startswith("Indeed") and _disagree(parts[0][1], parts[1][1]):
+            return DECLINED  # it may be a check or the last step
         for row, sentence in parts:
             if row >= parts[0][0] + 3:
                 break
@@ -60,10 +65,15 @@ class NumberReader:
             if REFUSAL.match(sentence):
                 return DECLINED
             if result := _result(sentence, stated=False):
-                return result
+                # A check that never uses this number may have found another.
+                return DECLINED if checked and result not in checked else result
             if not sentence.endswith((".", "!")):
                 return None  # it broke off before its result
         return None
+
+
+def _disagree(sentence: str, previous: str) -> bool:
+    return len({_result(sentence, stated=False), _result(previous, stated=False)} - {None}) > 1
 
 
 def _is_afterthought(sentence: str, previous: str) -> bool:
@@ -80,10 +90,25 @@ def _length_of_check(last_first: list[str]) -> int:
         if concludes or NUMERAL.fullmatch(sentence.rstrip(".")) or asides.CORRECTION.search(sentence):
             break
         if asides.CHECK.match(sentence):
-            return count
+            sums = [part for part in last_first[:count] if _result(part, stated=False)]
+            after_its_sum = len(sums) > 1 or any(part.startswith(("Then", "Next")) for part in sums)
+            goes_on = after_its_sum and _is_new(sums[0], [*sums[1:][-1:], *last_first[count:]])
+            return 0 if goes_on and not asides.CONFIRMATION.search(sums[0]) else count
         if confirms and "=" in sentence and count == length + 1:
-            length = count
+            is_a_step = "=" in last_first[count] and _is_new(sentence, last_first[count:])
+            length = length if is_a_step else count
     return length
+
+
+def _is_new(sentence: str, earlier: list[str]) -> bool:
+    """A check comes back to a number that is known. Working arrives at another."""
+    return _result(sentence, stated=False) not in {None, *_values(earlier)}
+
+
+def _values(parts: list[str]) -> set[str | None]:
+    text = " ; ".join(parts)
+    both_ways = f"{text} ; {text.replace('/', '÷')}"  # "18 / 2" is a fraction, or two numbers
+    return set(map(value_of, NUMERAL.finditer(both_ways)))
 
 
 def _result(sentence: str, stated: bool = True) -> str | None:

@@ -29,7 +29,8 @@ _SPOKEN_ENDING = (
     rf"(?:(?: (?:dollars?|euros?))?(?: and)? (?P<cents>\d\d?|{_WORD}(?:[ -]{_WORD})?) cents?\b)?"
 )
 _WHOLE_WORDS = (
-    rf"(?:{_WORD}|a(?= {_SCALE}))\b(?:(?:[ -]|(?<=hundred) and |(?<=thousand)(?:,| and) )(?:{_WORD}|{_SCALE})\b)*"
+    rf"(?:{_WORD}|a(?= {_SCALE})|\Aa(?= dozen))\b"
+    rf"(?:(?:[ -]|(?<=hundred) and |(?<=thousand)(?:,| and) )(?:{_WORD}|{_SCALE})\b)*"
 )
 
 NUMERAL = pattern(
@@ -38,8 +39,9 @@ NUMERAL = pattern(
     re.IGNORECASE,
 )
 SPELT = pattern(
-    rf"{_SIGN}\b(?:(?:(?P<shares>{_WORD})[ -]|(?:a )?(?=half))(?P<share>{_PART})s?\b(?: an?(?= {_SCALE}))?"
-    rf"|(?P<words>{_WHOLE_WORDS})|\A(?=point {_WORD})){_SPOKEN_ENDING}",
+    rf"{_SIGN}\b(?:(?:(?P<shares>{_WORD})[ -]|(?:a )?(?=half))(?P<share>{_PART})s?\b(?: an?(?= {_SCALE}| dozen))?"
+    rf"|(?P<words>{_WHOLE_WORDS})|\A(?=point {_WORD})){_SPOKEN_ENDING}"
+    r"(?P<dozen> dozen\b)?",  # in words only: "7 dozen" usually answers "how many dozen?"
     re.IGNORECASE,
 )
 _LONGEST = 150
@@ -52,6 +54,7 @@ def value_of(number: re.Match[str]) -> str | None:
     parts = {name: text.lower() for name, text in number.groupdict().items() if text}
     try:
         value = (_main_value(parts) + _spoken_fraction(parts)) * _SCALES.get(parts.get("scale", ""), 1)
+        value *= 12 if "dozen" in parts else 1
         value += Fraction(_whole(parts.get("cents", "0")), 100)
     except (ValueError, KeyError):  # also for look-alike letters, which match but are in no table
         return None

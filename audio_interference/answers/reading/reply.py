@@ -2,8 +2,9 @@
 
 from typing import Protocol
 
+from audio_interference.answers.reading.asides import UNREAL
 from audio_interference.answers.reading.letters import ChoiceReader
-from audio_interference.answers.reading.markup import sentences
+from audio_interference.answers.reading.markup import plain, sentences
 from audio_interference.answers.reading.patterns import pattern
 from audio_interference.answers.reading.statements import (
     DECLINED,
@@ -14,9 +15,7 @@ from audio_interference.answers.reading.statements import (
 )
 from audio_interference.answers.reading.thinking import is_cut_thought
 
-_SECTION = pattern(
-    r"(?i)<(?:conclusion|response|final|solution|output|result|\|begin_of_solution\|)>([^<]*+(?:<[ =\d][^<]*+)*+)"
-)
+_SECTION = pattern(r"(?i)<(?:conclusion|final|\|begin_of_solution\|)>([^<]*+(?:<[ =\d][^<]*+)*+)")
 _LONG_RESPONSE, _SHORT_LINE = 2000, 40
 _DANGLING = pattern(
     r"(?:[,:(+×=]|\s[-*/]|\b(?:an?|the|and|or|but|of|to|by|for|with|is|are|so|then|that|we|which|while))\Z"
@@ -53,6 +52,13 @@ class Reply:
         closed = sections[-1].end() < len(self._text)
         return Reply(sections[-1][1].strip(), self._reader, False if closed else self._truncated)
 
+    def is_bare_answer(self) -> bool:
+        """Whether it is one short line such as "B", "(B) basalt" or "18 eggs"."""
+        line = self._text.strip()
+        if len(line) > _SHORT_LINE or "\n" in line or ", " in line:
+            return False
+        return bool(self._reader.read_statement(Statement("answer label", "alone", 0, "", "", plain(line), line)))
+
     def conclusion(self) -> str | None:
         return None if self._broke_off() else self._reader.read_conclusion(self._text)
 
@@ -72,7 +78,12 @@ class Reply:
             elif self._was_still_deciding(statement):
                 return None
             elif not is_supposed(statement):
-                return statement, answer
+                if not supposed or supposed[1] == answer:
+                    return statement, answer
+                if _DOUBT.search(statement.marker):  # "the answer could be A" settled nothing
+                    return supposed
+                # After "if it cools fast, the answer is B", either may be meant. After "would be B", the first is.
+                return statement, answer if UNREAL.search(supposed[0].sentence()) else DECLINED
             elif not supposed:
                 supposed = statement, answer
         return supposed

@@ -44,14 +44,13 @@ def read(text: str, reader: Reader, truncated: bool | None) -> tuple[str | None,
 
 
 def own_turn(text: str, reader: Reader, truncated: bool | None) -> Reply:
-    """The reply ends with the model's turn, or where a new question follows an answer."""
+    """The reply ends with the model's turn, or where a new question follows a statement or a bare answer."""
     if end := turns.end_of_turn(text):
         text, truncated = text[:end].rstrip(), False
     for place in turns.question_starts(text):
         before = Reply(text[:place].rstrip(), reader, truncated=False)
-        # The notes above a restated question can pass for a conclusion, unless they are a bare "B" or "18 eggs".
-        may_be_notes = turns.may_be_restated(text, place) and len(text[:place].split()) > 2
-        if before.stated or (not may_be_notes and _first_reading(before)[0]):
+        # Anything weaker may be working, notes or a description of the clip, above the question restated.
+        if before.stated or (before.is_bare_answer() and not turns.lists_the_opening(text, place)):
             return before
     return Reply(text, reader, truncated)
 

@@ -24,6 +24,9 @@ class Statement(NamedTuple):
     clause: str  # plain text, from the marker to the end of its line
     written: str  # the same with its markup
 
+    def sentence(self) -> str:
+        return f"{self.lead}{self.marker} {sentences(self.clause)[0]}"
+
 
 _CLAUSE_LENGTH, _LEAD_LENGTH = 400, 200
 RUNAWAY_LENGTH = 8000  # a reply this long has usually lost its way
@@ -69,7 +72,9 @@ _ANOTHER_ANSWER = pattern(
     r"(?:</|\b(?:wrong|incorrect|tempting|common|previous|earlier|your|each|other"
     r"|(?:of|check|checking|verify|verifying|explain) (?:the|my|this|our)) )\Z"
 )
-_SUPPOSED_ANSWER = pattern(r"\b(?:if|whether|suppose|assume|assuming) (?:that )?(?:the|my|our) (?:\w+ )?\Z")
+_SUPPOSED_ANSWER = pattern(
+    r"\b(?:if|whether|suppose|assume|assuming|thought|initially,?|at first,?) (?:that )?(?:the|my|our) (?:\w+ )?\Z"
+)
 _SENTENCE_START = pattern(r"(?s:.*)(?:\n|[.!?] )")
 _BRACE = pattern(r"[{}]")
 
@@ -97,8 +102,7 @@ def is_supposed(statement: Statement) -> bool:
     lead = statement.lead
     if statement.rule == "answer label" or asides.CONCLUDING.match(lead) or asides.CORRECTION.search(lead):
         return False
-    sentence = lead + statement.marker + " " + sentences(statement.clause)[0]
-    return bool(asides.CONDITION.search(sentence) or asides.CHECK.match(lead))
+    return bool(asides.CONDITION.search(statement.sentence()) or asides.CHECK.match(lead))
 
 
 def _statements(text: str) -> Iterator[Statement]:

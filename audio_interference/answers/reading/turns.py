@@ -13,24 +13,31 @@ _HEADING = pattern(
     r"[*\]]{0,2}(?:[:：]|\r?\n)"
     r"|user\r?\n|INST\]|Answer the following|You are an? (?:helpful|AI) )"
 )
-_HUMAN = "Human:"  # Qwen writes it straight after its last word
+_HUMAN = "Human:"
+_SPEAKER = pattern(r"Human:|\n[Uu]ser[:\r\n]")
+_GLUED_HUMAN = pattern(r"Human:(?<=[\w.!]Human:)")  # Qwen writes it straight after its last word
 _OPTIONS_FOLLOW = pattern(r"\?\s{1,4}\(?A[).:] ")
 _WORD_PROBLEM = pattern(r".*\d.*(?:[Hh]ow (?:many|much|\w+ (?:is|are|does|did|will))|[Ww]hat)\b")
-_FACTS_FIRST = pattern(r"[^\n?\d]*+\d[^\n?]*\. ")
 _OWN_DOUBT = pattern(r"(?i)\b(?:I|we|wait|but|so|hmm|check)\b")
 _MOST_TRIED = 3
 
 
 def may_run_on(text: str) -> bool:
     """A quick test, for the many replies that do not."""
-    return bool(end_of_turn(text) or _HEADING.search(text) or ("?" in text and _bare_question(text) > 0))
+    if ("<" in text and _END_TOKEN.search(text)) or ("H" in text and _HUMAN in text):
+        return True
+    return bool(_HEADING.search(text) or ("?" in text and _bare_question(text) > 0))
 
 
 def end_of_turn(text: str) -> int | None:
     """Where the model signed off or handed over. A response that echoes its chat template has many such places."""
-    end = text.find(_HUMAN) if "H" in text else -1
-    if "<" in text and (token := _END_TOKEN.search(text, 0, end if end >= 0 else len(text))):
-        end = token.start()
+    found = [_END_TOKEN.search(text)] if "<" in text else []
+    if "H" in text:
+        found.append(_GLUED_HUMAN.search(text))
+    # Unless an assistant replies, "Human:" may as well head a row of the working.
+    if (assistant := text.rfind("ssistant")) > 0:
+        found.append(_SPEAKER.search(text, 0, assistant))
+    end = min((place.start() for place in found if place), default=0)
     return end if end > 0 and text[:end].strip() and not text.startswith("system") else None
 
 
@@ -38,18 +45,12 @@ def question_starts(text: str) -> list[int]:
     """The first places at which another question seems to begin."""
     headings = islice(_HEADING.finditer(text), _MOST_TRIED)
     places = [heading.start() for heading in headings if not _is_a_step(heading)]
-    return sorted(place for place in [*places, _bare_question(text)] if place > 0)
+    return sorted(place for place in [*places, text.find(_HUMAN), _bare_question(text)] if place > 0)
 
 
-def may_be_restated(text: str, place: int) -> bool:
-    """Whether the question here brings no facts or options of its own, as when a model repeats what it was asked."""
-    if text.startswith(" Question: ", place):
-        return True
-    heading = _HEADING.match(text, place)
-    if not heading or "user" in heading[0].lower():
-        return False
-    question = text[heading.end() : heading.end() + 400].lstrip()
-    return not (_FACTS_FIRST.match(question) or _OPTIONS_FOLLOW.search(question))
+def lists_the_opening(text: str, place: int) -> bool:
+    """Whether the words before this question are among its options, as when "Rain." only names the sound."""
+    return ") " + text[:place].strip(" .*\r\n").lower() in text[place : place + 1000].lower()
 
 
 def _is_a_step(heading: re.Match[str]) -> bool:
