@@ -51,6 +51,9 @@ class ChoiceReader:
         distinct = (option if self._options.index(option) == n else "" for n, option in enumerate(self._options))
         return tuple(comparable(plain(option[:400])) for option in distinct)
 
+    def has_options(self, listed: Sequence[str]) -> bool:
+        return sum(comparable(plain(option)) in self._texts for option in listed) > len(listed) / 2
+
     def read_statement(self, statement: Statement) -> str | None:
         clause = after_lead_in(statement.clause)
         if whole := self._whole(statement.clause) or self._whole(clause):

@@ -16,6 +16,7 @@ from audio_interference.answers.reading.statements import (
 from audio_interference.answers.reading.thinking import is_cut_thought
 
 _SECTION = pattern(r"(?i)<(?:conclusion|final|\|begin_of_solution\|)>([^<]*+(?:<[ =\d][^<]*+)*+)")
+_WORDS_OF_A_STATEMENT = 6
 _LONG_RESPONSE, _SHORT_LINE = 2000, 40
 _DANGLING = pattern(
     r"(?:[,:(+×=]|\s[-*/]|\b(?:an?|the|and|or|but|of|to|by|for|with|is|are|so|then|that|we|which|while))\Z"
@@ -58,6 +59,11 @@ class Reply:
         if len(line) > _SHORT_LINE or "\n" in line or ", " in line:
             return False
         return bool(self._reader.read_statement(Statement("answer label", "alone", 0, "", "", plain(line), line)))
+
+    def ends_in_a_statement(self) -> bool:
+        """As against one that is made in passing, in the course of a longer sentence."""
+        line_start = self._text.rfind("\n", 0, self._stated_at) + 1
+        return bool(self.stated) and len(self._text[line_start:].split()) <= _WORDS_OF_A_STATEMENT
 
     def conclusion(self) -> str | None:
         return None if self._broke_off() else self._reader.read_conclusion(self._text)

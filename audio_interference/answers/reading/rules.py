@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from audio_interference.answers.reading import turns
+from audio_interference.answers.reading.letters import ChoiceReader
 from audio_interference.answers.reading.reply import Reader, Reply
 from audio_interference.answers.reading.statements import DECLINED
 
@@ -49,9 +50,18 @@ def own_turn(text: str, reader: Reader, truncated: bool | None) -> Reply:
         text, truncated = text[:end].rstrip(), False
     for place in turns.question_starts(text):
         before = Reply(text[:place].rstrip(), reader, truncated=False)
+        if isinstance(reader, ChoiceReader) and (options := turns.options_after(text, place)):
+            # Its options show whether the model restates our question or invents another.
+            if reader.has_options(options) and not before.ends_in_a_statement():
+                continue
+            if _first_reading(before)[0]:
+                return before
         # Anything weaker may be working, notes or a description of the clip, above the question restated.
         if before.stated or (before.is_bare_answer() and not turns.lists_the_opening(text, place)):
             return before
+        if turns.is_whole_problem(text, place) and (first := _first_reading(before)[0]):
+            whole = Reply(text, reader, truncated)
+            return whole if _first_reading(whole)[0] == first else Reply("", reader, False)  # either may be the answer
     return Reply(text, reader, truncated)
 
 

@@ -18,6 +18,8 @@ _SPEAKER = pattern(r"Human:|\n[Uu]ser[:\r\n]")
 _GLUED_HUMAN = pattern(r"Human:(?<=[\w.!]Human:)")  # Qwen writes it straight after its last word
 _OPTIONS_FOLLOW = pattern(r"\?\s{1,4}\(?A[).:] ")
 _WORD_PROBLEM = pattern(r".*\d.*(?:[Hh]ow (?:many|much|\w+ (?:is|are|does|did|will))|[Ww]hat)\b")
+_LISTED_OPTION = pattern(r"(?m)^\(?[A-J][).:] (.+)")
+_FACTS_AND_QUESTION = pattern(r"[^\n?\d]{0,200}+\d[^\n?]{0,400}\. [^\n?]{0,200}\?")
 _OWN_DOUBT = pattern(r"(?i)\b(?:I|we|wait|but|so|hmm|check)\b")
 _MOST_TRIED = 3
 
@@ -46,6 +48,18 @@ def question_starts(text: str) -> list[int]:
     headings = islice(_HEADING.finditer(text), _MOST_TRIED)
     places = [heading.start() for heading in headings if not _is_a_step(heading)]
     return sorted(place for place in [*places, text.find(_HUMAN), _bare_question(text)] if place > 0)
+
+
+def options_after(text: str, place: int) -> list[str]:
+    """Those that the question here lists, if any."""
+    start = _OPTIONS_FOLLOW.search(text, place, place + 600)
+    return _LISTED_OPTION.findall(text, start.start(), start.start() + 600) if start else []
+
+
+def is_whole_problem(text: str, place: int) -> bool:
+    """Whether a finished sentence is followed by a heading, facts and a question."""
+    heading = _HEADING.match(text, place)
+    return bool(heading and text[:place].rstrip().endswith(".") and _FACTS_AND_QUESTION.match(text, heading.end()))
 
 
 def lists_the_opening(text: str, place: int) -> bool:
