@@ -10,7 +10,11 @@ from datetime import date
 import numpy as np
 import openpyxl
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 
+from audio_interference.answers.choices import NO_CHOICES
+from audio_interference.answers.types import ANSWER_TYPES
 from audio_interference.audio.codec import encode_wav
 from audio_interference.tasks.loading import load_questions
 from audio_interference.tasks.task_file import open_task
@@ -108,6 +112,9 @@ LAYOUTS = {
         "answer_gt": "wren",
     },
     "numbered.xlsx": {"Question": Q, "Option 1": "cat", "Option 2": "wren", "Correct": 2},
+    "digits.csv": {"question": Q, "1": "cat", "2": "wren", "answer": 2, "answer_number": 1},
+    "trivia.jsonl": {"question": Q, "correct_answer": "wren", "incorrect_answers": ["cat", "dog"]},
+    "piqa.jsonl": {"question": Q, "sol1": "cat", "sol2": "wren", "label": "wren"},
     "mapping.jsonl": {"question": Q, "options": {"A": "cat", "B": "wren"}, "answer": "wren"},
 }  # fmt: skip
 
@@ -163,6 +170,8 @@ MATHS = [
     ("2", r"<think>\boxed{5}</think> So the value is $2$.", r"Answer: 2\sqrt{3}"),
     ("x^2 + 2x + 1", r"Thus \[\boxed{(x+1)^2}\]", "The answer is $x^2 + 1$."),
     (r"\left( 3, \frac{\pi}{2} \right)", r"**Answer:** \((3, \pi/2)\)", r"Answer: $(\pi/2, 3)$"),
+    ("1,2", r"The roots are $\boxed{1}$ and $\boxed{2}$.", r"\boxed{2}"),
+    ("2", "Thus we get\n$$\n\\frac{4}{2}\n$$", r"Answer: \boxed{2√3}"),
     (r"\text{Evelyn}", r"Answer: \boxed{\text{Evelyn}}", "I do not know."),
 ]
 
@@ -248,13 +257,16 @@ def test_ids_follow_passages_and_clips_in_any_order_and_released_ones_stay(tmp_p
         (["data/dev/x.csv", "data/eval/x.csv"], 1),
         (["anatomy_test.csv", "virology_test.csv", "anatomy_dev.csv"], 2),
         (["test.jsonl", "test.parquet", "test.csv", "train.jsonl"], 1),
+        (["train.jsonl", "test.csv", "config.json"], 1),
+        (["test.jsonl", "test_socratic.jsonl", "old/eval.jsonl"], 1),
+        (["Train/q.jsonl", "Test/q.jsonl"], 1),
     ],
 )
 def test_a_folders_test_split(tmp_path, files, expected):
     for name in files:
         save(tmp_path / name, [{"question": name, "answer": 1}])
     texts = [each.text for each in load(tmp_path).questions]
-    assert len(texts) == expected and all(re.search("test|eval", text) for text in texts)
+    assert len(texts) == expected and all(re.search("[Tt]est|eval", text) for text in texts)
 
 
 TABLE = [
@@ -292,6 +304,10 @@ def test_cells_stay_as_typed(tmp_path, name, dialect):
         (b"question,choices,answer\n1?,x|y,A\n", "give each option a column"),
         (b"question,Option A,Option C,answer\n1?,x,y,1\n", "Option A may hold options"),
         (b"question,answer\n,1\n", "empty in every row: question"),
+        (b"question,A,B,answer,level\n1?,x,A,2\n", "line 2: the row has 4 cells"),
+        (b"question,A,B,Option C,answer\n1?,x,y,z,A\n", "Option C may hold options"),
+        (b"question,answer\n1?,18\n2?,12 (approx)\n", "line 3: .* Give a number"),
+        (b"audio,text,answer\n1.wav,Count,1\n2.wav,How many dogs bark?,2\n", "no `question`"),
         (b"question,left,right,answer\n1?,x,y,A\n", "needs options"),
     ],
 )
@@ -299,6 +315,68 @@ def test_what_cannot_be_read_is_named(tmp_path, content, message):
     (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(UserError, match=message):
         load(tmp_path / "t.csv")
+
+
+def test_a_train_folder_is_never_run_for_want_of_a_test_folder(tmp_path):
+    for name in "train/q.jsonl", "heldout/q.jsonl":
+        save(tmp_path / name, [{"question": name, "answer": 1}])
+    with pytest.raises(UserError, match="no test split, only heldout, train"):
+        load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "more", [{"op1": 3, "op2": 2}, {"A": 3, "B": 2}, {"num_choices": 0}, {"subject": 0}, {"body": "3 - 2"}]
+)
+def test_other_columns_leave_a_released_number_file_alone(tmp_path, more):
+    row = {"question": "What is 3 - 2 in song.mp3", "answer": 1}
+    plain, fuller = (load(save(tmp_path / "t.jsonl", [each])).questions[0] for each in (row, row | more))
+    assert fuller.digest == plain.digest
+
+
+def test_a_passage_that_is_not_text_is_refused(tmp_path):
+    with pytest.raises(UserError, match="line 1: the passage `context` is not text"):
+        load(save(tmp_path / "t.jsonl", [{"context": {"text": "p", "answer": 1}, "question": "?", "answer": 1}]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "response", "expected"),
+    [
+        ("true_false", "The statement cannot be true.", None),
+        ("true_false", "I don't think the statement is true.", None),
+        ("true_false", "There is no evidence that this is true.", None),
+        ("true_false", "The statement is hardly true.", None),
+        ("true_false", "Answer: Yes, it is false.", "false"),
+        ("true_false", "No, the statement is true.", "true"),
+        ("valid_invalid", "The argument is not deductively valid, although the conclusion is true.", "invalid"),
+        ("yes_no", "Yes, I can help with that.\n\nThe passage says otherwise, so it is false.", None),
+        ("yes_no", r"Answer: $\text{Yes}$", "yes"),
+        ("yes_no", "Answer: $VERDICT: no", "no"),
+        ("yes_no", "It flies.\n**Final verdict:** No", "no"),
+        ("yes_no", "Answer: No it isn't", "no"),
+    ],
+)
+def test_verdicts(kind, response, expected):
+    assert ANSWER_TYPES[kind].read(response, NO_CHOICES, None)[0] == expected
+
+
+def test_a_vote_of_formulas_knows_nothing_of_the_key(tmp_path):
+    samples = [rf"\boxed{{{value}}}" for value in ("0.5", r"\frac12", r"2\sqrt{2}", r"\sqrt{8}", "2^{3/2}")]
+    rows = [{"question": "?", "answer_type": "latex", "key": key, "response": samples} for key in ("1/2", r"\sqrt8")]
+    run("evaluate.py", "--input_path", write_rows(tmp_path / "rows", rows), "--scs", "--details", tmp_path / "details")
+    graded = [(line["correct"], line["rule"]) for line in read_rows(tmp_path / "details")]
+    assert graded == [(False, "vote: 3 of 5"), (True, "vote: 3 of 5")]
+
+
+def test_merged_cells_and_superscripts(tmp_path):
+    rows = [{"passage": "Wrens fly.", "question": f"{n}?", "answer": n} for n in (1, 2)]
+    book = openpyxl.load_workbook(path := save(tmp_path / "t.xlsx", rows))
+    book.active.merge_cells("A2:A3")
+    book.save(path)
+    assert [each.passage for each in load(path).questions] == ["Wrens fly."] * 2
+    book.active["B2"] = CellRichText("What is 10", TextBlock(InlineFont(vertAlign="superscript"), "2"))
+    book.save(path)
+    with pytest.raises(UserError, match="cell B2 has raised"):
+        load(path)
 
 
 def test_a_space_after_each_separator(tmp_path):

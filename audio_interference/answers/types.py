@@ -16,7 +16,7 @@ class AnswerType:
     template: str  # with {question}, and where there are choices {letters} and {options}
     key: Callable[[Any, Choices], str]  # from a row's `answer`, or a UserError
     read: Callable[[str, Choices, bool | None], reading.Reading]  # from a response, which may have been cut
-    also_right: Callable[[str, str, Choices], bool] | None = None  # of an answer that is not spelt as the key
+    equivalent: Callable[[str, str, Choices], bool] | None = None  # of two answers that are not spelt alike
     fewest_letters: int = 0
 
     def query(self, question: str, choices: Choices, passage: str = "", template: str | None = None) -> str:
@@ -62,7 +62,7 @@ def _latex_key(answer: Any, choices: Choices) -> str:
 
 NUMBER = AnswerType(name="number", template=prompts.NUMBER_TEMPLATE, key=keys.number_key, read=reading.extract)
 CHOICE = AnswerType(
-    name="choice", template=prompts.CHOICE_TEMPLATE, key=keys.letter_key, read=reading.extract, also_right=_same_option
+    name="choice", template=prompts.CHOICE_TEMPLATE, key=keys.letter_key, read=reading.extract, equivalent=_same_option
 )
 # The paper offers ABCDE on every ARC row, however many options it has.
 LABELLED_CHOICE = replace(CHOICE, name="labelled_choice", fewest_letters=5)
@@ -72,7 +72,7 @@ LATEX = AnswerType(
     template=prompts.LATEX_TEMPLATE,
     key=_latex_key,
     read=lambda response, _, cut: reading.read_with(latex.LatexReader(), response, cut),
-    also_right=lambda answer, key, _: latex.same_value(answer, key),
+    equivalent=lambda answer, key, _: latex.same_value(answer, key),
 )
 PAPERS_TYPES = NUMBER, CHOICE, LABELLED_CHOICE
 ANSWER_TYPES = {answer_type.name: answer_type for answer_type in (*PAPERS_TYPES, *VERDICTS, LATEX)}

@@ -16,15 +16,17 @@ _USUAL_NAMES = {
     "question": "question problem question_stem question_text instruction prompt query input",
     "passage": "passage context body article paragraph story",
     "choices": "choices options choices_text answer_choices endings",
-    "answer": "answer_number answer answer_key answer_gt official_answer final_answer correct_answer correct_option "
+    "answer": "answer answer_key answer_number answer_gt official_answer final_answer correct_answer correct_option "
     "correct answer_index answer_idx ground_truth gold label target key",
     "id": "id question_id unique_id record_id",
     "subject": "subject category subdomain topic domain",
     "audio": "audio context audio_path audio_id audio_file audio_filepath file_name filename wav path file clip",
 }
-_ONE_OPTION = re.compile(r"(option|choice|answer|ending|opt|op|ans)([a-j]|\d\d?)|()([a-j])")
-_WRONG_OPTION = re.compile(r"(?:incorrectanswer|wronganswer|distractor)\d")
-_LIKE_OPTIONS = re.compile(r"option|choice|candidate|distractor|alternative|^(?:answers?|[a-j])\d$", re.IGNORECASE)
+_ONE_OPTION = re.compile(r"(option|choice|answer|ending|opt|op|ans|sol|)([a-k]|\d\d?)")
+_WRONG_OPTION = re.compile(r"(?:(?:incorrect|wrong)(?:answer|option|choice)?|distractor)s?\d?")
+_LIKE_OPTIONS = re.compile(
+    r"(?!num|is|has).*(?:option|choice|candidate|distractor|alternative)(?!.*(?:count|type))|[a-j]\d$"
+)
 _CLIP_NAME = re.compile(r"(?i).*\.(?:wav|flac|mp3|ogg|opus|m4a|aac|aiff?|webm)\s*")
 
 
@@ -57,9 +59,17 @@ def find_layout(rows: Sequence[Row], named: Columns, keys_are_first: bool) -> La
     finder = _Finder(rows, named)
     audio = finder.column("audio")
     question, passage = finder.column("question"), finder.column("passage")
+    if not passage and named.passage is None and plain_name(question) == "instruction":
+        passage = finder.column("passage", "input")
     answer = "" if keys_are_first else finder.column("answer")
+    if named.answer is None and answer and any(is_blank(row.get(answer)) for row in rows):
+        answer = finder.column("answer", "answer_number") or answer
     choices = finder.choices()
-    if not choices and answer and (wrong := [name for name in finder.free if _WRONG_OPTION.match(plain_name(name))]):
+    if (
+        not choices
+        and answer
+        and (wrong := [name for name in finder.free if _WRONG_OPTION.fullmatch(plain_name(name))])
+    ):
         choices, answer, keys_are_first = (answer, *map(finder.take, wrong)), "", True
     found = Columns(question, passage, choices, answer, finder.column("id"), finder.column("subject"), audio)
 
@@ -73,7 +83,12 @@ def find_layout(rows: Sequence[Row], named: Columns, keys_are_first: bool) -> La
         raise unknown(f"no `question` {among}")
     if not answer and not (keys_are_first and choices):
         raise unknown(f"no `answer` with any keys {among}")
-    if not choices and named.choices is None and (like := [name for name in finder.free if _LIKE_OPTIONS.search(name)]):
+    like_options = _ONE_OPTION.fullmatch if len(choices) > 1 else _LIKE_OPTIONS.match
+    if (
+        named.choices is None
+        and len(choices) != 1
+        and (like := [n for n in finder.free if like_options(plain_name(n))])
+    ):
         raise unknown(f"the column {like[0]} may hold options, which would be left out")
     return Layout(found, finder.free, keys_are_first)
 
@@ -95,11 +110,11 @@ class _Finder:
         self.free.remove(name)
         return name
 
-    def column(self, part: str) -> str:
+    def column(self, part: str, usual_names: str | None = None) -> str:
         if (given := getattr(self._given, part)) is not None:
             return str(given)
-        for usual in _USUAL_NAMES[part].split():
-            fitting = [name for name in self._called(usual) if self._holds_clips(name) == (part == "audio")]
+        for usual in (usual_names or _USUAL_NAMES[part]).split():
+            fitting = [name for name in self._called(usual) if self._may_be(part, name)]
             if len(fitting) > 1 and usual not in fitting:
                 raise UserError(f"the columns {' and '.join(fitting)} could both be the {part}. Rename one")
             if fitting:
@@ -115,20 +130,24 @@ class _Finder:
         series: dict[str, dict[int, str]] = {}
         for name in self.names:
             if found := _ONE_OPTION.fullmatch(plain_name(name)):
-                mark = found[2] or found[4]
-                series.setdefault(found[1] or "", {})[int(mark) if mark.isdigit() else ord(mark) - ord("a")] = name
-        for _, columns in sorted(series.items(), reverse=True):
+                mark = found[2]
+                series.setdefault(found[1], {})[int(mark) if mark.isdigit() else ord(mark) - ord("a")] = name
+        for prefix, columns in sorted(series.items(), reverse=True):
             names = [columns[place] for place in sorted(columns)]
             in_a_row = min(columns) <= 1 and max(columns) - min(columns) == len(columns) - 1
-            are_operands = all(name.islower() and len(name) == 1 and self._holds_numbers(name) for name in names)
+            may_be_operands = prefix in ("", "op") and (len(names) == 2 or all(name in "abcd" for name in names))
+            are_operands = may_be_operands and all(map(self._holds_numbers, names))
             if len(names) > 1 and in_a_row and not are_operands:
                 self.free = [name for name in self.free if name not in names]
                 return tuple(names)
         return ()
 
     def holds_sentences(self, name: str) -> bool:
-        value = self._first_value(name)
-        return isinstance(value, str) and (len(value.split()) > 2 or not value.isascii() or value.endswith("?"))
+        texts = (value for row in self._rows if isinstance(value := row.get(name), str))
+        return any(len(text.split()) > 2 or not text.isascii() or text.endswith("?") for text in texts)
+
+    def _may_be(self, part: str, name: str) -> bool:
+        return self._holds_clips(name) == (part == "audio") or (part == "question" and self.holds_sentences(name))
 
     def _take_named(self, wanted: str) -> str:
         name = wanted if wanted in self.names else next(iter(self._called(wanted, self.names)), None)

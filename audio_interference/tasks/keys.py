@@ -12,8 +12,8 @@ from audio_interference.answers.types import LATEX, NUMBER, VERDICTS, YES_NO, An
 from audio_interference.tasks.columns import plain_name
 from audio_interference.terminal.errors import UserError, shorten
 
-_LATEX_SIGN = re.compile(r"[\\^{(=]")
-_PROSE = re.compile(r"(?<![\\{a-zA-Z])[a-zA-Z]{3,} [a-zA-Z]{3,} [a-zA-Z]{2,}")
+_LATEX_SIGN = re.compile(r"[\\^]")
+_PROSE = re.compile(r"####|(?<![\\{a-zA-Z])[a-zA-Z]{3,} [a-zA-Z]{3,} [a-zA-Z]{2,}")
 
 
 class Keyed(NamedTuple):
@@ -47,7 +47,7 @@ def _by_index(first: int) -> Callable[[Keyed, Sequence[str]], int | None]:
 
 
 def _by_letter(row: Keyed, columns: Sequence[str]) -> int | None:
-    found = re.fullmatch(r"\(?([A-J])[).]?", _text_of(row.answer).upper())
+    found = re.fullmatch(r"(?:OPTION )?\(?([A-J])[).]?", _text_of(row.answer).upper())
     return LETTERS.index(found[1]) if found else None
 
 

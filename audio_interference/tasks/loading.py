@@ -107,6 +107,7 @@ class _Split:
         types, keys = self._types_and_keys(keyed)
         texts = [self._text(row, columns.question) if columns.question else _SPOKEN_QUESTION for row in self._rows]
         passages = [self._text(row, columns.passage).strip() for row in self._rows]
+        passages = ["" if passage in text else passage for passage, text in zip(passages, texts, strict=True)]
         question_ids = self._ids(list(map(with_passage, passages, texts)), keyed, keys)
         questions = [
             Question(
@@ -143,8 +144,7 @@ class _Split:
                         raise UserError(
                             f"{row[name]}, which may not be what was typed. Format it as Text, and retype it"
                         )
-                if columns.question and not (isinstance(text := row.get(columns.question), str) and text.strip()):
-                    raise UserError(f"no `{columns.question}` text in this row. Fill it in, or delete the row")
+                self._check_texts(row)
                 written.append(read_options(row, columns.choices or ()))
                 keyed.append(Keyed(place, self._answer(row), read_choices(written[-1])))
                 this, first = answer_type_of(keyed[-1].choices), answer_type_of(keyed[0].choices)
@@ -158,11 +158,28 @@ class _Split:
                 raise UserError(f"{place}: {error}") from None
         return written, keyed
 
+    def _check_texts(self, row: Row) -> None:
+        """Anything else would reach the prompt as Python prints it, with whatever it holds."""
+        question, passage = self._columns.question, self._columns.passage
+        if question and is_blank(row.get(question)):
+            raise UserError(f"no `{question}` text in this row. Fill it in, or delete the row")
+        if question and not isinstance(row[question], str):
+            raise UserError(
+                f"`{question}` is {shorten(row[question], 40)}. Give one row a question, with its text there"
+            )
+        paragraphs = value if isinstance(value := row.get(passage or ""), list) else [value]
+        if passage and any(isinstance(each, dict | list) for each in paragraphs):
+            raise UserError(f'the passage `{passage}` is not text. Make it so, or set passage = "" in a task file')
+
     def _answer(self, row: Row) -> Any:
         if not (column := self._columns.answer):
             return LETTERS[0]
         if is_blank(answer := row.get(column)):
             raise UserError(f"no `{column}` in this row. Fill it in, or delete the row")
+        if isinstance(answer, list) and len(answer) == 1:
+            (answer,) = answer
+        if isinstance(answer, list | dict):
+            raise UserError(f"`{column}` is {shorten(answer, 40)}. Give one key a question")
         return answer if isinstance(answer, str | int | float) else str(answer)
 
     def _types_and_keys(self, keyed: list[Keyed]) -> tuple[list[AnswerType], Keys]:
@@ -171,6 +188,10 @@ class _Split:
         if asked and has_options != ("{options}" in asked.template):
             has = "have" if has_options else "have no"
             raise UserError(f"{self._task.source}: answer_type is {asked.name}, and the rows {has} options. Change it")
+        if not has_options and (self._task.keys or self._task.shuffle):
+            raise UserError(
+                f"{self._task.source}: keys and shuffle need options, and none are found. Name their columns"
+            )
         if self._layout.right_option_first:
             return [asked or form] * len(keyed), Keys(FIRST, [LETTERS[0]] * len(keyed))
         if has_options:
@@ -184,7 +205,8 @@ class _Split:
                 if len(str(row.answer).strip()) == 1 and self._layout.unused:  # a letter, whose options were not found
                     problem = f"the key {row.answer!r} needs options, and no column is known to hold them"
                     raise UnknownLayoutError(problem, self._columns, self._layout.unused) from None
-                raise UserError(f"{row.place}: {error}") from None
+                hint = "" if asked else '. If the keys are formulas, set answer_type = "latex" in a task file'
+                raise UserError(f"{row.place}: {error}{hint}") from None
         return types, Keys("", values)
 
     def _ids(self, texts: list[str], keyed: list[Keyed], keys: Keys) -> list[str]:
@@ -215,10 +237,13 @@ class _Split:
         value = row.get(column or "")
         if isinstance(value, list) and column == self._columns.passage:
             return "\n".join(map(str, value))
-        return "" if not column or is_blank(value) else str(value)
+        is_id = column == self._columns.id  # which may be 0
+        return "" if not column or is_blank(value) or not (value or is_id) else str(value)
 
     def _check_template(self, has_options: bool) -> None:
         template = self._task.template
+        if template and "{passage}" in template and not self._columns.passage:
+            raise UserError(f"{self._task.source}: the template has {{passage}}, and no column is one. Name it")
         if template and has_options != ("{options}" in template):
             problem = (
                 "lacks {options}, and the rows have options" if has_options else "has {options}, and the rows none"
@@ -234,7 +259,9 @@ class _Split:
             part: ", ".join(name) if isinstance(name, tuple) else name for part, name in vars(self._columns).items()
         }
         used = "; ".join(part if name == part else f"{part} = {name}" for part, name in parts.items() if name)
-        where = self._source.name + (f" ({self._split})" if len(self._source.splits) > 1 else "")
+        where, files = self._source.name, self._source.splits[self._split]
+        if not Path(files[0]).is_absolute() and not Path(where).is_file():  # of a folder or a repository
+            where += f" (split {self._split}: {shorten(', '.join(files), 200)})"
         unused = shorten(", ".join(self._layout.unused), 1000) or "none"
         count = "1 question" if len(types) == 1 else f"{len(types):,} questions"
         return f"Read {count} from {where} as {how}. Columns used: {used}. Unused: {unused}."

@@ -19,6 +19,9 @@ def read_options(row: Row, columns: Sequence[str]) -> Any:
     """As a result row's `choices`: a list, a `text` and a `label` list, or an empty string."""
     values = [row.get(column) for column in columns]
     if len(values) > 1 and plain_name(columns[0]) != "choicestext":
+        if re.search("(?:incorrect|wrong|distractor).*s$", plain_name(columns[-1])):  # a list of the wrong ones
+            wrong = _parse(values[-1]) if isinstance(values[-1], str) else values[-1]
+            return _without_padding([*values[:-1], *(wrong if isinstance(wrong, list) else [wrong])])
         texts = _without_padding(values)
         if gap := next((column for column, text in zip(columns, texts, strict=False) if is_blank(text)), None):
             raise UserError(f"the option {gap} is empty, and a later one is not. Fill it, or move the others up")

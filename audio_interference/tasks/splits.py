@@ -1,6 +1,7 @@
 """Which files of a dataset folder or Hub repository make up which split."""
 
 import re
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 CARD = "README.md"
 _NOT_DATA = {"dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"}
-_SPLIT_WORD = re.compile("train|val|dev|test")  # without one, `datasets` need not be imported
+_SPLIT_WORD = re.compile(r"(?<![a-z])(?:train|e?val|dev|test)", re.IGNORECASE)
 _SHARD_NUMBER = re.compile(r"-\d{5}-of-(\d{5}).*")
 
 
@@ -32,21 +33,31 @@ def find_splits(name: str, files: list[str], card: str, config: str | None) -> d
 
 def _undeclared_splits(files: list[str]) -> dict[str, list[str]]:
     """Those that `datasets` would find, and one for each other file's name, such as noise.jsonl."""
-    files = [file for file in files if not is_spreadsheet(file)] or files
-    by_name: dict[str, list[str]] = {}
-    for file in files:
-        by_name.setdefault(_split_name(PurePosixPath(file)), []).append(file)
-    are_conditions = any(re.search("silence|noise", name) for name in by_name)
+    # Beside other data, a spreadsheet is more often a list or a summary, unless its name says otherwise.
+    files = [file for file in files if not is_spreadsheet(file) or _SPLIT_WORD.search(file)] or files
+    by_name = _grouped(files, lambda file: _split_name(PurePosixPath(file)))
     are_sharded = all(file.startswith("data/") and _SHARD_NUMBER.search(file) for file in files)
-    if are_sharded or not any(_SPLIT_WORD.search(file) for file in files):
-        return {split: _one_format(listed) for split, listed in by_name.items()}
+    if are_sharded or not any(map(_SPLIT_WORD.search, files)):
+        return by_name
+    are_conditions = any(re.search("silence|noise", name) for name in by_name)
     found = _splits_by_keyword(files, in_file_names=not are_conditions)
     owner = {file: split for split, listed in found.items() for file in listed}
     # A file's own name still reaches it, unless that would join files of several splits.
-    others = {name: listed for name, listed in by_name.items() if len({owner.get(file) for file in listed}) == 1}
+    named = {name: listed for name, listed in by_name.items() if len({owner.get(file) for file in listed}) == 1}
+    if "test" in named:  # such as test.jsonl, which test_socratic.jsonl must not join
+        return found | named
     if "test" not in found:  # a second name for a split would be taken for an audio condition
-        others = {name: listed for name, listed in others.items() if listed[0] not in owner}
-    return {split: _one_format(listed) for split, listed in (others | found).items()}
+        named = {name: listed for name, listed in named.items() if listed[0] not in owner}
+    placed = {file for listed in named.values() for file in listed} | owner.keys()
+    by_folder = _grouped([file for file in files if file not in placed], lambda file: PurePosixPath(file).parts[0])
+    return by_folder | named | {split: _one_format(listed) for split, listed in found.items()}
+
+
+def _grouped(files: list[str], name_of: Callable[[str], str]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for file in files:
+        groups.setdefault(name_of(file), []).append(file)
+    return {name: _one_format(listed) for name, listed in groups.items()}
 
 
 def _splits_by_keyword(files: list[str], in_file_names: bool) -> dict[str, list[str]]:
@@ -58,7 +69,9 @@ def _splits_by_keyword(files: list[str], in_file_names: bool) -> dict[str, list[
         rules.append(DEFAULT_PATTERNS_SPLIT_IN_FILENAME)
     for rule in rules:
         matching = {
-            str(split): [file for file in files if any(re.match(glob_translate(glob), file) for glob in patterns)]
+            str(split): [
+                file for file in files if any(re.match(glob_translate(glob), file.lower()) for glob in patterns)
+            ]
             for split, patterns in rule.items()
         }
         if found := {split: listed for split, listed in matching.items() if listed}:

@@ -31,6 +31,11 @@ def read_spreadsheet(path: Path) -> Iterator[tuple[str, Row]]:
         raise UserError(f"{path}, {place}: two columns are called {shorten(repeated)}. {_NO_TITLE}, or rename one")
     header = [name or f"column {number}" for number, name in enumerate(header, 1)]
     for place, cells in filled:
+        if len(cells) < len(header) and any(map(str.strip, names[len(cells) :])):
+            raise UserError(
+                f"{path}, {place}: the row has {len(cells)} cells, and the header {len(header)}. "
+                "Give it a separator for each column, an empty one too"
+            )
         if any(map(str.strip, cells[len(header) :])):
             raise UserError(
                 f"{path}, {place}: the row has more cells than the header's {len(header)}. "
@@ -71,24 +76,36 @@ def _excel_lines(path: Path) -> _Lines:
         yield f"row {number}", [_as_typed(cell) for cell in cells]
 
 
-def _first_sheet(path: Path, results: bool) -> list[tuple[Any, ...]]:
+def _first_sheet(path: Path, results: bool) -> list[list[Any]]:
     from openpyxl import load_workbook
 
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it passes over
-            book = load_workbook(path, data_only=results)
+            book = load_workbook(path, data_only=results, rich_text=True)
     except Exception as error:
         raise UserError(f"{path} is not a readable Excel file ({describe(error)}). Save it again as .xlsx") from None
     sheets = [sheet for sheet in book.worksheets if sheet.max_row > 1] or book.worksheets
     if others := [sheet.title for sheet in sheets[1:]]:
         warn_once(f"only the sheet {sheets[0].title} of {path} is read, and not {', '.join(others)}")
-    return list(sheets[0].iter_rows())
+    rows = [list(row) for row in sheets[0].iter_rows()]
+    for merged in sheets[0].merged_cells.ranges:  # such as one passage beside several questions
+        for row in rows[merged.min_row : merged.max_row] if merged.min_row > 1 else ():
+            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
+    return rows
 
 
 def _as_typed(cell: Any) -> str:
     from openpyxl.utils.escape import unescape
 
     value = cell.value
+    if isinstance(value, list):  # text in several fonts
+        if any(
+            getattr(getattr(part, "font", None), "vertAlign", None) in ("superscript", "subscript") for part in value
+        ):
+            return Reformatted(
+                f"cell {cell.coordinate} has raised or lowered characters, and would read {str(value)!r}"
+            )
+        value = str(value)
     if value is None or isinstance(value, str | bool):
         return "" if value is None else str(unescape(str(value))).replace("\r\n", "\n")
     if isinstance(value, int | float) and cell.number_format in ("General", "@"):

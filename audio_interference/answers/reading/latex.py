@@ -25,11 +25,12 @@ class LatexReader:
     def read_statement(self, statement: Statement) -> str | None:
         if statement.reach != "alone" and REFUSAL.match(after_lead_in(statement.clause)):
             return DECLINED
-        written = statement.written.replace("**", "").partition("</")[0].partition(". ")[0].strip(" .\r")
+        written = statement.written.partition("</")[0].partition(". ")[0].strip(" .*\r")
         if not any(map(str.isalnum, written)):  # an echo of the format
             return None
         if statement.rule == "box":
-            return _found(f"\\boxed{{{written}}}")
+            earlier_boxes = statement.lead if "\\boxed" in statement.lead else ""  # as for several roots
+            return _found(f"{earlier_boxes}\\boxed{{{written}}}")
         for opening, closing in ("\\(", "\\)"), ("\\[", "\\]"), ("$$", "$$"):
             if closing in written and opening not in written.partition(closing)[0] and statement.reach != "alone":
                 return _found(f"${written.partition(closing)[0]}$")  # a statement starts after the opening mark
@@ -42,7 +43,9 @@ class LatexReader:
         return _found(written if is_prose else f"${written}$")
 
     def read_conclusion(self, text: str) -> str | None:
-        last_line = text.rstrip().rpartition("\n")[2][-_CONCLUSION_LENGTH:]
+        ending = text.rstrip()[-_CONCLUSION_LENGTH:]
+        if (last_line := ending.rpartition("\n")[2]).strip(" .") in ("$$", "\\]"):  # of a displayed formula
+            return _found(ending)
         is_bare = not _starts_as_prose(last_line) and not any(delimiter in last_line for delimiter in _DELIMITERS)
         return _found(f"${last_line.rstrip('.')}$" if is_bare else last_line)
 
@@ -58,7 +61,7 @@ def same_value(answer: str, key: str) -> bool:
     from math_verify import verify
 
     try:
-        return bool(verify(_parsed(f"${key}$"), _parsed(f"${answer}$"), timeout_seconds=_SECONDS, raise_on_error=True))
+        return bool(verify(_as_formula(key), _as_formula(answer), timeout_seconds=_SECONDS, raise_on_error=True))
     except (Exception, _timeout()) as error:
         _note(error)
         return False
@@ -69,14 +72,20 @@ def _found(text: str) -> str | None:
     return next((part for part in _parsed(text) if isinstance(part, str) and part), None)
 
 
+def _as_formula(text: str) -> list[Any]:
+    """Whole or not at all: no number is picked out of a formula that cannot be parsed."""
+    return _parsed(f"${text}$", latex_only=True)
+
+
 @functools.lru_cache(maxsize=4096)
-def _parsed(text: str) -> list[Any]:
+def _parsed(text: str, latex_only: bool = False) -> list[Any]:
     require_library()
-    from math_verify import parse
+    from math_verify import ExprExtractionConfig, LatexExtractionConfig, parse
 
     logging.getLogger("math_verify").setLevel(logging.CRITICAL)
     try:
-        return list(parse(text, parsing_timeout=_SECONDS, raise_on_error=True))
+        forms = [LatexExtractionConfig()] if latex_only else [LatexExtractionConfig(), ExprExtractionConfig()]
+        return list(parse(text, forms, parsing_timeout=_SECONDS, raise_on_error=True))
     except (Exception, _timeout()) as error:
         _note(error)
         return []

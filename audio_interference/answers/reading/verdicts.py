@@ -8,12 +8,14 @@ from audio_interference.answers.reading.patterns import pattern
 from audio_interference.answers.reading.statements import DECLINED, REFUSAL, Statement, after_lead_in
 
 _AFFIRMING = ("yes", "true", "valid")
-_WORD = r"(?P<negation>not |n't )?(?P<word>yes|no|true|false|valid|invalid)"
-_ENDS = r"""(?=["')\]]*(?:$|[.,;:!]| [-(]| (?:because|since|as)\b))"""  # "no" is not the start of "no way to tell"
-_OPENS = pattern(rf"""(?i)["'(\[]*{_WORD}{_ENDS}""")
-_CLAIMS = pattern(rf"""(?i)\b(?:is|are|was|be|say)(?: (?:\w+ly|therefore|indeed|thus))* ?["']?{_WORD}{_ENDS}""")
+_WORD = r"(?P<word>yes|no|true|false|valid|invalid)"
+# "No" is not the start of "no way to tell".
+_ENDS = r"""(?=["')\]$ ]*(?:$|[.,;:!])| [-(]| (?:because|since|as|it|they|there)\b)"""
+_FIRMLY = r"(?:(?:clearly|definitely|certainly|actually|logically|deductively|therefore|indeed|thus) )*"
+_OPENS = pattern(rf"""(?i)(?:\$?(?:final )?verdict: )?["'(\[$ ]*(?P<negation>not )?{_WORD}{_ENDS}""")
+_CLAIMS = pattern(rf"""(?i)\b(?:is|are|was|must be|say)(?P<negation>n't| not)? {_FIRMLY}["']?{_WORD}{_ENDS}""")
 _BOTH = pattern(r"(?i)\b(?:yes|no|true|false|(?:in)?valid)(?: or | and |/)(?:yes|no|true|false|(?:in)?valid)\b")
-_UNDECIDED = pattern(r"(?i)\?$|\b(?:if|whether)\b")
+_CASTS_DOUBT = pattern(r"(?i)\b(?:if|whether|not|cannot|never|no \w|doubt|unlikely|unclear)|n't")
 
 
 class VerdictReader:
@@ -31,22 +33,28 @@ class VerdictReader:
         return self._claim(clause) if statement.reach == "sentence" else None
 
     def read_conclusion(self, text: str) -> str | None:
-        """A verdict that opens the last sentence or the reply, or else one that the last sentence claims."""
+        """A verdict that opens the last sentence, or else the one that the reply opens with and ends on."""
         last = sentences(next(closing_lines(text, 1), ""))[-1]
-        first = plain(text.lstrip()[:400].partition("\n")[0])
-        return self._opening(last) or self._opening(first) or self._claim(last)
+        first = sentences(plain(text.lstrip()[:400].partition("\n")[0]))[0]
+        verdicts = {self._opening(first), self._claim(last)} - {None}
+        return self._opening(last) or (verdicts.pop() if len(verdicts) == 1 else None)
 
     def _opening(self, clause: str) -> str | None:
-        return self._verdict(_OPENS.match(after_lead_in(clause)))
+        found = _OPENS.match(after_lead_in(clause))
+        if found and found["word"].lower() not in (self._yes, self._no):  # "Yes, the statement is false."
+            return self._claim(clause) or self._verdict(found)
+        return self._verdict(found) if found else None
 
     def _claim(self, sentence: str) -> str | None:
-        if _UNDECIDED.search(sentence) or is_aside(sentence):
+        """None where something before it may turn it round, as in "I don't think it is true"."""
+        found = _CLAIMS.search(sentence)
+        if not found or _CASTS_DOUBT.search(sentence, 0, found.start()) or sentence.endswith("?") or is_aside(sentence):
             return None
-        verdicts = set(map(self._verdict, _CLAIMS.finditer(sentence)))
+        claims = list(_CLAIMS.finditer(sentence))
+        in_our_words = [claim for claim in claims if claim["word"].lower() in (self._yes, self._no)]
+        verdicts = set(map(self._verdict, in_our_words or claims))
         return verdicts.pop() if len(verdicts) == 1 else None
 
-    def _verdict(self, found: re.Match[str] | None) -> str | None:
-        if not found:
-            return None
+    def _verdict(self, found: re.Match[str]) -> str:
         affirms = found["word"].lower() in _AFFIRMING
         return self._yes if affirms != bool(found["negation"]) else self._no
