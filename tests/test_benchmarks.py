@@ -170,6 +170,7 @@ MATHS = [
     ("2", r"<think>\boxed{5}</think> So the value is $2$.", r"Answer: 2\sqrt{3}"),
     ("x^2 + 2x + 1", r"Thus \[\boxed{(x+1)^2}\]", "The answer is $x^2 + 1$."),
     (r"\left( 3, \frac{\pi}{2} \right)", r"**Answer:** \((3, \pi/2)\)", r"Answer: $(\pi/2, 3)$"),
+    (r"90^\circ", "Answer: 90°\nAnswer: \\boxed{...}", "Answer: 9°"),
     ("1,2", r"The roots are $\boxed{1}$ and $\boxed{2}$.", r"\boxed{2}"),
     ("2", "Thus we get\n$$\n\\frac{4}{2}\n$$", r"Answer: \boxed{2√3}"),
     (r"\text{Evelyn}", r"Answer: \boxed{\text{Evelyn}}", "I do not know."),

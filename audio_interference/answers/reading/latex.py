@@ -26,7 +26,7 @@ class LatexReader:
         if statement.reach != "alone" and REFUSAL.match(after_lead_in(statement.clause)):
             return DECLINED
         written = statement.written.partition("</")[0].partition(". ")[0].strip(" .*\r")
-        if not any(map(str.isalnum, written)):  # an echo of the format
+        if not any(map(str.isalnum, written.replace("\\boxed", ""))):  # an echo of the format
             return None
         if statement.rule == "box":
             earlier_boxes = statement.lead if "\\boxed" in statement.lead else ""  # as for several roots
@@ -74,7 +74,7 @@ def _found(text: str) -> str | None:
 
 def _as_formula(text: str) -> list[Any]:
     """Whole or not at all: no number is picked out of a formula that cannot be parsed."""
-    return _parsed(f"${text}$", latex_only=True)
+    return _parsed("$" + text.replace("°", "^\\circ") + "$", latex_only=True)
 
 
 @functools.lru_cache(maxsize=4096)
