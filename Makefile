@@ -15,7 +15,7 @@ lint: .venv/all-installed
 	$(BIN)/mypy
 
 quick: lint
-	QUICK_TESTS=1 $(BIN)/pytest --numprocesses 3 -m "not slow"
+	QUICK_TESTS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal -m "not slow"
 
 test: lint
 	$(PYTEST)

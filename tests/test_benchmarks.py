@@ -177,6 +177,7 @@ MATHS = [
 ]
 
 
+@pytest.mark.slow
 def test_latex_answers(tmp_path, out):
     rows = [{"problem": f"{n}?", "solution": LEAK, "answer": key, "unique_id": n} for n, (key, *_) in enumerate(MATHS)]
     task = write_rows(tmp_path / "math500.jsonl", rows)

@@ -66,6 +66,7 @@ def test_generators_defaults_and_guards(tmp_path):
     assert "GB free" in refusal(NOISE, "--output_dir", tmp_path, "--num_noise", 10**12)
 
 
+@pytest.mark.slow
 def test_two_splits_open_for_us_and_for_others(clips, tmp_path, out):
     dataset = tmp_path / "dataset"
     run(*builder(clips, "silence", "--output_dir", dataset))
@@ -85,6 +86,7 @@ def test_two_splits_open_for_us_and_for_others(clips, tmp_path, out):
     assert "one dataset for each benchmark" in refusal(*other, "--output_dir", dataset)
 
 
+@pytest.mark.slow
 def test_the_pairing_follows_names_and_seed_alone(clips, tmp_path):
     (tmp_path / "noise").mkdir()
     for path in sorted((clips / "noise").iterdir(), reverse=True):
@@ -114,6 +116,7 @@ def test_a_failed_or_killed_build_leaves_the_dataset_as_it_was(clips, tmp_path):
     assert load_as_others_do(tmp_path, dataset)["noise"][0] == 40
 
 
+@pytest.mark.slow
 def test_pushing_two_splits_and_reading_one_back(hub, clips, tmp_path, out):
     env = hub.environment(tmp_path / "home")
     run(*builder(clips, "silence", "--repo_name", "user/sums"), env=env)
@@ -138,6 +141,7 @@ def test_pushing_two_splits_and_reading_one_back(hub, clips, tmp_path, out):
     assert not hub.private["user/open"]
 
 
+@pytest.mark.slow
 def test_adding_to_a_repository_that_the_papers_builder_made(hub, clips, tmp_path):
     run(*builder(clips, "silence", "--output_dir", tmp_path / "old"))
     table, old = pq.read_table(tmp_path / "old/data").drop_columns("clip").replace_schema_metadata(), io.BytesIO()

@@ -78,6 +78,7 @@ def test_a_released_sweep_is_complete(tmp_path, server):
     assert results_in(study / "outputs") == released
 
 
+@pytest.mark.slow
 def test_a_new_sweep_gives_what_the_release_gave(tmp_path, server):
     study = unpacked_study(tmp_path)
     sweep_again(study, server, "new")

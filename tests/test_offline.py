@@ -14,6 +14,8 @@ from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refus
 from tests.support.stand_in_hub import StandInHub
 from tests.test_questions import SUMS, parquet
 
+pytestmark = pytest.mark.slow
+
 
 def card(**header):
     return f"---\n{json.dumps(header)}\n---\n".encode()
@@ -162,7 +164,6 @@ def test_a_checkpoint_that_lacks_a_file_says_how_to_fetch_it(hub, tmp_path, out)
     assert "`hf download user/adapted --revision" in refusal(*job, env=offline(hub, tmp_path / "home"))
 
 
-@pytest.mark.slow
 def test_desta_and_the_models_inside_it(hub, tmp_path):
     home, commit = tmp_path / "home", hub.commit("user/desta")
     env = offline(hub, home) | {"PYTHONPATH": ROOT / "tests/support/desta_stand_in"}

@@ -43,6 +43,7 @@ def wheel(tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_package_and_the_scripts_and_nothing_else(wheel):
     files = [path for path in (ROOT / "audio_interference").rglob("*.*") if "__pycache__" not in path.parts]
     scripts = [*ROOT.glob("*.py"), *ROOT.glob("build_dataset/*.py")]

@@ -39,6 +39,7 @@ def protocol_query(name, row):
 
 
 @pytest.mark.parametrize(("name", "count"), [("gsm8k", 1319), ("mmlu", 14042), ("arc_challenge", 1172)])
+@pytest.mark.slow
 def test_every_benchmark_row_follows_the_protocol(shared_data, out, name, count):
     path = shared_data / "benchmarks" / f"{name}.jsonl"
     rows = ask(path, out)

@@ -148,6 +148,7 @@ audio.load();
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+@pytest.mark.slow
 def test_the_page_in_a_browser(study, tmp_path):
     page = tmp_path / "driven.html"
     page.write_text((study / "report.html").read_text().replace("</body>", DRIVER + "</body>"))

@@ -26,7 +26,7 @@ def _environment(extra):
 
 def run(script, *arguments, env=None, status=0, **options):
     command, variables = _command(script, arguments), _environment(env)
-    if os.environ.get("QUICK_TESTS") and shortcuts.can_run(env or {}, options):
+    if os.environ.get("QUICK_TESTS") and shortcuts.can_run(ROOT / script, env or {}, options):
         done = shortcuts.run(command, variables, **options)
     else:
         done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=900, **options)

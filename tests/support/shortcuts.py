@@ -1,6 +1,6 @@
 """What makes `make quick` quick. `make test` takes neither shortcut.
 
-A script starts as a fork of a process that has its libraries loaded, and a report's figures are not drawn.
+A script starts as a fork of a process that has its libraries loaded, and a report's figures and clips are blank.
 """
 
 import io
@@ -12,16 +12,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-# Only libraries that read no variable as they are imported.
+# Only modules that read no variable as they are imported.
 _LIBRARIES = [
     "asyncio", "filelock", "httpx", "importlib.metadata", "jinja2", "matplotlib.figure", "numpy.random",
     "openai.resources.chat", "PIL.PngImagePlugin", "soundfile", "soxr", "tenacity", "tqdm",
+    "audio_interference.comparing.cautions", "audio_interference.conditions.clips",
+    "audio_interference.conditions.materials", "audio_interference.engines.endpoint",
+    "audio_interference.engines.function", "audio_interference.engines.openai", "audio_interference.reporting.charts",
+    "audio_interference.reporting.summary", "audio_interference.reporting.writing",
 ]  # fmt: skip
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([__name__, *_LIBRARIES])
 
 
-def can_run(variables, options):
+def can_run(script, variables, options):
+    if script.parent != Path(__file__).parents[2] and script.with_name("audio_interference").exists():
+        return False  # it has a copy of the package
     return options.keys() <= {"cwd"} and not any(name.startswith("PYTHON") for name in variables)
 
 
@@ -53,7 +59,8 @@ def _become_script(arguments, env, cwd, outputs):
 def _draw_nothing():
     from PIL import Image
 
-    from audio_interference.reporting import charts
+    from audio_interference.reporting import charts, playback
 
     Image.new("RGB", (1, 1)).save(blank := io.BytesIO(), "PNG")
     charts.render = lambda draw: {"png": blank.getvalue(), "pdf": b""}
+    playback._mp3 = lambda samples: "AAAA"
