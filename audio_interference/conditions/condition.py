@@ -10,8 +10,8 @@ from audio_interference.tasks.task import Task
 if TYPE_CHECKING:
     from audio_interference.audio.codec import Samples
     from audio_interference.audio.folders import ClipChecker
-    from audio_interference.tasks.loading import QuestionSet
     from audio_interference.tasks.question import Question
+    from audio_interference.tasks.rows import QuestionSet
 
 
 class Role(Enum):

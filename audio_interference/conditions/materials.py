@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from audio_interference.audio.folders import ClipChecker
 from audio_interference.conditions.condition import TEXT_ONLY, Clips, Condition
 from audio_interference.conditions.kinds import KINDS, DatasetSplit, Generated, parse_condition
-from audio_interference.tasks.loading import QuestionSet, load_questions, spread_subset
+from audio_interference.tasks.loading import load_questions, spread_subset
 from audio_interference.tasks.question import Question
+from audio_interference.tasks.rows import QuestionSet
 from audio_interference.tasks.seeds import digest
 from audio_interference.tasks.sources import Source
 from audio_interference.tasks.task import Task

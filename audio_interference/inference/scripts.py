@@ -80,7 +80,7 @@ def _prefer_modules_in(folder: Path) -> None:
         sys.path.append(str(folder))
         return
     sys.path.insert(0, str(folder))
-    beside = {path.name.removesuffix(".py") for path in folder.glob("*")}
+    beside = {path.name.removesuffix(".py") for path in folder.glob("*") if not path.name.startswith("__")}
     for name, file in own_code.loaded_modules().items():
         top, path = name.partition(".")[0], Path(file)
         if top in beside and top != "audio_interference" and own_code.is_own(path.resolve()):
