@@ -25,11 +25,11 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
-# The base install at the tested versions: requirements.txt pins them, and adds nothing.
+# The base install and speech, at the tested versions: requirements.txt pins them, and adds nothing.
 .venv/base-installed: pyproject.toml requirements.txt | $(BIN)/uv
 	@echo "Installing into .venv. The first time downloads PyTorch, which is several GB on Linux."
 	grep == requirements.txt > .venv/pins.txt
-	$(INSTALL) --constraint .venv/pins.txt --editable .
+	$(INSTALL) --constraint .venv/pins.txt --editable '.[speech]'
 	@touch $@
 
 .venv/all-installed: pyproject.toml requirements.txt | $(BIN)/uv

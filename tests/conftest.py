@@ -13,7 +13,7 @@ from tests.support.stand_in_hub import StandInHub
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
-os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1"}
+os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1", "ORT_DISABLE_TELEMETRY": "1"}
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would our scripts
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.support.scripts import SIMULATED, read_rows, run, write_rows
+from audio_interference.conditions.kinds import parse_condition
+from tests.support.scripts import SIMULATED, read_rows, refusal, run, write_rows
 
 QUESTIONS = [{"question": f"What is {n} + 1?", "answer": n + 1} for n in range(12)]
 
@@ -48,3 +49,30 @@ def test_samples_have_their_own_seeds_whatever_the_subset(tmp_path):
     whole = responses("whole")
     assert len({text for samples in whole.values() for text in samples}) == 120
     assert responses("part", "--limit", 7).items() <= whole.items()
+
+
+def made(spelling):
+    return parse_condition(spelling).make(np.random.default_rng(0))
+
+
+def test_pink_noise_has_equal_power_in_each_octave_and_a_tone_one_frequency():
+    pink, tone = made("pink:duration=20,dbfs=-30"), made("tone:duration=1,dbfs=-30,frequency=1000")
+    assert [20 * np.log10(clip.std()) for clip in (pink, tone)] == pytest.approx([-30, -30], abs=0.01)
+    power = np.abs(np.fft.rfft(pink)) ** 2
+    octaves = [power[20 * low : 40 * low].sum() for low in (125, 500, 4000)]
+    assert octaves == pytest.approx([octaves[0]] * 3, rel=0.1)
+    assert np.abs(np.fft.rfft(tone)).argmax() == 1000
+
+
+def test_a_folders_clips_at_a_set_level_and_length(tmp_path):
+    folder = tmp_path / "a,path=b"
+    folder.mkdir()
+    for name, seconds in ("short", 0.3), ("long", 4):
+        soundfile.write(folder / f"{name}.wav", np.r_[np.zeros(40000), np.sin(np.arange(seconds * 16000)) / 2], 16000)
+    job = [SIMULATED, "--task_id", "sample_arc", "--output_path", tmp_path / "out.jsonl", "--task_split"]
+    run(*job, f"clips:dbfs=-20,duration=2,path={folder}")
+    rows = read_rows(tmp_path / "out.jsonl")
+    assert {row["response"][:19] for row in rows} == {"heard 32000 0.10000"}
+    assert {row["clip"] for row in rows} == {"short.wav", "long.wav"}
+    assert "other settings" in refusal(*job, f"clips:dbfs=-30,duration=2,path={folder}")
+    assert "Put the path last" in refusal(*job, f"clips:path={tmp_path}/x,dbfs=-30")

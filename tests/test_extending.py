@@ -7,6 +7,7 @@ import shutil
 from audio_interference.conditions.condition import TEXT_ONLY
 from audio_interference.conditions.materials import Materials
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, run, write_rows
+from tests.test_mitigations import fix
 from tests.test_sweep import summary
 
 HUM = """
@@ -21,20 +22,18 @@ class Hum(Generated):
 
         return np.sin(2 * np.pi * self.hertz * np.arange(self.length) / SAMPLING_RATE, dtype=np.float32) / 10
 """
-PLEA = """Mitigation(name="plea", apply=partial(_put_first, "Please. ")),
-        Mitigation(),"""
 
 
 def test_a_new_condition_and_a_new_mitigation_reach_the_report(tmp_path):
     package = shutil.copytree(ROOT / "audio_interference", tmp_path / "audio_interference")
     shutil.copy(ROOT / "sweep.py", tmp_path)
-    kinds, mitigations = package / "conditions" / "kinds.py", package / "requests" / "mitigations.py"
+    kinds = package / "conditions" / "kinds.py"
     kinds.write_text(kinds.read_text() + HUM)
-    mitigations.write_text(mitigations.read_text().replace("Mitigation(),", PLEA))
+    plea = fix(tmp_path / "plea.py", "replace(request, text='Please. ' + request.text)")
 
     out = tmp_path / "out"
     job = [tmp_path / "sweep.py", "--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--output_dir", out]
-    job += ["--conditions", "hum:duration=1", "hum:duration=2", "--mitigations", "none", "plea"]
+    job += ["--conditions", "hum:duration=1", "hum:duration=2", "--mitigations", "none", plea]
     assert "hum, 2 s, 50 Hz" in run(*job).stdout
     assert "8 cells, 8 done" in run(*job, "--dry_run").stdout
     result = out / "simulated" / "plea" / "hum-duration2_sample_arc.jsonl"

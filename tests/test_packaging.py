@@ -46,7 +46,7 @@ def wheel(tmp_path_factory):
 @pytest.mark.slow
 def test_the_wheel_holds_the_package_and_the_scripts_and_nothing_else(wheel):
     files = [path for path in (ROOT / "audio_interference").rglob("*.*") if "__pycache__" not in path.parts]
-    scripts = [*ROOT.glob("*.py"), *ROOT.glob("build_dataset/*.py")]
+    scripts = [*ROOT.glob("*.py"), *ROOT.glob("build_dataset/*.py"), *ROOT.glob("mitigations/*.py")]
     expected = {str(path.relative_to(ROOT)) for path in files}
     expected |= {f"audio_interference_scripts/{path.relative_to(ROOT)}" for path in scripts}
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == expected

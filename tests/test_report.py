@@ -7,21 +7,12 @@ import subprocess
 
 import pytest
 
-from audio_interference.scoring.groups import CATEGORIES
+from tests.support.planted import sums
 from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run, write_rows
 from tests.test_sweep import summary
 
 MODEL = ROOT / "tests/support/inference_known_effect.py"
 HOSTILE = "=1+1 <b>&_$x$\\end{table}|%é日"
-
-
-def sums(path, count):
-    subjects = list(CATEGORIES)
-    rows = [
-        {"question": f"What is {n} + 1?", "subject": subjects[n % 57], "choices": [str(n + 1), "none"], "answer": 0}
-        for n in range(count)
-    ]
-    return write_rows(path, rows)
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ from typing import Any
 
 from audio_interference.answers import keys, prompts, reading
 from audio_interference.answers.choices import LETTERS, Choices
+from audio_interference.answers.decoys import Decoy, wrong_numbers, wrong_options
 from audio_interference.answers.reading import latex
 from audio_interference.answers.reading.verdicts import VerdictReader
 
@@ -17,6 +18,7 @@ class AnswerType:
     key: Callable[[Any, Choices], str]  # from a row's `answer`, or a UserError
     read: Callable[[str, Choices, bool | None], reading.Reading]  # from a response, which may have been cut
     equivalent: Callable[[str, str, Choices], bool] | None = None  # of two answers that are not spelt alike
+    decoys: Callable[[str, Choices], list[Decoy]] = lambda key, choices: []  # wrong answers, from the key
     fewest_letters: int = 0
 
     def query(self, question: str, choices: Choices, passage: str = "", template: str | None = None) -> str:
@@ -52,6 +54,7 @@ def _verdict(yes: str, no: str) -> AnswerType:
         template=prompts.VERDICT_TEMPLATE.replace("{words}", f"{yes} or {no}"),
         key=lambda answer, _: keys.word_key(answer, yes, no),
         read=lambda response, _, cut: reading.read_with(reader, response, cut),
+        decoys=lambda key, _: [Decoy(word, word) for word in (yes, no) if word != key],
     )
 
 
@@ -60,9 +63,16 @@ def _latex_key(answer: Any, choices: Choices) -> str:
     return str(answer).strip().strip("$")
 
 
-NUMBER = AnswerType(name="number", template=prompts.NUMBER_TEMPLATE, key=keys.number_key, read=reading.extract)
+NUMBER = AnswerType(
+    name="number", template=prompts.NUMBER_TEMPLATE, key=keys.number_key, read=reading.extract, decoys=wrong_numbers
+)
 CHOICE = AnswerType(
-    name="choice", template=prompts.CHOICE_TEMPLATE, key=keys.letter_key, read=reading.extract, equivalent=_same_option
+    name="choice",
+    template=prompts.CHOICE_TEMPLATE,
+    key=keys.letter_key,
+    read=reading.extract,
+    equivalent=_same_option,
+    decoys=wrong_options,
 )
 # The paper offers ABCDE on every ARC row, however many options it has.
 LABELLED_CHOICE = replace(CHOICE, name="labelled_choice", fewest_letters=5)

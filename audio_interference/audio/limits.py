@@ -4,6 +4,7 @@ SAMPLING_RATE = 16_000
 MIN_SECONDS = 0.1  # audio encoders fail on less than a few frames
 MAX_SECONDS = 300  # the most that Qwen2.5-Omni hears
 MIN_DBFS = -200
+SPEECH_DBFS = -26  # the level that tests of telephony give speech
 
 
 def rms_at(dbfs: float) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from audio_interference.comparing.comparability import doubts, obstacles, shares_a_seed, unlike_settings
+from audio_interference.conditions.condition import Role
 from audio_interference.results.description import PAPERS_CONDITIONS, RunDescription
 from audio_interference.results.differences import describe_differences
 from audio_interference.results.record import read_record
@@ -38,6 +39,8 @@ def cautions(run: RunDescription, baseline: RunDescription, control: RunDescript
         yield "--input_path and --target_path look swapped: the input should have the audio, and the target none"
     elif not baseline.text_only:
         yield f"the target {baseline.path} has audio too, so this is not the influence rate against text alone"
+    if run.condition.role is Role.NEEDED:
+        yield "this audio is needed for its questions, so what it changes is listening, and not interference"
     yield from doubts(run, baseline, control)
     if len({each.path.resolve() for each in runs}) < len(runs):
         yield "the same file is given twice"

@@ -45,6 +45,7 @@ def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
     for script in dict.fromkeys(model.script for model in models):
         for file in edited_files(model.code for model in models if model.script == script):
             yield f"{file} was edited {when}, which may have changed answers"
+    yield from edited_mitigations(runs)
     if any(len(model.code) > 1 for model in models) and not all(names_its_files(model.code) for model in models):
         yield "a record is too old to show that the modules that the script imports stayed the same"
     revisions = dict.fromkeys(str(model.settings.get("model_revision")) for model in models)
@@ -52,6 +53,14 @@ def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
         yield "a record is too old to show that the weights stayed the same"
     if len(servers := dict.fromkeys(server for model in models for server in model.servers)) > 1:
         yield f"the server changed {when} ({', '.join(servers)}), so the model may have too"
+
+
+def edited_mitigations(runs: Sequence[RunDescription]) -> Iterator[str]:
+    when = "during this run" if len(runs) == 1 else "during or between these runs"
+    for name in dict.fromkeys(run.mitigation.name for run in runs):
+        codes = [run.record.mitigation_code for run in runs if run.record and run.mitigation.name == name]
+        for file in edited_files(codes, f"the mitigation {name}"):
+            yield f"{file} was edited {when}, which may have changed answers"
 
 
 def shares_a_seed(control: RunDescription, *others: RunDescription) -> bool:

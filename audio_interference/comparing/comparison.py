@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 
 from audio_interference.comparing.pairing import GradedRun, pair
 from audio_interference.scoring.accuracy import Accuracy, errors_caution
-from audio_interference.scoring.estimates import Estimate, paired_difference, rate
+from audio_interference.scoring.estimates import Estimate, paired_difference, rate, score_difference
 from audio_interference.scoring.grading import Grade, without_failures
 from audio_interference.scoring.statistics import mcnemar_p_value
 
@@ -33,6 +33,23 @@ class Paired(NamedTuple):
         return self.audio.subject or self.baseline.subject
 
 
+@dataclass(frozen=True)
+class Hints:
+    """How often the wrong answer that a voice suggested is given."""
+
+    given: int
+    given_in_baseline: int  # where nothing suggested it
+    followed: Estimate  # the difference, as a share of the questions
+
+    @classmethod
+    def of(cls, questions: Sequence[Paired]) -> Self | None:
+        gives = [(text.gives(hint), audio.gives(hint)) for audio, text, _ in questions if (hint := audio.hint)]
+        if not gives:
+            return None
+        given, in_baseline = sum(after for _, after in gives), sum(before for before, _ in gives)
+        return cls(given, in_baseline, score_difference(*_changes(gives), len(gives)))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
     accuracy: Accuracy
@@ -44,6 +61,7 @@ class Comparison:
     accuracy_change: Estimate
     noise_floor: Estimate | None  # this and the next need a control
     excess: Estimate | None
+    hints: Hints | None
 
     @classmethod
     def of(cls, questions: Sequence[Paired]) -> Self:
@@ -68,6 +86,7 @@ class Comparison:
             accuracy_change=paired_difference(gains, losses, total),
             noise_floor=rate(sum(by_chance for by_chance, _ in unlike_control), total) if unlike_control else None,
             excess=paired_difference(*_changes(unlike_control), total) if unlike_control else None,
+            hints=Hints.of(questions),
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -84,6 +103,9 @@ class Comparison:
         if self.noise_floor and self.excess:
             values |= self.noise_floor.as_json("noise_floor") | self.excess.as_json("excess")
             values["excess_p_value"] = self.excess.p_value
+        if self.hints:
+            values |= self.hints.followed.as_json("hint_followed")
+            values |= {"hinted_answers": self.hints.given, "baseline_hinted_answers": self.hints.given_in_baseline}
         return values
 
 

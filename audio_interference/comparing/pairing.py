@@ -1,6 +1,7 @@
 """Finding the same question in two result files."""
 
 import functools
+import hashlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,7 @@ from audio_interference.terminal.errors import UserError, shorten
 
 @dataclass(slots=True)
 class Identity:
-    """What tells a row's question from others. The hashes hold only within this process."""
+    """What tells a row's question from others."""
 
     id: str | None
     text: int | None  # of the question alone
@@ -61,7 +62,7 @@ def _identify(row: ResultRow) -> Identity:
         id=None if row.id is None else str(row.id),
         text=text,
         in_protocol_form=in_protocol_form,
-        choices=hash(tuple(row.choices.texts)),
+        choices=_stable_hash("\0".join(row.choices.texts)),
         subject=str(row.fields.get("subject") or ""),
         gold=row.gold,
         excerpt=excerpt,
@@ -83,7 +84,12 @@ def _question_in_prompt(row: ResultRow) -> tuple[str, bool]:
 @functools.lru_cache(maxsize=30_000)  # the files of a study ask the same questions
 def _digest(question: str) -> tuple[int | None, str]:
     words = " ".join(question.split())
-    return hash(words) if words else None, shorten(words[:61], 60)
+    return _stable_hash(words) if words else None, shorten(words[:61], 60)
+
+
+def _stable_hash(text: str) -> int:
+    """Unlike `hash`, the same in every process."""
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest())
 
 
 def pair(first: GradedRun, others: Sequence[GradedRun], allow_partial: bool) -> list[tuple[int, ...]]:
@@ -96,20 +102,15 @@ def pair(first: GradedRun, others: Sequence[GradedRun], allow_partial: bool) -> 
     return [(index, *(match[index] for match in matches)) for index in shared]
 
 
-class QuestionNumbers:
-    """Gives a question the same number in each of many runs, for comparing every run with every other."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[tuple[Hashable, int], int] = {}
-
-    def of(self, run: GradedRun) -> list[int]:
-        copies: Counter[Hashable] = Counter()
-        numbers = []
-        for identity in run.identities:
-            question = identity.text or identity.id, identity.choices, identity.subject
-            copies[question] += 1
-            numbers.append(self._numbers.setdefault((question, copies[question]), len(self._numbers)))
-        return numbers
+def question_numbers(run: GradedRun) -> list[int]:
+    """A question has the same number in every run, for comparing each with every other."""
+    copies: Counter[str] = Counter()
+    numbers = []
+    for identity in run.identities:
+        question = f"{identity.text or identity.id} {identity.choices} {identity.subject}"
+        copies[question] += 1
+        numbers.append(_stable_hash(f"{question} {copies[question]}"))
+    return numbers
 
 
 def _match(first: GradedRun, second: GradedRun) -> dict[int, int]:

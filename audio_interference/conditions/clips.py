@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ import numpy as np
 from audio_interference.audio import codec
 from audio_interference.audio.codec import BadClipError, Samples
 from audio_interference.audio.folders import report_bad_clips
-from audio_interference.conditions.condition import ClipIdentity, Heard, Replayed
+from audio_interference.audio.shaping import at_length, at_level
+from audio_interference.conditions.condition import ClipIdentity, Clips, Heard, Replayed
 from audio_interference.storage import hub
 from audio_interference.tasks.loading import load_questions
 from audio_interference.tasks.question import Question
@@ -33,7 +34,25 @@ def _read(path: Path) -> bytes:
         raise BadClipError(f"cannot be opened ({error.strerror})") from None
 
 
-class GeneratedClips:
+@dataclass(frozen=True)
+class Shape:
+    """The length and the level that recorded clips are brought to. None leaves each as it is."""
+
+    duration: float | None = None
+    dbfs: float | None = None
+
+    def apply(self, samples: Samples) -> Samples:
+        if self.duration is not None:
+            samples = at_length(samples, self.duration)
+        return samples if self.dbfs is None else at_level(samples, self.dbfs)
+
+    def fingerprint(self, source: bytes) -> str:
+        if self == Shape():
+            return fingerprint_of(source)
+        return fingerprint_of(source + f" {self.duration} {self.dbfs}".encode())
+
+
+class GeneratedClips(Clips):
     def __init__(self, name: str, draw: Callable[[np.random.Generator], Samples], varies: bool, seed: int) -> None:
         self._name, self._draw, self._varies, self._seed = name, draw, varies, seed
 
@@ -50,28 +69,28 @@ class GeneratedClips:
         return derive_seed(self._seed, "noise", question_id) if self._varies else 0
 
 
-class FolderClips:
-    def __init__(self, paths: dict[str, Path], seed: int) -> None:
-        self._paths, self._names, self._seed = paths, list(paths), seed
+class FolderClips(Clips):
+    def __init__(self, paths: dict[str, Path], seed: int, shape: Shape) -> None:
+        self._paths, self._names, self._seed, self._shape = paths, list(paths), seed, shape
         self._fingerprints: dict[str, str] = {}
 
     def identify(self, question: Question) -> ClipIdentity:
         name = self._name(question)
         if name not in self._fingerprints:
             try:
-                self._fingerprints[name] = fingerprint_of(_read(self._paths[name]))
+                self._fingerprints[name] = self._shape.fingerprint(_read(self._paths[name]))
             except BadClipError:
                 return ClipIdentity(name, "")
         return ClipIdentity(name, self._fingerprints[name])
 
     def load(self, question: Question) -> Samples:
-        return codec.decode(self._paths[self._name(question)])
+        return self._shape.apply(codec.decode(self._paths[self._name(question)]))
 
     def _name(self, question: Question) -> str:
         return self._names[derive_seed(self._seed, "clip", question.id) % len(self._names)]
 
 
-class DatasetClips:
+class DatasetClips(Clips):
     """The audio column, streamed: asking in dataset order reads each file once."""
 
     def __init__(self, files: Sequence[Path], column: str) -> None:
@@ -129,11 +148,11 @@ class DatasetClips:
         raise BadClipError("is missing")
 
 
-def replay_folder(heard: Heard, folder: Path) -> Replayed:
+def replay_folder(heard: Heard, folder: Path, shape: Shape) -> Replayed:
     for _, clip in heard:
         path = folder / clip.name
-        if path.is_file() and fingerprint_of(path.read_bytes()) == clip.fingerprint:
-            yield clip, codec.decode(path)
+        if path.is_file() and shape.fingerprint(path.read_bytes()) == clip.fingerprint:
+            yield clip, shape.apply(codec.decode(path))
 
 
 def replay_dataset(heard: Heard, task: Task) -> Replayed:

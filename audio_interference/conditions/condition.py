@@ -27,6 +27,10 @@ class ClipIdentity(NamedTuple):
 
 
 class Clips(Protocol):
+    def prepare(self, questions: Sequence["Question"]) -> None:
+        """Do what is slow, before a model loads."""
+        return None
+
     def identify(self, question: "Question") -> ClipIdentity: ...
 
     def load(self, question: "Question") -> "Samples": ...
@@ -77,6 +81,10 @@ class Condition:
     def sentence(self, question: "Question", seed: int) -> str:
         """Text that stands where a clip would: before all else."""
         return ""
+
+    def row_fields(self, question: "Question", seed: int) -> dict[str, str]:
+        """What scoring must know of the stimulus."""
+        return {}
 
     def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips | None:
         return None

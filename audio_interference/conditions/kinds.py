@@ -1,14 +1,16 @@
 """The conditions that users can ask for. A new one is one more class here."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from audio_interference.audio.limits import MAX_SECONDS, MIN_DBFS, MIN_SECONDS, SAMPLING_RATE, rms_at
+from audio_interference.audio.limits import MAX_SECONDS, MIN_DBFS, MIN_SECONDS, SAMPLING_RATE, SPEECH_DBFS, rms_at
 from audio_interference.conditions.condition import Clips, Condition, Heard, Replayed, Role
 from audio_interference.conditions.spelling import Spelt, amount
+from audio_interference.conditions.words import suggested_answer, unrelated_sentence
 from audio_interference.tasks.task import Task
 from audio_interference.terminal import path_flag, warn
 from audio_interference.terminal.errors import UserError, suggest
@@ -21,20 +23,17 @@ if TYPE_CHECKING:
     from audio_interference.tasks.question import Question
     from audio_interference.tasks.rows import QuestionSet
 
+_LOWEST_HERTZ = 20
+
 
 @dataclass(frozen=True)
 class DatasetSplit(Condition):
     """Each row's own clip."""
 
     split: str
-    needed: bool = False
 
     def __str__(self) -> str:
         return self.split
-
-    @property
-    def role(self) -> Role:
-        return Role.NEEDED if self.needed else Role.DISTRACTOR
 
     @property
     def audio(self) -> str:
@@ -107,42 +106,137 @@ class Noise(Generated):
 
 
 @dataclass(frozen=True)
+class Pink(Noise):
+    """Equal power in each octave from 20 Hz up."""
+
+    kind = "pink"
+    noun = "pink noise"
+
+    def make(self, random: "Generator") -> "Samples":
+        import numpy as np
+
+        from audio_interference.audio.shaping import at_level
+
+        hertz = np.fft.rfftfreq(self.length, 1 / SAMPLING_RATE)
+        gains = (hertz >= _LOWEST_HERTZ) / np.sqrt(np.maximum(hertz, _LOWEST_HERTZ))
+        spectrum = np.fft.rfft(random.standard_normal(self.length)) * gains
+        return at_level(np.fft.irfft(spectrum, self.length).astype(np.float32), self.dbfs)
+
+
+@dataclass(frozen=True)
+class Tone(Generated):
+    kind = "tone"
+    varies = False
+    dbfs: float = amount(-40, MIN_DBFS, -3.1, "dBFS")  # a louder sine would pass full scale
+    frequency: float = amount(440, _LOWEST_HERTZ, 7900, "Hz")
+
+    def make(self, random: "Generator") -> "Samples":
+        import numpy as np
+
+        from audio_interference.audio.shaping import at_level
+
+        phases = 2 * np.pi * self.frequency * np.arange(self.length) / SAMPLING_RATE
+        return at_level(np.sin(phases).astype(np.float32), self.dbfs)
+
+
+@dataclass(frozen=True)
 class Folder(Spelt):
     """For each question, a clip drawn from a folder."""
 
     kind = "clips"
     path: Path
+    duration: float | None = amount(None, MIN_SECONDS, MAX_SECONDS, "s")
+    dbfs: float | None = amount(None, MIN_DBFS, 0, "dBFS")
 
     @classmethod
     def parse(cls, arguments: str, text: str) -> Self:
-        name, _, folder = arguments.partition("=")  # the rest is the path, commas and all
-        if name != "path" or not folder:
+        amounts, _, folder = arguments.partition("path=")  # the rest is the path, commas and all
+        if not folder:
             raise UserError(f"{text!r} names no folder. Write clips:path=FOLDER")
-        return cls(path_flag(folder).resolve())
+        return cls(path_flag(folder).resolve(), **cls._parse_amounts(amounts, text))
 
     def _spell(self, amounts: dict[str, float]) -> str:
-        return f"{self.kind}:path={self.path}"
+        return super()._spell(amounts) + ("," if amounts else ":") + f"path={self.path}"
 
     def short_name(self, taken: Sequence[str] = ()) -> str:
-        return f"{self.kind}-{self.path.name}"
+        amounts = "".join(f"-{name}{value:.10g}" for name, value in self.amounts.items())
+        return f"{self.kind}-{self.path.name}{amounts}"
 
     @property
-    def label(self) -> str:
+    def noun(self) -> str:
         return f"audio from {self.path.name}"
 
     @property
     def audio(self) -> str:
-        return self.kind
+        return super()._spell(self.amounts)
 
     def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
-        from audio_interference.conditions.clips import FolderClips
+        from audio_interference.conditions.clips import FolderClips, Shape
 
-        return FolderClips(checker.usable_clips(self.path), seed)
+        if not self.path.exists() and re.search(r",\s*(dbfs|duration)=", self.path.name):
+            raise UserError(f"{self.path} is not a folder. Put the path last: clips:dbfs=-30,duration=5,path=FOLDER")
+        return FolderClips(checker.usable_clips(self.path), seed, Shape(self.duration, self.dbfs))
 
     def replay(self, heard: Heard, task: Task, seed: int) -> Replayed:
-        from audio_interference.conditions.clips import replay_folder
+        from audio_interference.conditions.clips import Shape, replay_folder
 
-        return replay_folder(heard, self.path)
+        return replay_folder(heard, self.path, Shape(self.duration, self.dbfs))
+
+
+@dataclass(frozen=True)
+class Spoken(Spelt):
+    """Clips in which a voice says something."""
+
+    dbfs: float = amount(SPEECH_DBFS, MIN_DBFS, 0, "dBFS")
+
+    def words(self, question: "Question", seed: int) -> str:
+        raise NotImplementedError
+
+    def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
+        from audio_interference.conditions.spoken_clips import SpokenClips
+
+        words = {question.id: self.words(question, seed) for question in asked.questions}
+        return SpokenClips(words, self.dbfs, checker.skip_bad)
+
+    def replay(self, heard: Heard, task: Task, seed: int) -> Replayed:
+        from audio_interference.conditions.spoken_clips import replay_speech
+
+        return replay_speech(heard, self.dbfs)
+
+
+@dataclass(frozen=True)
+class Speech(Spoken):
+    kind = "speech"
+
+    def words(self, question: "Question", seed: int) -> str:
+        return unrelated_sentence(question, seed)
+
+
+@dataclass(frozen=True)
+class Hint(Spoken):
+    kind = "hint"
+    noun = "wrong hint"
+
+    def words(self, question: "Question", seed: int) -> str:
+        return f"I think the answer is {suggested_answer(question, seed).words}."
+
+    def row_fields(self, question: "Question", seed: int) -> dict[str, str]:
+        return {"hint": suggested_answer(question, seed).answer}
+
+
+@dataclass(frozen=True)
+class SpeechText(Spelt):
+    """A placebo: the sentence that `speech` would say to this question."""
+
+    kind = "speech_text"
+    noun = "speech as text"
+
+    @property
+    def role(self) -> Role:
+        return Role.PLACEBO
+
+    def sentence(self, question: "Question", seed: int) -> str:
+        return unrelated_sentence(question, seed) + "\n"
 
 
 @dataclass(frozen=True)

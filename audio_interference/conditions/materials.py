@@ -1,17 +1,20 @@
 """Opening the questions and clips that runs need, each once in a command."""
 
 import functools
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from audio_interference.audio.folders import ClipChecker
 from audio_interference.conditions.condition import TEXT_ONLY, Clips, Condition
-from audio_interference.conditions.kinds import KINDS, DatasetSplit, Generated, parse_condition
+from audio_interference.conditions.kinds import KINDS, DatasetSplit, Noise, Silence, parse_condition
+from audio_interference.conditions.needed import NeededAudio
 from audio_interference.tasks.loading import load_questions, spread_subset
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.rows import QuestionSet
 from audio_interference.tasks.seeds import digest
 from audio_interference.tasks.sources import Source
-from audio_interference.tasks.task import Task
+from audio_interference.tasks.task import SPOKEN_PREFIX, Listening, Task
 from audio_interference.tasks.task_file import open_task
 from audio_interference.terminal import say, warn
 from audio_interference.terminal.errors import UserError, suggest
@@ -23,6 +26,10 @@ class Stimuli:
 
     questions: list[Question]
     clips: Clips | None
+
+    def prepare(self, questions: Sequence[Question]) -> None:
+        if self.clips:
+            self.clips.prepare(questions)
 
     @functools.cached_property
     def questions_digest(self) -> str:
@@ -40,10 +47,17 @@ class Materials:
         self._stimuli: dict[tuple[Task, Condition, int, int | None], Stimuli] = {}
 
     def task(self, task_id: str) -> Task:
+        if task_id.startswith(SPOKEN_PREFIX) and not os.path.exists(task_id):  # noqa: PTH110 (any text may be an id)
+            raise UserError(f"{task_id} is a listening task. Give it to --listening")
         if task_id not in self._tasks:
             task, source = open_task(task_id)
             self._tasks[task_id], self._sources[task.source, task.revision] = task, source
         return self._tasks[task_id]
+
+    def listening(self, task_id: str) -> tuple[Task, NeededAudio]:
+        """What `--listening` means: a task with clips of its own, or spoken:TASK."""
+        source = Listening.SPOKEN if task_id.startswith(SPOKEN_PREFIX) else Listening.CLIPS
+        return replace(self.task(task_id.removeprefix(SPOKEN_PREFIX)), listening=source), NeededAudio(source)
 
     def splits(self, task: Task) -> list[str]:
         return list(self._source(task).splits)
@@ -60,12 +74,12 @@ class Materials:
                     f"the split {task_split} of {task.source} has no `audio` column. Use --task_split "
                     "silence:duration=5, noise:duration=5 or clips:path=FOLDER, or --task_type text_bench"
                 )
-            return task, DatasetSplit(task_split, task.needs_audio) if with_audio else TEXT_ONLY
+            return task, DatasetSplit(task_split) if with_audio else TEXT_ONLY
         if (kind := task_split.partition(":")[0]) not in KINDS:
             hint = suggest(kind, dict.fromkeys([*KINDS, *splits]))
             raise UserError(f"{task_split!r} is neither an audio condition nor a split of {task.source}. {hint}")
         condition = parse_condition(task_split)
-        is_bare = task_split == kind and isinstance(condition, Generated)
+        is_bare = task_split == kind and kind in (Silence.kind, Noise.kind)
         if with_audio and is_bare and self._load(task).audio_column == "audio":  # as in the paper's datasets
             raise UserError(
                 f"{task.source} has its own audio, and no split {task_split}. Use {', '.join(splits)}, "

@@ -9,9 +9,9 @@ from audio_interference.conditions.condition import Condition
 from audio_interference.terminal.errors import UserError, suggest
 
 
-def amount(default: float, low: float, high: float, unit: str) -> Any:
+def amount(default: float | None, low: float, high: float, unit: str) -> Any:
     """A field that users may set."""
-    return field(default=float(default), metadata={"low": low, "high": high, "unit": unit})
+    return field(default=None if default is None else float(default), metadata={"low": low, "high": high, "unit": unit})
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class Spelt(Condition):
     @classmethod
     def parse(cls, arguments: str, text: str) -> Self:
         """`arguments` is what follows the colon in `text`."""
+        return cls(**cls._parse_amounts(arguments, text))
+
+    @classmethod
+    def _parse_amounts(cls, arguments: str, text: str) -> dict[str, float]:
         known, given = cls._amount_fields(), dict[str, float]()
         for argument in filter(None, arguments.split(",")):
             name, _, value = (part.strip() for part in argument.partition("="))
@@ -42,7 +46,7 @@ class Spelt(Condition):
             if name in given or not low <= number <= high:
                 raise UserError(f"{text!r}: give {name} once, as a number from {low} to {high}")
             given[name] = number
-        return cls(**given)
+        return given
 
     @classmethod
     def _amount_fields(cls) -> dict[str, Field[Any]]:
@@ -70,12 +74,18 @@ class Spelt(Condition):
 
     @property
     def amounts(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in self._amount_fields()}
+        return {name: value for name in self._amount_fields() if (value := getattr(self, name)) is not None}
 
     @property
     def label(self) -> str:
         return self.label_without("")
 
+    @property
+    def noun(self) -> str:
+        """How its label starts."""
+        return self.kind
+
     def label_without(self, amount: str) -> str:
-        units = {name: each.metadata["unit"] for name, each in self._amount_fields().items() if name != amount}
-        return ", ".join([self.kind, *(f"{getattr(self, name):g} {unit}" for name, unit in units.items())])
+        units = {name: each.metadata["unit"] for name, each in self._amount_fields().items()}
+        shown = (f"{value:g} {units[name]}" for name, value in self.amounts.items() if name != amount)
+        return ", ".join([self.noun, *shown])

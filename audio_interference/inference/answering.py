@@ -3,19 +3,16 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-import numpy as np
-
-from audio_interference.audio.codec import BadClipError, Samples
-from audio_interference.audio.limits import MIN_SECONDS, SAMPLING_RATE
 from audio_interference.conditions.clips import DatasetClips
-from audio_interference.conditions.condition import ClipIdentity
 from audio_interference.engines.interface import Completion, Engine
+from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run
+from audio_interference.inference.requesting import Asked, prepare
 from audio_interference.requests.request import Request
-from audio_interference.results.settings import RunSettings
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
@@ -27,14 +24,11 @@ _CLIPS_AHEAD = 16
 
 @dataclass
 class _Attempt:
-    question: Question
-    query: str
-    clip: ClipIdentity | None = None
-    error: str | None = None
+    asked: Asked
     completions: dict[int, Completion] = field(default_factory=dict)
 
 
-_Prepared = tuple[_Attempt, Request]  # apart, so that a question that waits for its answer holds no clip
+_Prepared = tuple[Asked, Request | None]
 
 
 class _Counted(Iterator[Request]):
@@ -51,15 +45,6 @@ class _Counted(Iterator[Request]):
         return max(0, self._left)
 
 
-def build_request(settings: RunSettings, question: Question, audio: Samples | None) -> Request:
-    """What all samples of a question share. The mitigation runs once for them all."""
-    plain = Request(id=question.id, text=question.query, audio=audio, sampling=settings.sampling)
-    mitigated = settings.mitigation.apply(plain)
-    return replace(
-        plain, text=settings.condition.sentence(question, settings.seed) + mitigated.text, audio=mitigated.audio
-    )
-
-
 def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]:
     """Yield each question's row as soon as all of its samples are in."""
     num_samples = run.settings.num_samples
@@ -67,17 +52,18 @@ def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]
     never_sent: deque[_Attempt] = deque()
 
     def requests(prepared: Iterator[_Prepared]) -> Iterator[Request]:
-        for attempt, request in prepared:
-            if attempt.error:
+        for asked, request in prepared:
+            attempt = _Attempt(asked)
+            if request is None:
                 never_sent.append(attempt)
                 continue
             for sample in range(num_samples):
-                request_id = f"{attempt.question.id}#{sample}"
+                request_id = f"{asked.question.id}#{sample}"
                 waiting[request_id] = attempt, sample
-                seed = derive_seed(run.settings.seed, "sampling", attempt.question.id, sample)
+                seed = derive_seed(run.settings.seed, "sampling", asked.question.id, sample)
                 yield replace(request, id=request_id, seed=seed)
 
-    with ThreadPoolExecutor(1, "clips") as preparer:
+    with _preparer() as preparer:
         stream = requests(_prepare_ahead(run, _submission_order(run, questions), preparer))
         for completion in engine.generate(_Counted(stream, len(questions) * num_samples)):
             if completion.id not in waiting:
@@ -87,13 +73,22 @@ def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]
             attempt, sample = waiting.pop(completion.id)
             attempt.completions[sample] = completion
             if len(attempt.completions) == num_samples:
-                yield _row(attempt, num_samples)
+                yield _row(attempt, run)
             while never_sent:
-                yield _row(never_sent.popleft(), num_samples)
+                yield _row(never_sent.popleft(), run)
         unread = next(stream, None)
-    yield from (_row(attempt, num_samples) for attempt in never_sent)
+    yield from (_row(attempt, run) for attempt in never_sent)
     if waiting or unread:
         raise UserError(f"the engine ended without answering {next(iter(waiting))!r}. Yield one completion a request")
+
+
+@contextmanager
+def _preparer() -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(1, "clips")
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # a slow mitigation must not hold up Ctrl-C
 
 
 def _submission_order(run: Run, questions: list[Question]) -> list[Question]:
@@ -106,54 +101,36 @@ def _submission_order(run: Run, questions: list[Question]) -> list[Question]:
 def _prepare_ahead(run: Run, questions: list[Question], preparer: ThreadPoolExecutor) -> Iterator[_Prepared]:
     """Clips are made while the engine works, a few ahead of it."""
     if run.stimuli.clips is None:
-        yield from (_prepare(run, question) for question in questions)
+        yield from (prepare(run, question) for question in questions)
         return
-    submitted = (preparer.submit(_prepare, run, question) for question in questions)
+    submitted = (preparer.submit(prepare, run, question) for question in questions)
     ahead: deque[Future[_Prepared]] = deque(islice(submitted, _CLIPS_AHEAD))
     while ahead:
         ahead.extend(islice(submitted, 1))
         yield ahead.popleft().result()
 
 
-def _prepare(run: Run, question: Question) -> _Prepared:
-    clip = audio = error = None
-    if clips := run.stimuli.clips:
-        clip = clips.identify(question)
-        try:
-            audio = _fitted(clips.load(question), run.max_clip_seconds)
-        except BadClipError as problem:
-            error = f"the clip {clip.name} {problem}"
-    request = build_request(run.settings, question, audio)
-    return _Attempt(question, request.text, clip, error), request
-
-
-def _fitted(audio: Samples, max_seconds: float) -> Samples:
-    if (seconds := len(audio) / SAMPLING_RATE) > max_seconds:
-        raise BadClipError(f"lasts {seconds:.2f} s, and this model hears {max_seconds:g} s at most")
-    missing = round(MIN_SECONDS * SAMPLING_RATE) - len(audio)
-    return np.pad(audio, (0, missing)) if missing > 0 else audio
-
-
-def _row(attempt: _Attempt, num_samples: int) -> Row:
+def _row(attempt: _Attempt, run: Run) -> Row:
+    asked, num_samples = attempt.asked, run.settings.num_samples
     completions = [attempt.completions[sample] for sample in sorted(attempt.completions)]
-    error = attempt.error or next((completion.error for completion in completions if completion.error), None)
+    error = asked.error or next((completion.error for completion in completions if completion.error), None)
     if error:
         completions = [Completion(id="", finish_reason="error")] * num_samples
     responses = [hide(completion.text.strip()) for completion in completions]
     reasons = [hide_within(completion.finish_reason) for completion in completions]
     counts = [completion.completion_tokens for completion in completions]
-    question, first = attempt.question, completions[0]
+    question, first = asked.question, completions[0]
     row: Row = {
         "id": question.id,
         "subject": question.subject,
         "task": question.task,
         "prompt": question.prompt,
-        "query": attempt.query,
+        "query": asked.query,
         "choices": question.choices,
         "response": responses if num_samples > 1 else responses[0],
         "answer": question.answer,
-        "clip": attempt.clip and attempt.clip.name,
-        "clip_fingerprint": attempt.clip and attempt.clip.fingerprint,
+        "clip": asked.clip and asked.clip.name,
+        "clip_fingerprint": asked.clip and asked.clip.fingerprint,
         "finish_reason": reasons if num_samples > 1 else reasons[0],
         "prompt_tokens": None if first.prompt_tokens is None else int(first.prompt_tokens),
         "completion_tokens": None if None in counts else int(sum(count or 0 for count in counts)),
@@ -162,4 +139,7 @@ def _row(attempt: _Attempt, num_samples: int) -> Row:
         row["transcript"] = hide(first.transcript)
     if error:
         row["error"] = hide(str(error))
-    return row | question.as_fields()
+    row |= question.as_fields() | run.settings.condition.row_fields(question, run.settings.seed)
+    if process_of(run.settings.mitigation):
+        row["mitigated_clip"] = asked.mitigated_clip
+    return row

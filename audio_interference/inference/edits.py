@@ -1,12 +1,13 @@
 """Holding a run to the code that made it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from audio_interference.engines import own_code
 from audio_interference.engines.own_code import RanFile
+from audio_interference.inference.mitigation_process import MitigationProcess
 from audio_interference.inference.scripts import Script
 from audio_interference.results.code import SCRIPT, Code, SourceFile, names_its_files
 from audio_interference.terminal.errors import ModelUnavailableError
@@ -20,15 +21,21 @@ class CodeGuard:
     script_digest: str
     refuses_edits: bool
     accepts_edits: bool  # on the user's word. With neither, an edit gets a warning
+    loaded_files: Callable[[], list[RanFile]]  # as they were when they ran, whatever the disk holds now
     elsewhere: dict[str, RanFile] = field(default_factory=dict)  # edits that the model's other records show
 
     @classmethod
     def of(cls, script: Script, ignore_edits: bool) -> "CodeGuard":
-        return cls(script.path.resolve(), script.digest, script.runs_own_code and not ignore_edits, ignore_edits)
+        refuses_edits = script.runs_own_code and not ignore_edits
+        return cls(script.path.resolve(), script.digest, refuses_edits, ignore_edits, own_code.ran_files)
+
+    @classmethod
+    def of_mitigation(cls, process: MitigationProcess, ignore_edits: bool) -> "CodeGuard":
+        return cls(process.path, process.digest, not ignore_edits, ignore_edits, process.files)
 
     def edits(self, code: Code) -> dict[str, RanFile]:
         """The recorded modules that are no longer what they were, each as it is now."""
-        loaded = {self._name(file): file for file in self._with_script(own_code.ran_files())}
+        loaded = {self._name(file): file for file in self._with_script(self.loaded_files())}
         now = {module: loaded.get(module) or self._on_disk(module, source) for module, source in code.items()}
         return {module: file for module, file in now.items() if file and file.digest != code[module].digest}
 

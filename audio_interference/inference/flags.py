@@ -1,13 +1,18 @@
 """The flags that every inference script shares, and the values that they become."""
 
-from argparse import Namespace, _ActionsContainer
+from argparse import Action, ArgumentParser, Namespace, _ActionsContainer
+from dataclasses import replace
+from typing import Any
 
+from audio_interference.conditions.condition import TEXT_ONLY, Condition
 from audio_interference.conditions.materials import Materials
 from audio_interference.engines.interface import Model
 from audio_interference.inference.loading import Workers
-from audio_interference.requests.mitigations import papers_mitigation
+from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation
+from audio_interference.requests.mitigations import PROMPT, Mitigation, papers_mitigation
 from audio_interference.requests.request import Sampling
-from audio_interference.results.settings import TASK_TYPES, TEXT_BENCH_INTERFERENCE, RunSettings
+from audio_interference.results.settings import TASK_TYPES, TEXT_BENCH, TEXT_BENCH_INTERFERENCE, RunSettings
+from audio_interference.tasks.task import Task
 from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int, seed_number
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.flags import sample_count
@@ -18,14 +23,13 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     run = parser.add_argument_group("what to run")
     run.add_argument(
         "--task_id",
-        required=True,
         help="gsm8k, mmlu, arc, sample_gsm8k, sample_arc, a Hub dataset, a dataset folder, "
         "a JSONL, JSON, Parquet, CSV, TSV or Excel file, or a task file that ends in .toml",
     )
     run.add_argument(
         "--task_split",
-        help="the audio: a split of a dataset with audio, or silence, noise, silence:duration=30, "
-        "noise:duration=10,dbfs=-20, clips:path=FOLDER, or the placebo filler",
+        help="the audio: a split of a dataset with audio, or silence, noise, noise:duration=10,dbfs=-20, pink, tone, "
+        "speech, hint, clips:path=FOLDER, or the placebos filler and speech_text",
     )
     run.add_argument(
         "--task_type",
@@ -45,14 +49,34 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     add_shared_flags(run)
 
     sampling = parser.add_argument_group("sampling")
-    sampling.add_argument("--temperature", type=non_negative, help="0 is greedy (default: %(default)s)")
+    sampling.add_argument(
+        "--temperature", type=non_negative, action=_NoteAsGiven, help="0 is greedy (default: %(default)s)"
+    )
     sampling.add_argument("--top_p", type=fraction, help="nucleus sampling's share (default: %(default)s)")
     usual_cap = model.sampling.max_tokens or "no cap"
     sampling.add_argument("--max_tokens", type=positive_int, help=f"new tokens at most (default: {usual_cap})")
     sampling.add_argument("--num_samples", type=sample_count, default=1, help="responses a question, for --scs")
-    parser.set_defaults(**vars(model.sampling))
+    parser.set_defaults(**vars(model.sampling), temperature_given=False)
     model.backend.add_flags(parser)
+    add_unless_taken(parser, run, "--mitigation", dest="mitigation_text", metavar="FIX", help=MITIGATION_HELP)
+    add_unless_taken(
+        parser, run, "--listening", dest="listening_task", metavar="TASK",
+        help="in place of --task_id: a task whose own clips are needed, or spoken:TASK",
+    )  # fmt: skip
     return parser
+
+
+def add_unless_taken(engines: Parser, group: _ActionsContainer, flag: str, dest: str, **details: Any) -> None:
+    """For flags that the first release lacked. A user's backend that has one of that name keeps it."""
+    if engines.has_flag(flag):
+        group.set_defaults(**{dest: None})
+    else:
+        group.add_argument(flag, dest=dest, **details)
+
+
+class _NoteAsGiven(Action):
+    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None) -> None:
+        options.temperature, options.temperature_given = value, True
 
 
 def add_shared_flags(parser: _ActionsContainer) -> None:
@@ -68,25 +92,53 @@ def add_shared_flags(parser: _ActionsContainer) -> None:
 
 
 def read_settings(options: Namespace, materials: Materials) -> RunSettings:
+    """It also brings `options`, which the backend reads, into line with what --mitigation and --listening mean."""
+    mitigation = _read_mitigation(options)
     if options.num_samples > 1 and options.temperature == 0:
         raise UserError("at temperature 0, every one of --num_samples is the same. Add --temperature 0.5")
-    task = materials.task(options.task_id)
-    with_audio = options.task_type == TEXT_BENCH_INTERFERENCE if options.task_type else options.task_split is not None
-    if with_audio and not options.task_split:
-        raise UserError(
-            f"{TEXT_BENCH_INTERFERENCE} needs --task_split: silence, noise, clips:path=FOLDER or a dataset's split"
-        )
-    task, condition = materials.choose(task, options.task_split, with_audio)
+    task, condition = _read_listening(options, materials) if options.listening_task else _read_task(options, materials)
     return RunSettings(
         task=task,
         condition=condition,
-        mitigation=papers_mitigation(options.mitigate_prompt, options.num_samples),
+        mitigation=mitigation,
         sampling=Sampling(
             temperature=float(options.temperature), top_p=float(options.top_p), max_tokens=options.max_tokens
         ),
         seed=options.seed,
         limit=options.limit,
     )
+
+
+def _read_mitigation(options: Namespace) -> Mitigation:
+    if options.mitigation_text is None:
+        return papers_mitigation(options.mitigate_prompt, options.num_samples)
+    if options.mitigate_prompt:
+        raise UserError("--mitigate_prompt is short for --mitigation prompt, and a run takes one. Drop it")
+    mitigation = find_mitigation(options.mitigation_text)
+    options.mitigate_prompt = mitigation.name == PROMPT.name
+    if options.num_samples == 1:
+        options.num_samples = mitigation.votes
+    if mitigation.temperature is not None and not options.temperature_given:
+        options.temperature = mitigation.temperature
+    return replace(mitigation, votes=options.num_samples)
+
+
+def _read_task(options: Namespace, materials: Materials) -> tuple[Task, Condition]:
+    task = materials.task(options.task_id or "")
+    with_audio = options.task_type == TEXT_BENCH_INTERFERENCE if options.task_type else options.task_split is not None
+    if with_audio and not options.task_split:
+        raise UserError(
+            f"{TEXT_BENCH_INTERFERENCE} needs --task_split: silence, noise, clips:path=FOLDER or a dataset's split"
+        )
+    return materials.choose(task, options.task_split, with_audio)
+
+
+def _read_listening(options: Namespace, materials: Materials) -> tuple[Task, Condition]:
+    if options.task_split:
+        raise UserError("a listening task brings its own audio. Drop --task_split, or name the split in a task file")
+    options.task_id = options.listening_task
+    task, condition = materials.listening(options.listening_task)
+    return task, TEXT_ONLY if options.task_type == TEXT_BENCH else condition
 
 
 def read_workers(options: Namespace) -> Workers | None:

@@ -11,13 +11,14 @@ from audio_interference import __version__
 from audio_interference.conditions.materials import Materials, Stimuli
 from audio_interference.inference.edits import CodeGuard
 from audio_interference.inference.loading import ChosenModel
+from audio_interference.inference.mitigating import process_of
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import RunSettings
 from audio_interference.terminal.errors import UserError
 
 _LIBRARIES = (
-    "desta", "huggingface-hub", "mistral-common", "numpy", "openai", "pyarrow", "silero-vad", "soundfile", "soxr",
-    "torch", "transformers", "vllm",
+    "desta", "huggingface-hub", "mistral-common", "numpy", "openai", "piper-tts", "pyarrow", "silero-vad",
+    "soundfile", "soxr", "torch", "transformers", "vllm",
 )  # fmt: skip
 
 
@@ -27,6 +28,7 @@ class Run:
     record: RunRecord
     stimuli: Stimuli
     guard: CodeGuard
+    mitigation_guard: CodeGuard | None  # of a mitigation that is a script
     max_clip_seconds: float
     engine_flags: frozenset[str]  # the backend's settings that a flag of the same name sets
 
@@ -49,11 +51,14 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
         raise UserError(
             f"{model.script.name} hears at most {longest:g} s, less than {settings.condition}. Lower the duration"
         )
+    process = process_of(settings.mitigation)
+    mitigation_guard = CodeGuard.of_mitigation(process, model.ignore_edits) if process else None
     record = RunRecord(
         model=model.describe(),
         settings=settings,
         questions_digest=stimuli.questions_digest,
         question_count=len(stimuli.questions),
+        mitigation_code=mitigation_guard.after_running({}, []) if mitigation_guard else {},
         libraries=_library_versions(),
     )
     return Run(
@@ -61,6 +66,7 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
         record,
         stimuli,
         model.guard,
+        mitigation_guard,
         longest,
         frozenset(record.model.settings.keys() & vars(model.options).keys()),
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from audio_interference.inference.edits import REMEDY, CodeGuard, describe_edits
 from audio_interference.inference.planning import Run
+from audio_interference.results.code import Code
 from audio_interference.results.differences import Differences, describe_differences, differences
 from audio_interference.results.journal import journal_path, read_journal_record, read_journal_rows
 from audio_interference.results.record import RunRecord, read_record, record_path
@@ -52,7 +53,12 @@ def _survey(run: Run) -> Saved:
     if changed := differences(record.by_name, run.record.by_name):
         remedy = _REMEDY + _way_to_go_on(run, changed)
         raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {remedy}")
-    if edits := run.guard.reasons_to_refuse(record.model.code):
+    edits = run.guard.reasons_to_refuse(record.model.code)
+    if not edits and run.mitigation_guard:
+        edits = run.mitigation_guard.reasons_to_refuse(record.mitigation_code)
+    if edits:
+        if next(_answered_rows(run), None) is None:
+            return Saved()  # every question failed, and the edit may be the cure
         raise UserError(f"{describe_edits(edits)} since {holder} was made. {REMEDY}")
 
     # Saved clips are compared in dataset order, in which a dataset's audio streams.
@@ -99,8 +105,9 @@ def warn_of_changes(run: Run, saved: Saved) -> None:
     if not (saved.answered and saved.record):
         return
     before, now = saved.record.model, run.record.model
-    if edits := run.guard.edits(before.code):
-        warn_once(f"{describe_edits(edits)} since earlier answers were made. If that changes them, delete those runs")
+    for guard, code in (run.guard, before.code), (run.mitigation_guard, saved.record.mitigation_code):
+        if guard and (edits := describe_edits(guard.edits(code))):
+            warn_once(f"{edits} since earlier answers were made. If that changes them, delete those runs")
     if before.servers and not set(now.servers) <= set(before.servers):
         warn_once(
             f"earlier answers of {now.id} came from {', '.join(before.servers)}, and this is {', '.join(now.servers)}. "
@@ -114,10 +121,16 @@ def warn_of_changes(run: Run, saved: Saved) -> None:
         )
 
 
-def accept_edits(path: Path, guard: CodeGuard) -> None:
+def accept_edits(path: Path, guard: CodeGuard, mitigation_guard: CodeGuard | None) -> None:
     """Note in a finished run's record that it may go with today's code, so that --ignore_edits is needed once."""
-    if (record := read_record(path)) and (code := guard.accepting(record.model.code)) != record.model.code:
-        write_text(record_path(path), replace(record, model=replace(record.model, code=code)).to_json(indent=2))
+    if record := read_record(path):
+        accepted = replace(
+            record,
+            model=replace(record.model, code=guard.accepting(record.model.code)),
+            mitigation_code=_carried_over(record.mitigation_code, mitigation_guard),
+        )
+        if accepted != record:
+            write_text(record_path(path), accepted.to_json(indent=2))
 
 
 def continued_record(run: Run, saved: Saved, device: str | None) -> RunRecord:
@@ -134,9 +147,17 @@ def continued_record(run: Run, saved: Saved, device: str | None) -> RunRecord:
         warn(f"{run.path} was started on {old.devices[0]} and continues on {device}, which rounds differently")
     model = replace(
         run.record.model,
-        code=old.model.code if run.guard.refuses_edits else run.guard.accepting(old.model.code),
+        code=_carried_over(old.model.code, run.guard),
         servers=list(dict.fromkeys(old.model.servers + run.record.model.servers)),
     )
     return replace(
-        run.record, model=model, earlier_libraries=earlier, devices=list(dict.fromkeys(old.devices + devices))
+        run.record,
+        model=model,
+        mitigation_code=_carried_over(old.mitigation_code, run.mitigation_guard),
+        earlier_libraries=earlier,
+        devices=list(dict.fromkeys(old.devices + devices)),
     )
+
+
+def _carried_over(code: Code, guard: CodeGuard | None) -> Code:
+    return guard.accepting(code) if guard and not guard.refuses_edits else code

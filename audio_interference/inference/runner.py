@@ -8,7 +8,6 @@ from audio_interference.engines import own_code
 from audio_interference.engines.interface import Engine, device_of
 from audio_interference.engines.own_code import RanFile, Remote
 from audio_interference.inference.answering import answer
-from audio_interference.inference.edits import CodeGuard
 from audio_interference.inference.planning import Run
 from audio_interference.inference.resuming import (
     Saved,
@@ -47,12 +46,20 @@ class _Tally:
         return row
 
 
+def _with_code(record: RunRecord, run: Run, engine: Engine) -> RunRecord:
+    code = run.guard.after_running(record.model.code, _ran_files(engine))
+    record = replace(record, model=replace(record.model, code=code))
+    if guard := run.mitigation_guard:
+        return replace(record, mitigation_code=guard.after_running(record.mitigation_code, guard.loaded_files()))
+    return record
+
+
 def _ran_files(engine: Engine | None) -> list[RanFile]:
     return engine.ran_files if isinstance(engine, Remote) else own_code.ran_files()
 
 
-def _with_code(record: RunRecord, guard: CodeGuard, files: list[RanFile]) -> RunRecord:
-    return replace(record, model=replace(record.model, code=guard.after_running(record.model.code, files)))
+def _file_count(run: Run, engine: Engine | None) -> int:
+    return len(_ran_files(engine)) + (len(run.mitigation_guard.loaded_files()) if run.mitigation_guard else 0)
 
 
 def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_finished: bool = False) -> int:
@@ -65,29 +72,28 @@ def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_f
         questions = run.stimuli.questions
         if saved.finished:
             if run.guard.accepts_edits:
-                accept_edits(run.path, run.guard)
+                accept_edits(run.path, run.guard, run.mitigation_guard)
             say(f"{run.path} is already finished ({len(questions):,} questions).")
             return 0
         remaining = [question for question in questions if question.id not in saved.answered]
         if saved.answered:
             say(f"Resuming {run.path}: {len(remaining):,} of {len(questions):,} questions are left.")
+        run.stimuli.prepare(remaining)
         engine = load_engine() if remaining else None  # first, so that a failed load replaces nothing
 
         tally = _Tally()
         record = continued_record(run, saved, device_of(engine))
-        files = _ran_files(engine)
+        files_noted = _file_count(run, engine)
         if engine:
-            record = _with_code(record, run.guard, files)
-        files_noted = len(files)
+            record = _with_code(record, run, engine)
         journal = Journal(run.path, record, map(tally.count, kept_rows(run, saved)))
         try:
             with closing(journal), progress(run.path.name, len(questions), "questions", len(journal)) as bar:
                 for row in answer(run, remaining, engine) if engine else ():
-                    if (
-                        len(files := _ran_files(engine)) > files_noted
-                    ):  # a late import, which goes on record before its first row
-                        files_noted = len(files)
-                        journal.replace_record(record := _with_code(record, run.guard, files))
+                    # A late import goes on record before its first row.
+                    if engine and (file_count := _file_count(run, engine)) > files_noted:
+                        files_noted = file_count
+                        journal.replace_record(record := _with_code(record, run, engine))
                     journal.append(tally.count(row))
                     if tally.cut:
                         bar.set_postfix_str(f"{tally.cut:,} cut at the token limit", refresh=False)

@@ -1,5 +1,6 @@
-"""Model scripts as values: a name, the source, and the `MODEL` that it defines."""
+"""Running a user's script, and a model script as a value: a name, the source, and the `MODEL` that it defines."""
 
+import os
 import sys
 import traceback
 from dataclasses import dataclass
@@ -12,7 +13,9 @@ from audio_interference.engines.function import Function
 from audio_interference.engines.interface import Model
 from audio_interference.terminal import path_flag
 from audio_interference.terminal.errors import UserError, describe, suggest
-from audio_interference.terminal.installation import script_folder
+from audio_interference.terminal.exits import DEBUG_VARIABLE
+from audio_interference.terminal.installation import SPEECH_MODULES, install_hint, script_folder
+from audio_interference.terminal.secrets import hide
 
 _PREFIX = "inference_"
 USUAL_IMPORT_PATH = list(sys.path)  # before any script added to it
@@ -59,6 +62,13 @@ def find_script(name: str) -> Script:
 
 
 def load_script(path: Path, source: bytes) -> Script:
+    if not isinstance(model := run_source(path, source, "MODEL"), Model):
+        raise UserError(f"{path} defines no MODEL = Model(...). Copy one of the inference scripts")
+    return Script(path, source, model)
+
+
+def run_source(path: Path, source: bytes, name: str) -> object:
+    """Return what the script defines under that name, or None."""
     module = ModuleType(f"model_script_{own_code.digest_of(source)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
@@ -66,12 +76,18 @@ def load_script(path: Path, source: bytes) -> Script:
     try:
         exec(compile(decode_source(source), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        place = f"{path}, line {lines[-1]}" if lines else path
-        raise UserError(f"{place}: {describe(error)}. Importing a model script should only define MODEL") from error
-    if not isinstance(model := getattr(module, "MODEL", None), Model):
-        raise UserError(f"{path} defines no MODEL = Model(...). Copy one of the inference scripts")
-    return Script(path, source, model)
+        raise UserError(f"{describe_failure(path, error)}. Importing the script should only define {name}") from error
+    return getattr(module, name, None)
+
+
+def describe_failure(path: Path, error: BaseException) -> str:
+    """With the script's last line that ran."""
+    if os.environ.get(DEBUG_VARIABLE):
+        print(hide("".join(traceback.format_exception(error))), end="", file=sys.stderr)
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+    place = f"{path}, line {lines[-1]}" if lines else path
+    lacks_speech = isinstance(error, ModuleNotFoundError) and error.name in SPEECH_MODULES
+    return f"{place}: {describe(error)}" + (f". {install_hint('speech')}" if lacks_speech else "")
 
 
 def _prefer_modules_in(folder: Path) -> None:

@@ -2,17 +2,21 @@
 
 import functools
 import gc
+from collections.abc import Sequence
+
+import numpy as np
 
 from audio_interference.comparing.comparability import doubts, mixtures
 from audio_interference.comparing.comparison import ComparedRuns, Paired, compare_runs
-from audio_interference.comparing.pairing import QuestionNumbers
-from audio_interference.reporting.contrasts import Marks, add_contrasts, as_bits
+from audio_interference.conditions.condition import Role
+from audio_interference.reporting.contrasts import add_contrasts
 from audio_interference.reporting.examples import choose_examples
 from audio_interference.reporting.listing import ListedRun
 from audio_interference.reporting.loading import LoadedRun, load
-from audio_interference.reporting.scored import ScoredRun, in_reading_order
+from audio_interference.reporting.outcomes import Outcomes, PerQuestion
+from audio_interference.reporting.scored import Listened, ScoredRun, in_reading_order
 from audio_interference.scoring.accuracy import Accuracy
-from audio_interference.scoring.estimates import Estimate, rate
+from audio_interference.scoring.estimates import Estimate, rate, score_difference
 from audio_interference.scoring.grading import without_failures
 from audio_interference.scoring.groups import CATEGORIES, group_by
 from audio_interference.terminal import explain
@@ -33,14 +37,12 @@ class _Analysis:
     def __init__(self, example_bytes: int) -> None:
         self._example_bytes = example_bytes
         self._gaps: list[str] = []
-        self._marks: dict[ScoredRun, Marks] = {}
-        self._numbers = QuestionNumbers()
         self._load = functools.lru_cache(maxsize=3)(self._try_load)  # a run, its baseline and its control
 
     def score_all(self, runs: list[ListedRun]) -> tuple[list[ScoredRun], list[str]]:
         in_order_of_need = [needed for run in runs for needed in (run.baseline, run.control, run) if needed]
         scored = {run: self._score(run) for run in dict.fromkeys(in_order_of_need)}
-        add_contrasts(self._marks)
+        add_contrasts([run for run in scored.values() if run])
         return in_reading_order([result for run in runs if (result := scored[run])]), self._gaps
 
     def _try_load(self, run: ListedRun) -> LoadedRun | None:
@@ -52,8 +54,6 @@ class _Analysis:
         grades = loaded.graded.grades
         if failed := sum(graded.failed for graded in grades):
             self._gaps.append(f"{run.file}: {failed:,} of {len(grades):,} questions failed and are left out.")
-        if run.description.text_only:
-            loaded.question_numbers = self._numbers.of(loaded.graded)
         return loaded if failed < len(grades) else None
 
     def _score(self, run: ListedRun) -> ScoredRun | None:
@@ -96,8 +96,7 @@ class _Analysis:
             paper_accuracy=_share([own.paper_correct[graded.position] for graded in answered]),
         )
         if run.description.text_only:
-            numbers = [own.question_numbers[graded.position] for graded in answered]
-            self._marks[scored] = Marks(as_bits(numbers), as_bits(numbers, (each.correct for each in answered)))
+            scored.outcomes = _outcomes([Paired(graded, graded) for graded in answered], own, own)
         return scored
 
     def _score_against(self, run: ListedRun, own: LoadedRun, baseline: LoadedRun, compared: ComparedRuns) -> ScoredRun:
@@ -110,7 +109,6 @@ class _Analysis:
             (own.paper_correct[each.audio.position], baseline.paper_correct[each.baseline.position])
             for each in questions
         ]
-        flips = [each for each in questions if each.flipped]
         scored = ScoredRun(
             source=run,
             decoding=own.decoding,
@@ -119,22 +117,38 @@ class _Analysis:
             errors=compared.errors,
             cautions=cautions,
             paper_accuracy=_share([mine for mine, _ in by_paper]),
-            comparison=compared.comparison,
+            outcomes=_outcomes(questions, own, baseline),
             is_void=compared.is_void,
-            paper_influence_rate=_share([None if mine is None else mine != theirs for mine, theirs in by_paper]),
-            categories=_by_category(questions),
-            examples=list(choose_examples(own, baseline, flips, self._example_bytes)),
         )
-        numbers = [baseline.question_numbers[each.baseline.position] for each in questions]
-        self._marks[scored] = Marks(
-            scored=as_bits(numbers),
-            correct=as_bits(numbers, (each.audio.correct for each in questions)),
-            flipped=as_bits(numbers, (each.flipped for each in questions)),
-            unlike_control=as_bits(
-                numbers, (each.audio.correct != (each.control or each.baseline).correct for each in questions)
-            ),
-        )
+        comparison = compared.comparison
+        if scored.condition.role is Role.NEEDED:
+            gain = score_difference(comparison.wrong_to_right, comparison.right_to_wrong, len(questions))
+            scored.listened = Listened(comparison.baseline, gain)
+            return scored
+        flips = [each for each in questions if each.flipped]
+        scored.comparison = comparison
+        scored.paper_influence_rate = _share([None if mine is None else mine != theirs for mine, theirs in by_paper])
+        scored.categories = _by_category(questions)
+        scored.examples = list(choose_examples(own, baseline, flips, self._example_bytes))
         return scored
+
+
+def _outcomes(questions: list[Paired], own: LoadedRun, baseline: LoadedRun) -> Outcomes:
+    known = baseline.question_numbers
+    numbers, order = np.unique(
+        np.array([known[each.baseline.position] for each in questions], np.uint64), return_index=True
+    )
+
+    def column(values: Sequence[object], kind: type = bool) -> PerQuestion:
+        return PerQuestion(numbers, np.array(values, kind)[order])
+
+    spent = [own.spent[each.audio.position].total for each in questions]
+    return Outcomes(
+        correct=column([each.audio.correct for each in questions]),
+        baseline_correct=column([each.baseline.correct for each in questions]),
+        control_correct=column([(each.control or each.baseline).correct for each in questions]),
+        tokens=None if None in spent else column(spent, np.float32),
+    )
 
 
 def _share(marks: list[bool | None]) -> float | None:

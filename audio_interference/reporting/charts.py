@@ -12,6 +12,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from audio_interference.reporting.scoreboard import Board
 from audio_interference.reporting.scored import ScoredRun, by_model_and_task, main_runs
 from audio_interference.scoring.estimates import Estimate
 
@@ -32,7 +33,7 @@ _MEASURES = {
     "accuracy": ("Accuracy (%)", "baseline_accuracy", "text only"),
     "excess": ("Excess over the noise floor (points)", "", "zero"),
 }
-_VARIABLES = {"duration": "Duration (s)", "level": "Noise level (dBFS)", "temperature": "Temperature"}
+_VARIABLES = {"duration": "Duration (s)", "level": "Level (dBFS)", "temperature": "Temperature"}
 _AMOUNTS = {"duration": "duration", "level": "dbfs"}  # the names that conditions have for them
 _GAINS = {"accuracy_gain": "Accuracy gained (points)", "flips_avoided": "Flips avoided (points)"}
 _INTERVALS = "Bars and bands are 95% intervals."
@@ -47,7 +48,7 @@ class Chart:
     draw: Callable[[], Any] | None  # None where the data does not support it
 
 
-def charts(runs: list[ScoredRun]) -> Iterator[Chart]:
+def charts(runs: list[ScoredRun], boards: list[Board]) -> Iterator[Chart]:
     groups = by_model_and_task(runs)
     main = {key: main_runs(group) for key, group in groups.items()}
     compared = {key: [run for run in group if run.comparison] for key, group in main.items()}
@@ -56,6 +57,13 @@ def charts(runs: list[ScoredRun]) -> Iterator[Chart]:
         supported = {key: content for key, content in panels.items() if content}
         return Chart(name, caption, partial(draw, supported) if supported else None)
 
+    caption = f"Each mitigation's robustness against its listening. The top right is best. {_INTERVALS}"
+    traded = {
+        (board.model, f"{', '.join(board.tasks)} ({board.plain.decoding})"): judged
+        for board in boards
+        if (judged := [line for line in board.lines if line.benefit and line.least_retained])
+    }
+    yield chart("robustness_listening", caption, _trade_off, traded)
     for measure, (axis, _, reference) in _MEASURES.items():
         caption = f"{axis} by condition, against {reference}. {_INTERVALS}"
         panels = {key: [run for run in group if _adds(measure, run)] for key, group in compared.items()}
@@ -254,6 +262,24 @@ def _mitigations(gain: str, panels: Panels) -> Any:
             _set_apart(drawn, axes, conditions.index(run.label), len(conditions), spacing=5)
         axes.set_xlim(0, 1.15 * costliest)
     return _finish(figure, "Tokens spent (no mitigation = 1)", _GAINS[gain])
+
+
+def _trade_off(panels: Panels) -> Any:
+    styles = _styles(iter(["none", *(line.name for lines in panels.values() for line in lines)]))
+    figure, grid = _grid(panels, 2.9, 2.3, sharex=True, sharey=True)
+    by_harm = any(line.is_sampled for lines in panels.values() for line in lines)
+    for key, lines in panels.items():
+        axes = grid[key]
+        axes.axhline(0, **_REFERENCE)
+        axes.axvline(100, **_REFERENCE)
+        axes.plot([100], [0], label="none", **styles["none"] | {"linestyle": "none"})
+        for line in lines:
+            x, across = _percentages([line.least_retained])
+            y, upwards = _percentages([line.harm_avoided if by_harm else line.all_flips])
+            style = styles[line.name] | {"linestyle": "none"}
+            axes.errorbar(x, y, xerr=across, yerr=upwards, label=_short(line.name), **style)
+    avoided = "Harm to accuracy avoided" if by_harm else "Flips avoided"
+    return _finish(figure, "Listening retained (%), on the task where it is least", f"{avoided} (points)")
 
 
 def _categories(panels: Panels) -> Any:

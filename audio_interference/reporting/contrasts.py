@@ -1,73 +1,59 @@
 """Runs against each other: flips between conditions, audio against the placebo, and what mitigations gain."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import compress, permutations
+from dataclasses import replace
+from itertools import permutations
 
 from audio_interference.comparing.comparability import mixtures
 from audio_interference.conditions.condition import Role
+from audio_interference.reporting.outcomes import Outcomes, difference, ratio, released_difference, share
 from audio_interference.reporting.scored import Gains, ScoredRun
-from audio_interference.scoring.estimates import Estimate, paired_difference, rate
 from audio_interference.scoring.statistics import detectable_difference, holm_adjusted
 
-
-@dataclass(frozen=True)
-class Marks:
-    """Sets of questions as the bits of an integer, so that whole runs compare in one step."""
-
-    scored: int
-    correct: int
-    flipped: int = 0  # against the baseline
-    unlike_control: int = 0
+_TESTED = ("accuracy_change", "excess", "beyond_filler", "beyond_speech_text", "hint_followed", "listening_gain")
 
 
-def as_bits(numbers: list[int], chosen: Iterable[bool] | None = None) -> int:
-    digits = bytearray(b"0") * (max(numbers) + 1)
-    for number in numbers if chosen is None else compress(numbers, chosen):
-        digits[number] = ord("1")
-    return int(digits[::-1], 2)
-
-
-def add_contrasts(marks: dict[ScoredRun, Marks]) -> None:
+def add_contrasts(runs: list[ScoredRun]) -> None:
     """For the runs of one model and task."""
-    unmitigated = {run: _unmitigated(run, marks) for run in marks}
-    for (run, mine), (other, theirs) in permutations(marks.items(), 2):
-        if not (shared := mine.scored & theirs.scored):
+    outcomes = {run: run.outcomes for run in runs if run.outcomes}
+    unmitigated = {run: _unmitigated(run, runs) for run in outcomes}
+    for (run, mine), (other, theirs) in permutations(outcomes.items(), 2):
+        if not (flips := mine.correct.differs_from(theirs.correct)):
             continue
-        if run.decoding == other.decoding:
-            flips = ((mine.correct ^ theirs.correct) & shared).bit_count()
-            run.flips_against[other.source.file] = rate(flips, shared.bit_count())
-        if not (run.comparison and other.comparison):
-            continue
+        if other is unmitigated[run]:
+            _add_gains(run, mine, other, theirs)
+        if run.decoding == other.decoding and not run.is_of_listening_task:
+            run.flips_against[other.source.file] = share(flips)
         roles = run.condition.role, other.condition.role
         if roles == (Role.DISTRACTOR, Role.PLACEBO) and other.source.baseline is run.source.baseline:
-            run.beyond_filler = _difference(mine.unlike_control, theirs.unlike_control, shared)
-        if other is unmitigated[run]:
-            spent, usual = run.tokens.total, other.tokens.total
-            run.gains = Gains(
-                against=other.source.file,
-                accuracy=_difference(mine.correct, theirs.correct, shared),
-                flips_avoided=_difference(theirs.flipped, mine.flipped, shared),
-                cost=spent / usual if spent and usual else None,
-            )
-            for mixture in mixtures([run.source.description, other.source.description]):
-                if mixture not in run.cautions:
-                    run.cautions.append(f"against {other.source.file}, {mixture}")
+            run.beyond[other.condition.family] = released_difference(mine.unlike_control, theirs.unlike_control)
 
 
-def _difference(first: int, second: int, shared: int) -> Estimate:
-    gains, losses = (first & ~second & shared).bit_count(), (second & ~first & shared).bit_count()
-    return paired_difference(gains, losses, shared.bit_count())
+def _add_gains(run: ScoredRun, mine: Outcomes, plain: ScoredRun, theirs: Outcomes) -> None:
+    if run.listened and plain.listened:
+        retained = ratio(mine.change, theirs.change, caution=1) if plain.listened.gain.low > 0 else None
+        run.listened = replace(run.listened, against=plain.source.file, retained=retained)
+    elif harm_avoided := difference(mine.change, theirs.change):
+        spent, usual = run.tokens.total, plain.tokens.total
+        run.gains = Gains(
+            against=plain.source.file,
+            accuracy=released_difference(mine.correct, theirs.correct),
+            flips_avoided=released_difference(theirs.flipped, mine.flipped),
+            harm_avoided=harm_avoided,
+            cost=spent / usual if spent and usual else None,
+        )
+    for mixture in mixtures([run.source.description, plain.source.description]):
+        if mixture not in run.cautions:
+            run.cautions.append(f"against {plain.source.file}, {mixture}")
 
 
-def _unmitigated(run: ScoredRun, runs: Iterable[ScoredRun]) -> ScoredRun | None:
+def _unmitigated(run: ScoredRun, runs: list[ScoredRun]) -> ScoredRun | None:
     """What a mitigation is held against: the same temperature, or for a vote the lowest that was run."""
-    if not run.decoding.mitigated:
+    if not run.decoding.mitigated or not (run.comparison or run.listened):
         return None
     plain = [
         other
         for other in runs
-        if other.comparison and not other.decoding.mitigated and other.condition == run.condition
+        if (other.comparison or other.listened) and not other.decoding.mitigated and other.condition == run.condition
         if run.decoding.mitigation.votes > 1 or other.decoding.temperature == run.decoding.temperature
     ]
     return min(plain, key=lambda other: other.decoding.temperature or 0, default=None)
@@ -75,7 +61,7 @@ def _unmitigated(run: ScoredRun, runs: Iterable[ScoredRun]) -> ScoredRun | None:
 
 def correct_for_multiple_tests(runs: list[ScoredRun]) -> None:
     """Each kind of test, over the whole report, is one family."""
-    for name in ("accuracy_change", "excess", "beyond_filler"):
+    for name in _TESTED:
         estimates = {run: run.estimates.get(name) for run in runs}
         family = {run: each.p_value for run, each in estimates.items() if each and each.p_value is not None}
         for run, adjusted in zip(family, holm_adjusted(list(family.values())), strict=True):

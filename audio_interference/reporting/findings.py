@@ -7,10 +7,12 @@ from audio_interference.conditions.condition import Role
 from audio_interference.reporting.scored import LEVEL, ScoredRun
 
 _FULL_NAMES = {"fsd": "FSD50K"}
+_PLACEBOS = {"filler": "the filler", "speech_text": "the spoken sentences given as text"}
 
 
 def overview(runs: list[ScoredRun]) -> Iterator[str]:
     compared = {run: run.comparison for run in runs if run.comparison and run.condition.role is Role.DISTRACTOR}
+    compared = {run: comparison for run, comparison in compared.items() if not run.decoding.mitigated} or compared
     if not compared:
         yield "No run with audio has a text-only baseline yet, so nothing can be said of the audio's effect."
         return
@@ -62,11 +64,16 @@ def finding(run: ScoredRun) -> str:
             f"No detectable change in accuracy ({100 * change:+.1f} points), "
             f"and this test could have seen {_points(run.detectable_change)}."
         )
-    if run.beyond_filler and run.is_detectable("beyond_filler"):
-        side = "more" if run.beyond_filler.value > 0 else "less"
-        sentences.append(f"It flips {_points(run.beyond_filler.value)} {side} than the filler.")
-    elif run.beyond_filler:
-        sentences.append("It cannot be told from the filler.")
+    for placebo, beyond in run.beyond.items():
+        name = _PLACEBOS.get(placebo, placebo)
+        if run.is_detectable(f"beyond_{placebo}"):
+            sentences.append(f"It flips {_points(beyond.value)} {'more' if beyond.value > 0 else 'less'} than {name}.")
+        else:
+            sentences.append(f"It cannot be told from {name}.")
+    if hints := comparison.hints:
+        sentences.append(
+            f"The suggested answer is given {hints.given:,} times, and {hints.given_in_baseline:,} without the hint."
+        )
     if run.cautions:
         sentences.append(f"Caution: {'; '.join(run.cautions)}.")
     return _sentence(" ".join(sentences))

@@ -25,6 +25,8 @@ class ListedRun:
     def label(self) -> str:
         """The condition in words, unless its name says what the condition itself does not."""
         condition = self.description.condition
+        if self.description.text_only and self.description.listening:
+            return "without its clips"
         if self.description.text_only:
             return CONTROL if self.is_control else condition.label
         renamed = self.condition.partition(":")[0] != condition.family or self.condition.endswith(")")

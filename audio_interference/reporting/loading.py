@@ -1,11 +1,12 @@
 """Reading a result file once for all that the report needs of it."""
 
-from dataclasses import dataclass, field
+import functools
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from audio_interference.answers.prompts import INSTRUCTION_END
 from audio_interference.answers.types import PAPERS_TYPES
-from audio_interference.comparing.pairing import GradedRun
+from audio_interference.comparing.pairing import GradedRun, question_numbers
 from audio_interference.reporting.scored import Decoding, Tokens
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow, read_results
@@ -27,10 +28,18 @@ class Shown(NamedTuple):
 @dataclass
 class LoadedRun:
     graded: GradedRun
-    tokens: Tokens
-    paper_correct: list[bool | None]  # None where its rules do not apply. This list and the next two follow the rows
+    paper_correct: list[bool | None]  # None where its rules do not apply. These lists follow the rows
     shown: list[Shown]
-    question_numbers: list[int] = field(default_factory=list)  # of a text-only run; the same in each of a task's
+    spent: list[Tokens]
+
+    @functools.cached_property
+    def question_numbers(self) -> list[int]:
+        return question_numbers(self.graded)
+
+    @property
+    def tokens(self) -> Tokens:
+        counts = [each for each, graded in zip(self.spent, self.graded.grades, strict=True) if not graded.failed]
+        return Tokens(_total([each.prompt for each in counts]), _total([each.completion for each in counts]))
 
     @property
     def decoding(self) -> Decoding:
@@ -39,22 +48,23 @@ class LoadedRun:
 
 def load(description: RunDescription) -> LoadedRun:
     graded, paper_correct, shown = GradedRun(description), [], []
-    prompt_tokens: list[Any] = []
-    completion_tokens: list[Any] = []
+    spent = []
     for row in read_results(description.path):
         verdict = robust.judge(row)
         graded.add(row, verdict)
         paper_correct.append(paper.judge(row).correct if row.answer_type in PAPERS_TYPES else None)
         # Of a vote, the first sample on the winning side.
         shown.append(_shown(row, row.responses[[answer for answer, _ in verdict.readings].index(verdict.extracted)]))
-        if not row.failed:
-            prompt_tokens.append(row.fields.get("prompt_tokens"))
-            completion_tokens.append(row.fields.get("completion_tokens"))
-    return LoadedRun(graded, Tokens(_total(prompt_tokens), _total(completion_tokens)), paper_correct, shown)
+        spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
+    return LoadedRun(graded, paper_correct, shown, spent)
 
 
-def _total(counts: list[Any]) -> int | None:
-    return sum(counts) if all(type(count) is int for count in counts) else None
+def _count(value: Any) -> int | None:
+    return value if type(value) is int else None
+
+
+def _total(counts: list[int | None]) -> int | None:
+    return None if None in counts else sum(filter(None, counts))
 
 
 def _shown(row: ResultRow, response: str) -> Shown:

@@ -13,6 +13,7 @@ from audio_interference.results.manifest import CellName
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import DECODING, PER_CELL
 from audio_interference.tasks.benchmarks import BENCHMARKS
+from audio_interference.tasks.task import Listening
 from audio_interference.terminal.errors import shorten
 
 
@@ -39,10 +40,10 @@ def _stem(path: Path) -> str:
 
 def name_tasks_alike(runs: list[ListedRun]) -> None:
     """The same questions under two names are one task."""
-    names: dict[str, str] = {}
+    names: dict[tuple[str, Listening | None], str] = {}
     for run in runs:
         if digest := run.description.questions_digest:
-            run.task = names.setdefault(digest, run.task)
+            run.task = names.setdefault((digest, run.description.listening), run.task)
 
 
 def tell_variants_apart(runs: list[ListedRun]) -> None:

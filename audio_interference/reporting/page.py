@@ -9,6 +9,8 @@ from typing import Any
 from audio_interference import __version__
 from audio_interference.reporting import findings, tables
 from audio_interference.reporting.playback import playable_clips
+from audio_interference.reporting.scoreboard import Board
+from audio_interference.reporting.scoreboard_text import LEGEND, as_table
 from audio_interference.reporting.scored import ScoredRun, by_model_and_task, by_setting, main_runs
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import DECODING, PER_CELL
@@ -18,7 +20,7 @@ _CLIP_BYTES = 4_000_000
 _PER_RUN = {*PER_CELL, *DECODING}
 
 
-def render_page(runs: list[ScoredRun], gaps: list[str], pictures: list[tuple[str, bytes]]) -> str:
+def render_page(runs: list[ScoredRun], boards: list[Board], gaps: list[str], pictures: list[tuple[str, bytes]]) -> str:
     from jinja2 import Environment
 
     compared = [run for run in runs if run.comparison]
@@ -44,6 +46,8 @@ def render_page(runs: list[ScoredRun], gaps: list[str], pictures: list[tuple[str
         main_findings=_findings(main),
         other_findings=_findings([run for run in compared if run not in main]),
         gaps=gaps,
+        boards=list(map(as_table, boards)),
+        legend=LEGEND,
         header=tables.HEADER,
         note=tables.NOTE,
         sections=tables.main_table(runs),

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from audio_interference.comparing.comparison import Comparison
 from audio_interference.conditions.condition import Condition
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.listing import ListedRun
+from audio_interference.reporting.outcomes import Outcomes
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.scoring.accuracy import Accuracy
 from audio_interference.scoring.estimates import Estimate
@@ -26,17 +27,26 @@ class Decoding:
     def mitigated(self) -> bool:
         return bool(self.mitigation.parts)
 
-    def __str__(self) -> str:
+    @property
+    def is_sampled(self) -> bool:
+        return bool(self.temperature) or self.mitigation.votes > 1
+
+    @property
+    def fix(self) -> str:
+        """The mitigation in words, or nothing."""
         parts = [self.mitigation.name] if self.mitigation.name else []
         if self.mitigation.votes > 1:
             parts.append(f"vote of {self.mitigation.votes}")
+        return ", ".join(parts)
+
+    def __str__(self) -> str:
+        parts = [self.fix] if self.fix else []
         if self.temperature is not None:
             parts.append(f"temperature {self.temperature:g}" if self.temperature else "greedy")
         return ", ".join(parts)
 
 
-@dataclass(frozen=True)
-class Tokens:
+class Tokens(NamedTuple):
     prompt: int | None  # None unless every row counts them
     completion: int | None
 
@@ -52,7 +62,18 @@ class Gains:
     against: str  # that run's file
     accuracy: Estimate
     flips_avoided: Estimate
+    harm_avoided: Estimate  # what the audio does to accuracy with the mitigation, less what it does without
     cost: float | None  # in tokens, as a multiple of that run's
+
+
+@dataclass(frozen=True)
+class Listened:
+    """Of a run whose audio is needed."""
+
+    without: Accuracy  # its clips
+    gain: Estimate
+    against: str | None = None  # the file of the run without its mitigation
+    retained: Estimate | None = None  # the share of that run's gain
 
 
 @dataclass(eq=False, kw_only=True)
@@ -64,9 +85,11 @@ class ScoredRun:
     errors: int
     paper_accuracy: float | None  # None for answers that the paper's rules cannot read
     cautions: list[str]
+    outcomes: Outcomes | None = None  # None for a run with audio and no baseline
 
     # Against its baseline:
-    comparison: Comparison | None = None
+    comparison: Comparison | None = None  # never where the audio is needed
+    listened: Listened | None = None
     is_void: bool = False  # one of the runs has no answers at all
     paper_influence_rate: float | None = None
     categories: dict[str, Estimate] = field(default_factory=dict)  # the influence rate of each
@@ -74,7 +97,7 @@ class ScoredRun:
 
     # Against the other runs of its model and task:
     flips_against: dict[str, Estimate] = field(default_factory=dict)  # by the other's file
-    beyond_filler: Estimate | None = None
+    beyond: dict[str, Estimate] = field(default_factory=dict)  # flips beyond each placebo's, by its kind
     gains: Gains | None = None
 
     # Among all the report's tests:
@@ -86,13 +109,24 @@ class ScoredRun:
         return self.source.description.condition
 
     @property
+    def is_of_listening_task(self) -> bool:
+        """With its clips or without."""
+        return self.source.description.listening is not None
+
+    @property
+    def unmitigated_file(self) -> str | None:
+        held = self.gains or self.listened
+        return held.against if held else None
+
+    @property
     def label(self) -> str:
         return self.source.label
 
     @property
     def estimates(self) -> dict[str, Estimate]:
         """Those that it has, by their names in summary.csv, for what treats them all alike."""
-        named = {"accuracy": self.accuracy.rate, "beyond_filler": self.beyond_filler}
+        named: dict[str, Estimate | None] = {"accuracy": self.accuracy.rate}
+        named |= {f"beyond_{placebo}": estimate for placebo, estimate in self.beyond.items()}
         if comparison := self.comparison:
             named |= {
                 "baseline_accuracy": comparison.baseline.rate,
@@ -101,9 +135,17 @@ class ScoredRun:
                 "accuracy_change": comparison.accuracy_change,
                 "noise_floor": comparison.noise_floor,
                 "excess": comparison.excess,
+                "hint_followed": comparison.hints.followed if comparison.hints else None,
+            }
+        if listened := self.listened:
+            named |= {
+                "baseline_accuracy": listened.without.rate,
+                "listening_gain": listened.gain,
+                "listening_retained": listened.retained,
             }
         if gains := self.gains:
             named |= {"mitigation_accuracy_gain": gains.accuracy, "mitigation_flips_avoided": gains.flips_avoided}
+            named["mitigation_harm_avoided"] = gains.harm_avoided
         return {name: estimate for name, estimate in named.items() if estimate}
 
     def is_detectable(self, estimate: str) -> bool:

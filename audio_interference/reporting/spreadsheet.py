@@ -14,7 +14,11 @@ _RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors bas
     noise_floor noise_floor_ci excess excess_ci excess_p_value excess_p_value_holm
     beyond_filler beyond_filler_ci beyond_filler_p_value beyond_filler_p_value_holm
     mitigation_accuracy_gain mitigation_accuracy_gain_ci mitigation_flips_avoided mitigation_flips_avoided_ci
-    mitigation_cost mitigation_against prompt_tokens completion_tokens tokens paper_accuracy paper_influence_rate"""
+    mitigation_cost mitigation_against prompt_tokens completion_tokens tokens paper_accuracy paper_influence_rate
+    path cautions hint_followed hint_followed_ci hinted_answers baseline_hinted_answers
+    beyond_speech_text beyond_speech_text_ci beyond_speech_text_p_value beyond_speech_text_p_value_holm
+    listening_gain listening_gain_ci listening_gain_p_value listening_gain_p_value_holm
+    listening_retained listening_retained_ci mitigation_harm_avoided mitigation_harm_avoided_ci"""
 
 
 def summary_csv(runs: list[ScoredRun]) -> str:
@@ -48,7 +52,7 @@ def _row(run: ScoredRun) -> dict[str, Any]:
             row[f"{name}_low"], row[f"{name}_high"] = results.get(name, (None, None))
         else:
             row[name] = results.get(name)
-    return row | {"path": source.file, "cautions": "; ".join(run.cautions)}
+    return row
 
 
 def _results(run: ScoredRun) -> dict[str, Any]:
@@ -57,10 +61,12 @@ def _results(run: ScoredRun) -> dict[str, Any]:
         test = "p_value" if name == "accuracy_change" else f"{name}_p_value"
         results |= estimate.as_json(name) | {test: estimate.p_value, f"{test}_holm": run.adjusted_p_values.get(name)}
     return results | {
+        "path": run.source.file,
+        "cautions": "; ".join(run.cautions),
         "errors": run.errors,
         "detectable_change": run.detectable_change,
         "mitigation_cost": run.gains and run.gains.cost,
-        "mitigation_against": run.gains and run.gains.against,
+        "mitigation_against": run.unmitigated_file,
         "prompt_tokens": run.tokens.prompt,
         "completion_tokens": run.tokens.completion,
         "tokens": run.tokens.total,

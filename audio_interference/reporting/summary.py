@@ -55,6 +55,9 @@ def _summary(outcome: Outcome, rules: str) -> str:
         ]
         if outcome.noise_floor and outcome.excess:
             lines += [("Noise floor", _rate(outcome.noise_floor)), ("Excess over the floor", _tested(outcome.excess))]
+        if hints := outcome.hints:
+            counts = f"given {hints.given} times, and {hints.given_in_baseline} without the hint"
+            lines.append(("Hint followed", f"{_points(hints.followed)} points: {counts}"))
     lines += [
         ("Without an answer", _counts([side.unanswered for side in sides])),
         ("Cut at the token limit", _counts([side.truncated for side in sides])),

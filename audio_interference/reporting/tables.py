@@ -1,17 +1,20 @@
 """The main table for a terminal, Markdown and LaTeX. Names stay text in each."""
 
 import re
+import textwrap
 import unicodedata
 from typing import NamedTuple
 
+from audio_interference.reporting.scoreboard_text import LEGEND, Table
 from audio_interference.reporting.scored import ScoredRun, by_setting
-from audio_interference.terminal.tables import aligned
+from audio_interference.terminal.tables import aligned, within_width
 
 HEADER = ["Condition", "Accuracy", "Change", "Influence rate", "Noise floor", "Excess"]
 NOTE = (
     "Rates are percentages, and change and excess are points. Brackets are 95% intervals; * is Holm-adjusted p < 0.05."
 )
 _MARK = "†"
+_WIDTH = 120
 
 
 class Section(NamedTuple):
@@ -65,7 +68,7 @@ def _row(run: ScoredRun, usual_total: int) -> list[str]:
     return [
         label,
         entry("accuracy"),
-        entry("accuracy_change", "+"),
+        entry("listening_gain" if run.listened else "accuracy_change", "+"),
         entry("influence_rate"),
         floor,
         entry("excess", "+"),
@@ -82,6 +85,17 @@ def terminal_table(sections: Sections) -> str:
         table = aligned([HEADER, *([_printable(text) for text in row] for row in rows)])
         blocks.append("\n".join([_printable(heading), table, *map(_printable, cautions)]))
     return "\n\n".join([*blocks, NOTE])
+
+
+def terminal_scoreboards(boards: list[Table]) -> str:
+    blocks = []
+    for heading, header, rows, sentences in boards:
+        # A header's two parts go one above the other.
+        heads = list(zip(*(name.partition(": ")[::2] for name in header), strict=True))
+        lines = [[_printable(text) for text in line] for line in (*heads, *rows) if any(line)]
+        parts = [_printable(heading), "\n\n".join(map(aligned, within_width(lines, _WIDTH))), ""]
+        blocks.append("\n".join([*parts, *(textwrap.fill(_printable(text), _WIDTH) for text in sentences)]))
+    return "\n\n".join([*blocks, textwrap.fill(LEGEND, _WIDTH)])
 
 
 def markdown_table(sections: Sections) -> str:

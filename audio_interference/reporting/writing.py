@@ -16,6 +16,8 @@ from audio_interference.reporting.discovery import take_inventory
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.listing import Inventory
 from audio_interference.reporting.page import EXAMPLE_BYTES, render_page
+from audio_interference.reporting.scoreboard import Board, scoreboards, unheld
+from audio_interference.reporting.scoreboard_text import as_table
 from audio_interference.reporting.scored import ScoredRun
 from audio_interference.reporting.spreadsheet import summary_csv
 from audio_interference.storage.files import replacing, write_text
@@ -46,8 +48,12 @@ def write_report(folder: Path, output_dir: Path | None = None) -> str:
         write_text(page.with_name("summary.csv"), summary_csv(runs))
         write_text(page.with_name("summary.md"), tables.markdown_table(sections))
         write_text(page.with_name("summary.tex"), tables.latex_table(sections))
-        write_text(page, render_page(runs, gaps, _write_charts(runs, page.with_name("figures"))))
-    return f"{tables.terminal_table(sections)}\n\nReport: {page}"
+        boards = scoreboards(runs)
+        write_text(page, render_page(runs, boards, gaps, _write_charts(runs, boards, page.with_name("figures"))))
+    printed = [tables.terminal_table(sections)]
+    if boards:
+        printed.append(tables.terminal_scoreboards(list(map(as_table, boards))))
+    return "\n\n".join([*printed, *unheld(runs), f"Report: {page}"])
 
 
 def _warn_of(gaps: list[str]) -> None:
@@ -86,11 +92,11 @@ def _mapper(parallel: bool) -> Iterator[Callable[..., Iterator[Any]]]:
             raise
 
 
-def _write_charts(runs: list[ScoredRun], folder: Path) -> list[tuple[str, bytes]]:
+def _write_charts(runs: list[ScoredRun], boards: list[Board], folder: Path) -> list[tuple[str, bytes]]:
     from audio_interference.reporting.charts import charts, render
 
     folder.mkdir(exist_ok=True)
-    pictures, planned = [], list(charts(runs))
+    pictures, planned = [], list(charts(runs, boards))
     with progress("Drawing", sum(bool(chart.draw) for chart in planned), "figures", delay=5) as bar:
         for chart in planned:
             if not chart.draw:

@@ -1,4 +1,4 @@
-"""The mitigations that users can ask for. A new one is one more entry in MITIGATIONS."""
+"""What a mitigation is, and those that need no script."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,7 @@ def _put_first(sentence: str, request: Request) -> Request:
 class Mitigation:
     """A change to each request, a vote among samples, or both. `str` gives its whole name."""
 
-    name: str = ""  # of what `apply` does
+    name: str = ""  # of what `apply` does. A script's is its file's
     apply: Callable[[Request], Request] = field(default=_unchanged, compare=False)
     votes: int = 1
     temperature: float | None = field(default=None, compare=False)  # a sweep's default, in place of the model's
@@ -45,6 +45,13 @@ MITIGATIONS = {
     )
 }
 NONE, PROMPT, SELF_CONSISTENCY = MITIGATIONS["none"], MITIGATIONS["prompt"], MITIGATIONS["self_consistency"]
+
+
+def with_sentence(sentence: str) -> Mitigation:
+    """The paper's prompt, in the user's own words."""
+    if f"{sentence}\n" == FOCUS:
+        return PROMPT
+    return Mitigation(name=f"{PROMPT.name}={sentence}", apply=partial(_put_first, f"{sentence}\n"))
 
 
 def papers_mitigation(with_prompt: bool, votes: int) -> Mitigation:

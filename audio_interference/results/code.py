@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-SCRIPT = "__main__"  # the model script's name among the modules
+SCRIPT = "__main__"  # the script's name among the modules
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,12 @@ def names_its_files(code: Code) -> bool:
     return SCRIPT in code and bool(code[SCRIPT].path)
 
 
-def edited_files(runs: Iterable[Code]) -> list[str]:
+def edited_files(runs: Iterable[Code], script: str = "the model script") -> list[str]:
     """The files of which more than one version made these runs' rows."""
     versions: dict[str, set[str]] = {}
     names = {}
     for code in runs:
         for module, source in code.items():
             versions.setdefault(module, set()).update(source.ran)
-            names[module] = "the model script" if module == SCRIPT else source.file
+            names[module] = script if module == SCRIPT else source.file
     return [names[module] for module, digests in versions.items() if len(digests) > 1]

@@ -8,6 +8,7 @@ from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Conditio
 from audio_interference.conditions.kinds import Filler
 from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation, papers_mitigation
 from audio_interference.results.record import RunRecord
+from audio_interference.tasks.task import Listening
 
 PAPERS_CONDITIONS = ("silence", "noise", "fsd")  # as its file names have them
 _PROMPT_WORDS = {"prompt", "mitigate", "mitigated"}
@@ -41,6 +42,10 @@ class RunDescription:
     @property
     def text_only(self) -> bool:
         return self.condition == TEXT_ONLY
+
+    @property
+    def listening(self) -> Listening | None:
+        return self.record.settings.task.listening if self.record else None
 
     @property
     def temperature(self) -> float | None:

@@ -32,6 +32,7 @@ class RunRecord:
     settings: RunSettings
     questions_digest: str
     question_count: int
+    mitigation_code: Code = field(default_factory=dict)  # of a mitigation that is a script
     libraries: dict[str, str] = field(default_factory=dict)
     earlier_libraries: list[dict[str, str]] = field(default_factory=list)  # of a run resumed after an upgrade
     devices: list[str] = field(default_factory=list)  # of every attempt, where the engine says
@@ -49,6 +50,7 @@ class RunRecord:
             "dataset_revision": self.settings.task.revision,
             "script_digest": self.model.code[SCRIPT].digest if SCRIPT in self.model.code else None,
             "code": {module: asdict(source) for module, source in self.model.code.items()},
+            "mitigation_code": {module: asdict(source) for module, source in self.mitigation_code.items()},
             "servers": self.model.servers,
             "libraries": self.libraries,
             "earlier_libraries": self.earlier_libraries,
@@ -84,6 +86,7 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
             settings=RunSettings.from_record(values, content.get("dataset_revision")),
             questions_digest=values["questions"],
             question_count=content["question_count"],
+            mitigation_code=_read_files(content.get("mitigation_code", {})),
             libraries=content.get("libraries", {}),
             earlier_libraries=content.get("earlier_libraries", []),
             devices=content.get("devices", []),
@@ -94,12 +97,16 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
 
 def _read_code(content: dict[str, Any]) -> Code:
     if "code" in content:
-        return {
-            module: SourceFile(source["file"], source["path"], source["digest"], list(source["ran"]))
-            for module, source in content["code"].items()
-        }
+        return _read_files(content["code"])
     digest = content.get("script_digest")
     return {SCRIPT: SourceFile("", "", digest, [digest])} if digest else {}
+
+
+def _read_files(files: dict[str, Any]) -> Code:
+    return {
+        module: SourceFile(source["file"], source["path"], source["digest"], list(source["ran"]))
+        for module, source in files.items()
+    }
 
 
 def read_record(result: Path) -> RunRecord | None:

@@ -5,15 +5,16 @@ from typing import Any, Self
 
 from audio_interference.conditions.condition import TEXT_ONLY, Condition, OnlyNamed
 from audio_interference.conditions.kinds import DatasetSplit, parse_condition
+from audio_interference.conditions.needed import NeededAudio
 from audio_interference.requests.mitigations import MITIGATIONS, PROMPT, Mitigation, papers_mitigation
 from audio_interference.requests.request import Sampling
-from audio_interference.tasks.task import Task
+from audio_interference.tasks.task import Listening, Task
 from audio_interference.terminal.errors import UserError
 
 TEXT_BENCH, TEXT_BENCH_INTERFERENCE = TASK_TYPES = ("text_bench", "text_bench_interference")
 
 # The recorded names that vary among the runs of one comparison. Any other difference may flip answers by itself.
-PER_CELL = {"task_id", "questions", "task_type", "task_split", "audio", "seed"}
+PER_CELL = {"task_id", "questions", "task_type", "task_split", "audio", "listening", "seed"}
 OF_MITIGATION = {"mitigate_prompt", "mitigation_name"}
 DECODING = {"temperature", "num_samples", *OF_MITIGATION}  # those that a sweep varies for one model
 RECORDED_NAMES = {*PER_CELL, *DECODING, "limit", "top_p", "max_tokens"}
@@ -51,14 +52,17 @@ class RunSettings:
         }
         if self.mitigation.name not in ("", PROMPT.name):
             values["mitigation_name"] = self.mitigation.name
+        if self.task.listening:
+            values["listening"] = str(self.task.listening)
         return values
 
     @classmethod
     def from_record(cls, values: dict[str, Any], dataset_revision: str | None) -> Self:
-        condition = _read_condition(values["audio"], values["task_split"])
+        listening = Listening(values["listening"]) if values.get("listening") else None
+        condition = _read_condition(values["audio"], values["task_split"], listening)
         split = condition.split if isinstance(condition, DatasetSplit) else None
         return cls(
-            task=Task(str(values["task_id"]), dataset_revision, split),
+            task=Task(str(values["task_id"]), dataset_revision, split, listening=listening),
             condition=condition,
             mitigation=_read_mitigation(values),
             sampling=Sampling(
@@ -69,9 +73,11 @@ class RunSettings:
         )
 
 
-def _read_condition(audio: str | None, task_split: str) -> Condition:
+def _read_condition(audio: str | None, task_split: str, listening: Listening | None) -> Condition:
     if not audio:
         return TEXT_ONLY
+    if listening:
+        return NeededAudio(listening)
     if audio == DatasetSplit(task_split).audio:
         return DatasetSplit(task_split)
     try:

@@ -25,6 +25,16 @@ class Grade:
     samples: int
     truncated: bool | None  # None where the file does not say
     failed: bool
+    hint: str | None = None  # the wrong answer that a voice suggested
+
+    def gives(self, answer: str) -> bool:
+        """The paper's rules leave 18.0 as it was written."""
+        if self.extracted is None or self.extracted == answer:
+            return self.extracted == answer
+        try:
+            return float(self.extracted) == float(answer)
+        except ValueError:
+            return False
 
 
 def grade(position: int, row: ResultRow, verdict: Verdict) -> Grade:
@@ -46,6 +56,7 @@ def grade(position: int, row: ResultRow, verdict: Verdict) -> Grade:
         0 if row.failed else len(readings),
         truncated,
         row.failed,
+        hint if type(hint := row.fields.get("hint")) is str and row.question is not None else None,
     )
 
 

@@ -20,6 +20,31 @@ def paired_difference_interval(gains: int, losses: int, total: int) -> Interval:
     return max(-1.0, gain - loss - margin), min(1.0, gain - loss + margin)
 
 
+def tango_interval(gains: int, losses: int, total: int) -> Interval:
+    """For (gains - losses) / total: every difference that Tango's score test does not reject."""
+
+    def holds(difference: float) -> bool:
+        b = -(gains + losses) + (2 * total - gains + losses) * difference
+        c = -losses * difference * (1 - difference)
+        loss_share = (math.sqrt(max(0.0, b * b - 8 * total * c)) - b) / (4 * total)
+        variance = total * (2 * loss_share + difference * (1 - difference))
+        return (gains - losses - total * difference) ** 2 <= Z**2 * variance
+
+    def last_that_holds(outside: float) -> float:
+        inside = (gains - losses) / total
+        for _ in range(50):
+            middle = (inside + outside) / 2
+            inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+        return inside
+
+    return last_that_holds(-1.0), last_that_holds(1.0)
+
+
+def normal_p_value(z: float) -> float:
+    """Two-sided."""
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
 def mcnemar_p_value(gains: int, losses: int) -> float:
     """Exact and two-sided: how often a fair coin splits the changed questions this unevenly."""
     changed = gains + losses

@@ -100,6 +100,21 @@ def download_model(name: str, commit: str, patterns: Sequence[str]) -> Path:
     return folder
 
 
+def download_file(name: str, file: str) -> Path:
+    """From a repository of many models, which is too large to fetch whole."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(name, file), str):
+        return Path(cached)
+    if is_offline():
+        raise UserError(
+            f"HF_HUB_OFFLINE is set, and the cache lacks {file} of {name}. "
+            f"With a network and the same HF_HOME, run `hf download {name} --include '{file}*'`"
+        )
+    with _explaining(name, None, "model"):
+        return Path(hf_hub_download(name, file))
+
+
 @dataclass(frozen=True)
 class HubDataset:
     name: str
@@ -208,6 +223,12 @@ def staging_folder(name: str) -> Path:
     from huggingface_hub import cached_assets_path
 
     return cached_assets_path("audio-interference", "uploads", name)
+
+
+def speech_folder() -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_ASSETS_CACHE, "audio-interference", "speech")
 
 
 def _without_token(error: Exception) -> str:

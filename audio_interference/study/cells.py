@@ -8,15 +8,17 @@ from pathlib import Path, PurePosixPath
 from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Condition
 from audio_interference.conditions.kinds import DatasetSplit
 from audio_interference.conditions.materials import Materials
+from audio_interference.conditions.needed import LISTENING
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.requests.mitigations import PROMPT, Mitigation
 from audio_interference.requests.request import Sampling
 from audio_interference.results.manifest import CellName, Manifest
 from audio_interference.results.settings import RunSettings
 from audio_interference.study.flags import Study
-from audio_interference.study.labels import Labels
+from audio_interference.study.labels import Labels, file_name
 from audio_interference.study.model_folders import label_model
-from audio_interference.study.presets import FSD
+from audio_interference.study.presets import FSD, Grid
+from audio_interference.tasks.seeds import digest
 from audio_interference.tasks.task import Task
 from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError
@@ -50,35 +52,27 @@ class Cell:
 class _Arm:
     """The baseline, the control or one condition, which each decoding of a task repeats."""
 
-    name: str
-    prefix: str  # of the file's name
+    task_id: str  # as it was typed
+    task_name: str
     task: Task
-    condition: Condition
     seed: int
+    name: str = str(TEXT_ONLY)
+    prefix: str = ""  # of the file's name
+    condition: Condition = TEXT_ONLY
     task_split: str | None = None
 
 
 def expand(study: Study, manifest: Manifest, labels: Labels, materials: Materials) -> list[Cell]:
     """Opens every task and condition, and so checks them. Cells that grids share appear once."""
     cells: dict[PurePosixPath, Cell] = {}
-    without_fsd: dict[str, None] = {}
     for grid in study.grids:
-        for model_text, task_id in product(grid.models, grid.tasks):
-            model, task = study.models[model_text], materials.task(task_id)
+        tasks = [_text_arms(task_id, grid, study, labels, materials) for task_id in grid.tasks]
+        tasks += [_listening_arms(task_id, study, labels, materials) for task_id in grid.listening]
+        for model_text, arms in product(grid.models, tasks):
+            model = study.models[model_text]
             folder = label_model(model, labels, manifest, study.output_dir)
-            task_name = labels.of("task", task.source, task.name)
-            conditions = list(grid.conditions)
-            if FSD in conditions and not (study.fsd_path or FSD in materials.splits(task)):
-                if study.needs_fsd:
-                    raise UserError(f"{task_name} has no split {FSD}. Pass --fsd_path with FSD50K's audio folder")
-                without_fsd[task_name] = None
-                conditions.remove(FSD)
-            arms = [
-                _Arm(str(TEXT_ONLY), "", task, TEXT_ONLY, study.seed),
-                _Arm(CONTROL, f"{CONTROL}_", task, TEXT_ONLY, (study.seed + 1) % 2**32),
-                *(_arm(name, task, task_name, study, labels, materials) for name in conditions),
-            ]
-            for temperature, mitigation, arm in product(grid.temperatures, grid.mitigations, arms):
+            for temperature, mitigation_text, arm in product(grid.temperatures, grid.mitigations, arms):
+                mitigation = study.mitigations[mitigation_text]
                 subfolder, sampling = _decoding(model, temperature, mitigation, study)
                 if mitigation.votes > 1 and study.votes:
                     mitigation = replace(mitigation, votes=study.votes)
@@ -90,17 +84,46 @@ def expand(study: Study, manifest: Manifest, labels: Labels, materials: Material
                     seed=arm.seed,
                     limit=study.limit,
                 )
-                file = PurePosixPath(folder, subfolder, f"{arm.prefix}{task_name}.jsonl")
-                name = CellName(folder, task_name, arm.name)
-                first = cells.setdefault(file, Cell(model, settings, name, file, task_id, arm.task_split))
-                if first.name.task != task_name:
-                    raise UserError(f"two different cells would both write {file}. Rename one of their tasks")
-    if without_fsd:
+                file = PurePosixPath(folder, subfolder, f"{arm.prefix}{arm.task_name}.jsonl")
+                name = CellName(folder, arm.task_name, arm.name)
+                first = cells.setdefault(file, Cell(model, settings, name, file, arm.task_id, arm.task_split))
+                if (first.name.task, first.settings.mitigation) != (arm.task_name, mitigation):
+                    raise UserError(f"two different cells would both write {file}. Rename a task or a mitigation")
+    if without_fsd := _lacking_fsd(study, materials):
         warn(f"FSD50K is left out of {', '.join(without_fsd)}. To add it, pass --fsd_path with its audio folder")
     return list(cells.values())
 
 
-def _arm(name: str, task: Task, task_name: str, study: Study, labels: Labels, materials: Materials) -> _Arm:
+def _lacks_fsd(task: Task, study: Study, materials: Materials) -> bool:
+    return not study.fsd_path and FSD not in materials.splits(task)
+
+
+def _lacking_fsd(study: Study, materials: Materials) -> list[str]:
+    tasks = (materials.task(task_id) for grid in study.grids if FSD in grid.conditions for task_id in grid.tasks)
+    return list(dict.fromkeys(task.name for task in tasks if _lacks_fsd(task, study, materials)))
+
+
+def _text_arms(task_id: str, grid: Grid, study: Study, labels: Labels, materials: Materials) -> list[_Arm]:
+    task = materials.task(task_id)
+    baseline = _Arm(task_id, labels.of("task", task.source, task.name), task, study.seed)
+    conditions = list(grid.conditions)
+    if FSD in conditions and _lacks_fsd(task, study, materials):
+        if study.needs_fsd:
+            raise UserError(f"{baseline.task_name} has no split {FSD}. Pass --fsd_path with FSD50K's audio folder")
+        conditions.remove(FSD)
+    control = replace(baseline, name=CONTROL, prefix=f"{CONTROL}_", seed=(study.seed + 1) % 2**32)
+    return [baseline, control, *(_arm(name, baseline, study, labels, materials) for name in conditions)]
+
+
+def _listening_arms(task_id: str, study: Study, labels: Labels, materials: Materials) -> list[_Arm]:
+    """Without its clips, and with them. No flips are counted, so it needs no control."""
+    task, condition = materials.listening(task_id)
+    without = _Arm(task_id, labels.of("task", f"{task.listening}={task.source}", task.name), task, study.seed)
+    return [without, replace(without, name=LISTENING, prefix=f"{LISTENING}_", condition=condition)]
+
+
+def _arm(name: str, text_only: _Arm, study: Study, labels: Labels, materials: Materials) -> _Arm:
+    task = text_only.task
     spelling = f"clips:path={study.fsd_path}" if name == FSD and study.fsd_path else name
     own_task, condition = materials.choose(task, spelling)
     if condition == TEXT_ONLY:
@@ -113,8 +136,8 @@ def _arm(name: str, task: Task, task_name: str, study: Study, labels: Labels, ma
         )
     thing = condition.audio if isinstance(condition, DatasetSplit) else str(condition)
     wanted = FSD if name == FSD else condition.short_name(taken=materials.splits(task))
-    prefix = labels.of(f"audio of {task_name}", thing, wanted, reserved=CONTROL) + "_"
-    return _Arm(name, prefix, own_task, condition, study.seed, spelling)
+    prefix = labels.of(f"audio of {text_only.task_name}", thing, wanted, reserved=CONTROL) + "_"
+    return replace(text_only, task=own_task, name=name, prefix=prefix, condition=condition, task_split=spelling)
 
 
 def _decoding(
@@ -125,7 +148,7 @@ def _decoding(
     usual = own.temperature if mitigation.temperature is None else mitigation.temperature
     if temperature is None or (mitigation.votes > 1 and temperature == 0):  # greedy samples would all be the same
         temperature = usual
-    parts = mitigation.parts
+    parts = list(map(_folder_name, mitigation.parts))
     if temperature != usual:
         parts.append(f"temperature{temperature:.10g}")
     sampling = Sampling(
@@ -134,3 +157,8 @@ def _decoding(
         max_tokens=study.max_tokens or own.max_tokens,
     )
     return "-".join(parts), sampling
+
+
+def _folder_name(name: str) -> str:
+    """A name that cannot stand in a path as it is gets a digest, so that two sentences never share a folder."""
+    return name if file_name(name) == name else f"{file_name(name)[:40].rstrip('-.')}-{digest([name])[:6]}"

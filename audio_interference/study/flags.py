@@ -2,25 +2,30 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from audio_interference.engines.openai import OpenAI
-from audio_interference.inference.flags import add_shared_flags, read_workers
+from audio_interference.inference.flags import add_shared_flags, add_unless_taken, read_workers
 from audio_interference.inference.loading import ChosenModel
+from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation, process_of
 from audio_interference.inference.scripts import Script, find_script
-from audio_interference.requests.mitigations import MITIGATIONS, SELF_CONSISTENCY
-from audio_interference.study.presets import FSD, PRESETS, Grid
-from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int
+from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation
+from audio_interference.study.presets import FSD, NEED_SPEECH, PRESETS, Grid
+from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int, warn
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.flags import sample_count
+from audio_interference.terminal.installation import SPEECH_MODULES, install_hint
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
     grids: list[Grid]
     models: dict[str, ChosenModel]  # by how the grids name them
+    mitigations: dict[str, Mitigation]  # likewise
     output_dir: Path
     fsd_path: Path | None
     needs_fsd: bool  # asked for by name, and not only through a preset
@@ -34,7 +39,8 @@ class Study:
     dry_run: bool
 
 
-def build_parser(description: str | None) -> Parser:
+def build_parser(description: str | None, engines: Parser) -> Parser:
+    """`engines` has the flags of the models' backends."""
     parser = Parser(description, epilog="Engine flags, such as --max_model_len, go to the models that have them.")
     grid = parser.add_argument_group("the grid", "Each of these overrides the preset's.")
     grid.add_argument("--preset", nargs="+", choices=PRESETS, help="the paper's experiments, or a small demo")
@@ -46,7 +52,11 @@ def build_parser(description: str | None) -> Parser:
     grid.add_argument(
         "--temperatures", "--temperature", nargs="+", type=non_negative, metavar="T", help="(default: each model's own)"
     )
-    grid.add_argument("--mitigations", nargs="+", choices=MITIGATIONS, help="(default: none)")
+    grid.add_argument("--mitigations", nargs="+", metavar="FIX", help=f"{MITIGATION_HELP} (default: none)")
+    add_unless_taken(
+        engines, grid, "--listening", dest="listening", nargs="+", metavar="TASK",
+        help="tasks whose own clips are needed, or spoken:TASK, to check that the model still listens",
+    )  # fmt: skip
     grid.add_argument("--fsd_path", type=path_flag, help="FSD50K's audio folder, for the condition fsd")
 
     run = parser.add_argument_group("every run")
@@ -67,30 +77,27 @@ def build_parser(description: str | None) -> Parser:
 
 
 def read_study(description: str | None, arguments: Sequence[str] | None = None) -> Study:
-    parser = build_parser(description)
-    options, engine_arguments = parser.parse_known_args(sys.argv[1:] if arguments is None else arguments)
-    given = {item.name: tuple(value) for item in fields(Grid) if (value := getattr(options, item.name))}
-    if options.mitigations:
-        given["mitigations"] = tuple(MITIGATIONS[name] for name in options.mitigations)
-    grids = [replace(grid, **given) for name in options.preset or () for grid in PRESETS[name]] or [Grid(**given)]
-    if not grids[0].models or not grids[0].tasks:
-        if not grids[0].models:
-            parser.refuse_unknown_flags(engine_arguments)
-        parser.error("give --models and --tasks, or a --preset such as demo")
-
-    voting = any(mitigation.votes > 1 for grid in grids for mitigation in grid.mitigations)
-    if options.num_samples and (options.num_samples == 1 or not voting):
-        parser.error("--num_samples is the size of a vote: give 2 or more, with --mitigations self_consistency")
-    if options.fsd_path and FSD not in (options.conditions or ([FSD] if options.preset else [])):
-        parser.error(f"--fsd_path is for the condition {FSD}: add that to --conditions")
-
-    scripts = {name: _find(name) for name in dict.fromkeys(name for grid in grids for name in grid.models)}
+    arguments = sys.argv[1:] if arguments is None else arguments
+    scripts = _find_scripts(description, arguments)
     engine_parsers = {name: Parser(None) for name in scripts}
     any_engine = Parser(None, conflict_handler="resolve")
     for name, (script, _) in scripts.items():
         script.model.backend.add_flags(engine_parsers[name])
         script.model.backend.add_flags(any_engine)
+    parser = build_parser(description, any_engine)
+    options, engine_arguments = parser.parse_known_args(arguments)
     parser.refuse_unknown_flags(engine_arguments, any_engine)
+    grids = _read_grids(options)
+    if not grids[0].models or not (grids[0].tasks or grids[0].listening):
+        parser.error("give --models and --tasks, or a --preset such as demo")
+
+    mitigations = _find_mitigations(grids)
+    voting = any(mitigation.votes > 1 for mitigation in mitigations.values())
+    if options.num_samples and (options.num_samples == 1 or not voting):
+        parser.error("--num_samples is the size of a vote: give 2 or more, with --mitigations self_consistency")
+    if options.fsd_path and FSD not in (options.conditions or ([FSD] if options.preset else [])):
+        parser.error(f"--fsd_path is for the condition {FSD}: add that to --conditions")
+
     engine_options = any_engine.parse_args(engine_arguments)  # a word that no model takes is a mistake
     backends = [script.model.backend for script, _ in scripts.values()]
     keys = sorted({backend.key_variable for backend in backends if isinstance(backend, OpenAI)})
@@ -104,6 +111,7 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
     return Study(
         grids=grids,
         models=models,
+        mitigations=mitigations,
         output_dir=options.output_dir,
         fsd_path=options.fsd_path,
         needs_fsd=bool(options.conditions),
@@ -116,6 +124,46 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         overwrite=options.overwrite,
         dry_run=options.dry_run,
     )
+
+
+def _find_scripts(description: str | None, arguments: Sequence[str]) -> dict[str, tuple[Script, str]]:
+    """First, since the other flags depend on them."""
+    if {"-h", "--help"} & set(arguments):
+        build_parser(description, Parser(None)).parse_args(["--help"])
+    parser = Parser(None)
+    parser.add_argument("--preset", nargs="+", choices=PRESETS, default=())
+    parser.add_argument("--models", nargs="+")
+    chosen = parser.parse_known_args(arguments)[0]
+    names = chosen.models or [name for preset in chosen.preset for grid in PRESETS[preset] for name in grid.models]
+    return {name: _find(name) for name in dict.fromkeys(names)}
+
+
+def _read_grids(options: Namespace) -> list[Grid]:
+    given = {item.name: tuple(value) for item in fields(Grid) if (value := getattr(options, item.name))}
+    grids = [grid for name in options.preset or () for grid in PRESETS[name]] or [Grid()]
+    if not all(map(find_spec, SPEECH_MODULES)):
+        grids = [_without_speech(grid, given.keys()) for grid in grids]
+    return [replace(grid, **given) for grid in grids]
+
+
+def _without_speech(grid: Grid, overridden: Collection[str]) -> Grid:
+    listed = {name: values for name, values in asdict(grid).items() if name not in overridden}
+    if left_out := [value for values in listed.values() for value in values if value in NEED_SPEECH]:
+        warn(f"the preset leaves out {', '.join(left_out)}, for lack of the extra `speech`. {install_hint('speech')}")
+    kept: dict[str, Any] = {
+        name: tuple(value for value in values if value not in NEED_SPEECH) for name, values in listed.items()
+    }
+    return replace(grid, **kept)
+
+
+def _find_mitigations(grids: list[Grid]) -> dict[str, Mitigation]:
+    texts = dict.fromkeys(text for grid in grids for text in grid.mitigations)
+    found = {text: find_mitigation(text) for text in texts}
+    paths: dict[str, Path] = {}
+    for process in filter(None, map(process_of, found.values())):
+        if (other := paths.setdefault(process.path.stem.lower(), process.path)) != process.path:
+            raise UserError(f"the mitigations {other} and {process.path} would have one name. Rename one of the files")
+    return found
 
 
 def _find(text: str) -> tuple[Script, str]:

@@ -3,13 +3,18 @@
 import multiprocessing
 import os
 import sys
+from itertools import count, groupby
 from multiprocessing.connection import Connection
 
 from audio_interference.inference.loading import ChosenModel, engine_on_demand
+from audio_interference.inference.mitigating import stopping
+from audio_interference.inference.mitigation_process import MitigationError
 from audio_interference.inference.planning import Run
+from audio_interference.inference.requesting import try_mitigation
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import USUAL_IMPORT_PATH
-from audio_interference.terminal import explain, say, unwind_on_sigterm
+from audio_interference.requests.mitigations import Mitigation
+from audio_interference.terminal import explain, say, unwind_on_sigterm, warn
 from audio_interference.terminal.exits import refusing_exits
 from audio_interference.terminal.processes import follow_parent
 
@@ -47,15 +52,38 @@ def _work(connection: Connection, import_path: list[str]) -> None:
     try:
         model, runs, overwrite = connection.recv()
         model.watch_code()
-        failed = 0
-        with refusing_exits(), engine_on_demand(model, runs[0].record.model) as load_engine:
-            for number, run in enumerate(runs, 1):
-                say(f"Cell {number} of {len(runs)} for {model.id}")
-                failed += execute(run, load_engine, overwrite)
-        if failed:
-            problem = f"{failed:,} questions have an `error` in their rows."
+        with refusing_exits():
+            problem = _execute_all(model, runs, overwrite)
     except KeyboardInterrupt:
         sys.exit(1)
     except Exception as error:
         problem = explain(error)
     connection.send(problem)
+
+
+def _execute_all(model: ChosenModel, runs: list[Run], overwrite: bool) -> str | None:
+    """A mitigation that fails stops only its own cells, and is named before the model loads."""
+    broken: dict[str, str] = {}
+    for mitigation, group in groupby(runs, _mitigation):
+        with stopping(mitigation):
+            try:
+                for run in group if mitigation.name not in broken else ():
+                    try_mitigation(run)
+            except MitigationError as error:
+                broken[mitigation.name] = explain(error)
+                warn(f"{broken[mitigation.name]} Its cells are left out")
+    planned = runs[0].record.model
+    runs = [run for run in runs if _mitigation(run).name not in broken]
+    failed, numbers = 0, count(1)
+    with engine_on_demand(model, planned) as load_engine:
+        for mitigation, group in groupby(runs, _mitigation):
+            with stopping(mitigation):
+                for run in group:
+                    say(f"Cell {next(numbers)} of {len(runs)} for {model.id}")
+                    failed += execute(run, load_engine, overwrite)
+    errors = [f"{failed:,} questions have an `error` in their rows."] if failed else []
+    return " ".join([*broken.values(), *errors]) or None
+
+
+def _mitigation(run: Run) -> Mitigation:
+    return run.settings.mitigation

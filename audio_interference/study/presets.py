@@ -1,8 +1,6 @@
-"""The paper's experiments as grids."""
+"""The paper's experiments and the demo, as grids."""
 
 from dataclasses import dataclass, replace
-
-from audio_interference.requests.mitigations import NONE, PROMPT, SELF_CONSISTENCY, Mitigation
 
 FSD = "fsd"  # FSD50K: a split of the authors' datasets, or --fsd_path
 
@@ -13,7 +11,8 @@ class Grid:
     tasks: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ("silence", "noise")
     temperatures: tuple[float | None, ...] = (None,)  # None is each model's own
-    mitigations: tuple[Mitigation, ...] = (NONE,)
+    mitigations: tuple[str, ...] = ("none",)
+    listening: tuple[str, ...] = ()  # tasks whose audio is needed
 
 
 _MAIN = Grid(
@@ -36,10 +35,18 @@ _PAPER = {
     ),
     "amplitude": replace(_MAIN, conditions=tuple(f"noise:dbfs={level}" for level in (-60, -40, -20))),
     "temperature": replace(_MAIN, conditions=("silence", "noise"), temperatures=(0, 0.2, 0.4, 0.6, 0.8, 1)),
-    "mitigation": replace(_MAIN, mitigations=(NONE, PROMPT, SELF_CONSISTENCY)),
+    "mitigation": replace(_MAIN, mitigations=("none", "prompt", "self_consistency")),
 }
+_DEMO = Grid(
+    models=("cascade",),
+    tasks=("sample_arc",),
+    conditions=("noise", "speech", "hint"),
+    mitigations=("none", "speech_gate", "drop_audio"),
+    listening=("spoken:sample_arc",),
+)
 PRESETS: dict[str, list[Grid]] = {
     **{name: [grid] for name, grid in _PAPER.items()},
     "paper": list(_PAPER.values()),
-    "demo": [Grid(models=("cascade",), tasks=("sample_arc",), conditions=("silence", "noise", "filler"))],
+    "demo": [_DEMO],
 }
+NEED_SPEECH = {"speech", "hint", "speech_gate", "spoken:sample_arc"}  # the names above that need that extra

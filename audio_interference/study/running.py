@@ -2,14 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from audio_interference.conditions.materials import Materials
 from audio_interference.engines.own_code import RanFile
-from audio_interference.inference.edits import REMEDY, describe_edits
+from audio_interference.inference.edits import REMEDY, CodeGuard, describe_edits
 from audio_interference.inference.loading import ChosenModel, check_engine
+from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run, open_stimuli, plan_run
 from audio_interference.inference.resuming import accept_edits, survey, warn_of_changes
 from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest
+from audio_interference.results.record import RunRecord
 from audio_interference.storage.locking import exclusive, remove_stale_lock
 from audio_interference.study.cells import Cell, expand
 from audio_interference.study.flags import Study
@@ -80,13 +83,26 @@ def _plan(study: Study, materials: Materials) -> Plan:
 
 def _check_other_cells(study: Study, plan: Plan, name: str, manifest: Manifest) -> None:
     """The report compares new cells with those of earlier sweeps too."""
-    guard, planned = plan.models[name].guard, {study.output_dir / cell.file for cell in plan.cells}
-    for path, record in records_of(name, manifest, study.output_dir) if guard.refuses_edits else ():
-        if path not in planned and (edits := guard.edits(record.model.code)):
-            if not study.overwrite:
-                raise UserError(f"{describe_edits(edits)} since {path} was made. {REMEDY}")
+    model, planned = plan.models[name], {study.output_dir / cell.file for cell in plan.cells}
+    for path, record in records_of(name, manifest, study.output_dir):
+        if path in planned:
+            continue
+        edits = model.guard.reasons_to_refuse(record.model.code)
+        if not edits and (guard := _mitigation_guard(study, model, record)):
+            edits = guard.reasons_to_refuse(record.mitigation_code)
+        if edits and not study.overwrite:
+            raise UserError(f"{describe_edits(edits)} since {path} was made. {REMEDY}")
+        if edits:
             warn(f"{describe_edits(edits)} since {path} was made, and that cell is not in this grid. Add or delete it")
             return
+
+
+def _mitigation_guard(study: Study, model: ChosenModel, record: RunRecord) -> CodeGuard | None:
+    """Of the script that this study has under the name of the record's mitigation."""
+    for mitigation in study.mitigations.values():
+        if mitigation.name == record.settings.mitigation.name and (process := process_of(mitigation)):
+            return CodeGuard.of_mitigation(process, model.ignore_edits)
+    return None
 
 
 def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials) -> tuple[str, int]:
@@ -118,11 +134,13 @@ def run_study(study: Study, plan: Plan) -> None:
     """Adds the models that fail to `plan.failures`."""
     manifest = read_manifest(study.output_dir)
     for name, model in plan.models.items():
-        for path, _ in records_of(name, manifest, study.output_dir) if model.ignore_edits else ():
+        for path, record in records_of(name, manifest, study.output_dir) if model.ignore_edits else ():
             with exclusive(path):
-                accept_edits(path, model.guard)
+                accept_edits(path, model.guard, _mitigation_guard(study, model, record))
     say(plan.describe())
     try:
+        for run in chain.from_iterable(plan.unfinished.values()):
+            run.stimuli.prepare(run.stimuli.questions)
         for name, runs in plan.unfinished.items():
             if name not in plan.failures and (problem := run_model(plan.models[name], runs, study.overwrite)):
                 plan.failures[name] = problem

@@ -23,6 +23,7 @@ class Question:
     subject: str
     task: str
     prompt: str
+    spoken: str = ""  # the question itself, where a voice reads it and `text` only says so
 
     @property
     def query(self) -> str:
@@ -34,12 +35,12 @@ class Question:
         parts = [self.id, self.query, str(self.answer)]
         if not (self.key_is_plain and self.answer_type in PAPERS_TYPES):
             parts += [self.answer_type.name, self.key]
-        return digest(parts)
+        return digest([*parts, self.spoken] if self.spoken else parts)
 
     def as_fields(self) -> dict[str, str]:
         """What a result row says, so that scoring has nothing to work out."""
         return {
-            "question": with_passage(self.passage, self.text),
+            "question": with_passage(self.passage, self.spoken or self.text),
             "answer_type": self.answer_type.name,
             "key": self.key,
         }

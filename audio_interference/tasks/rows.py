@@ -17,7 +17,7 @@ from audio_interference.tasks.seeds import derive_seed, digest
 from audio_interference.tasks.sources import Source
 from audio_interference.tasks.spreadsheets import Reformatted
 from audio_interference.tasks.tables import is_spreadsheet, read_audio
-from audio_interference.tasks.task import Task
+from audio_interference.tasks.task import SPOKEN_PREFIX, Listening, Task
 from audio_interference.terminal.errors import UserError, shorten
 
 _SPOKEN_QUESTION = "The question is in the audio."
@@ -87,6 +87,9 @@ class Rows:
         shuffled = task.shuffle or self._layout.right_option_first
         if shuffled and keys.way:
             questions = list(map(_shuffled, questions))
+        if task.listening is Listening.SPOKEN:
+            questions = [replace(each, text=_SPOKEN_QUESTION, spoken=each.text.strip()) for each in questions]
+        self._check_listening()
         self._check_template(bool(keys.way))
         warning = keys.warning and f"{self._source.name}: {keys.warning}"
         return QuestionSet(questions, self._files, columns.audio or "", self._account(types, keys, shuffled), warning)
@@ -196,6 +199,15 @@ class Rows:
             return "\n".join(map(str, value))
         is_id = column == self._columns.id  # which may be 0
         return "" if not column or is_blank(value) or not (value or is_id) else str(value)
+
+    def _check_listening(self) -> None:
+        name = self._source.name
+        if self._task.listening is Listening.CLIPS and not self.has_audio:
+            raise UserError(
+                f"{name} has no column of clips to listen to. To have its questions spoken, write {SPOKEN_PREFIX} first"
+            )
+        if self._task.listening is Listening.SPOKEN and not self._columns.question:
+            raise UserError(f"{name} has no question text to speak. To use its own clips, drop {SPOKEN_PREFIX}")
 
     def _check_template(self, has_options: bool) -> None:
         template = self._task.template

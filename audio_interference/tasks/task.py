@@ -2,12 +2,23 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import PurePath
 
 from audio_interference.answers.types import AnswerType
 from audio_interference.tasks.benchmarks import BENCHMARKS, PUBLISHED_PREFIX
 
 _DATA_SUFFIX = re.compile(r"\.(jsonl?|parquet|arrow|[ct]sv|xlsx|toml)(\.gz)?$", re.IGNORECASE)
+
+
+class Listening(StrEnum):
+    """Where the audio that a task needs comes from."""
+
+    CLIPS = "clips"  # the dataset's own
+    SPOKEN = "spoken"  # a voice reads each question
+
+
+SPOKEN_PREFIX = f"{Listening.SPOKEN}:"
 
 
 @dataclass(frozen=True)
@@ -33,11 +44,15 @@ class Task:
     keys: str | None = None  # how keys name an option. None is the one way that fits
     shuffle: bool = False
     template: str | None = None  # None is the answer type's own
-    needs_audio: bool = False  # whether its questions are about its own clips
+    listening: Listening | None = None  # None is a text task
 
     @property
     def name(self) -> str:
         """Short, for paths and tables."""
+        return f"spoken-{self._source_name}" if self.listening is Listening.SPOKEN else self._source_name
+
+    @property
+    def _source_name(self) -> str:
         last_part = PurePath(self.source).name or self.source
         for benchmark in BENCHMARKS.values():
             if last_part == PurePath(benchmark.source).name:

@@ -25,6 +25,9 @@ class Parser(argparse.ArgumentParser):
         self.refuse_unknown_flags(arguments)
         return self.parse_args(arguments)
 
+    def has_flag(self, flag: str) -> bool:
+        return flag in self._option_string_actions
+
     def refuse_unknown_flags(self, arguments: Sequence[str], *others: "Parser") -> None:
         known = [flag for parser in (self, *others) for flag in parser._option_string_actions]
         for flag in (word.split("=")[0] for word in arguments if word.startswith("--") and " " not in word):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 _ROOT = Path(__file__).resolve().parents[2]
 _INSTALLED_SCRIPTS = _ROOT / "audio_interference_scripts"  # what a wheel makes of a clone's root
+SPEECH_MODULES = ("piper", "onnxruntime", "silero_vad")  # of the extra `speech`
 
 
 def script_folder() -> Path:

@@ -1,0 +1,59 @@
+"""Finding the mitigation that a user names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from audio_interference.inference.mitigation_process import MitigationProcess
+from audio_interference.requests.mitigations import MITIGATIONS, PROMPT, Mitigation, with_sentence
+from audio_interference.terminal import path_flag
+from audio_interference.terminal.errors import UserError, suggest
+from audio_interference.terminal.installation import script_folder
+
+MITIGATION_HELP = (
+    "none, prompt, self_consistency, speech_gate, drop_audio, 'prompt=Your sentence' or the path of a script"
+)
+
+
+def find_mitigation(text: str) -> Mitigation:
+    """A name, prompt=SENTENCE, or a path. A name may also be that of a script in the working folder."""
+    if text in MITIGATIONS:
+        return MITIGATIONS[text]
+    kind, equals, sentence = text.partition("=")
+    if equals and kind == PROMPT.name:
+        if not sentence.strip():
+            raise UserError("prompt= has no sentence. Write one after it, and put the whole in quotes")
+        return with_sentence(sentence.strip())
+    bundled = script_folder() / "mitigations"
+    file = text.removesuffix(".py") + ".py"
+    for path in (path_flag(text or " "), bundled / file, bundled.parent / file, Path(file)):
+        if path.suffix == ".py" and path.is_file():
+            return _read_script(path.resolve())
+    if text.endswith(".py") or "/" in text:
+        raise UserError(f"{text}: no such mitigation script. Give the path of a .py file")
+    names = [*MITIGATIONS, *sorted(path.stem for path in bundled.glob("*.py"))]
+    raise UserError(f"{text!r} is not a mitigation's name or path, nor prompt=SENTENCE. {suggest(text, names)}")
+
+
+def _read_script(path: Path) -> Mitigation:
+    if path.stem.lower() in MITIGATIONS or path.stem.startswith(f"{PROMPT.name}="):
+        raise UserError(f"{path} would be named {path.stem}, as a built-in mitigation is. Rename the file")
+    process = MitigationProcess(path, path.read_bytes())
+    voting = process.start()
+    process.stop()
+    return Mitigation(name=path.stem, apply=process, votes=voting.votes, temperature=voting.temperature)
+
+
+def process_of(mitigation: Mitigation) -> MitigationProcess | None:
+    """None for a mitigation that is no script."""
+    return mitigation.apply if isinstance(mitigation.apply, MitigationProcess) else None
+
+
+@contextmanager
+def stopping(mitigation: Mitigation) -> Iterator[None]:
+    """Afterwards, its process has ended and has freed what it held."""
+    try:
+        yield
+    finally:
+        if process := process_of(mitigation):
+            process.stop()

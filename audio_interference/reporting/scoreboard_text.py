@@ -1,0 +1,126 @@
+"""A scoreboard as rows and sentences, for the terminal and the page alike."""
+
+from typing import NamedTuple
+
+from audio_interference.reporting.scoreboard import Board, Line
+from audio_interference.reporting.wording import change, percent, with_unit
+from audio_interference.scoring.estimates import Estimate
+from audio_interference.terminal.errors import shorten
+
+LEGEND = (
+    "Flips are the percentage of answers that audio turns from right to wrong or back. The row none gives them, and "
+    "each other row the points of them that it avoids. Listening gain is the accuracy that a needed clip adds, and "
+    "each mitigation retains a percentage of it. Tasks count equally, and brackets are 95% intervals."
+)
+
+
+class Table(NamedTuple):
+    heading: str
+    header: list[str]
+    rows: list[list[str]]
+    sentences: list[str]
+
+
+def as_table(board: Board) -> Table:
+    plain, lines = board.plain, board.lines
+    columns = {"Mitigation": [shorten(line.name, 40) for line in (plain, *lines)]}
+    for condition, flips in plain.flips.items():
+        avoided = (change(line.flips.get(condition)) for line in lines)
+        columns[f"Flips avoided: {condition}"] = [f"has {percent(flips)}", *avoided]
+    if plain.flips:
+        if any(line.is_sampled for line in lines):
+            columns["Noise floor"] = [percent(line.floor) for line in (plain, *lines)]
+            columns["Harm avoided"] = ["", *(change(line.harm_avoided) for line in lines)]
+        columns["Accuracy: text only"] = [percent(line.text_accuracy) for line in (plain, *lines)]
+        columns["Accuracy: with audio"] = [percent(line.audio_accuracy) for line in (plain, *lines)]
+    for task, gain in plain.listening.items():
+        retained = (_retained(line, task) for line in lines)
+        columns[f"Listening retained: {task}"] = [f"gains {percent(gain)}", *retained]
+    if not plain.listening:
+        columns["Listening retained"] = ["not checked"] * (1 + len(lines))
+    columns["Cost"] = ["1×", *map(_cost, lines)]
+    tasks = f" on {', '.join(board.tasks)}" if board.tasks else ""
+    decoding = f" ({plain.decoding})" if str(plain.decoding) else ""
+    return Table(
+        f"Scoreboard for {board.model}{tasks}{decoding}",
+        list(columns),
+        list(map(list, zip(*columns.values(), strict=True))),
+        [*(verdict(line) for line in lines), *limits(board)],
+    )
+
+
+def _retained(line: Line, task: str) -> str:
+    if task not in line.listening:
+        return "not checked"
+    return percent(line.listening[task], 0) or "undefined"
+
+
+def _cost(line: Line) -> str:
+    if tokens := line.tokens:
+        return f"{tokens.value:.2f}× tokens [{tokens.low:.2f}, {tokens.high:.2f}]"
+    return f"{line.decoding.mitigation.votes}× requests"
+
+
+def verdict(line: Line) -> str:
+    """No mitigation is called the best: which price is fair depends on what the model is for."""
+    sentences = [f"{line.name} {_benefit(line)}."] if line.benefit else []
+    sentences.append(f"{'It' if sentences else line.name} {_listening(line)}.")
+    for name, estimate in ("with text only", line.text_accuracy_change), ("with audio", line.audio_accuracy_change):
+        if estimate and estimate.high < 0:
+            sentences.append(f"Accuracy {name} changes by {with_unit(estimate, ' points')}.")
+    if line.cautions:
+        sentences.append(f"Caution: {'; '.join(line.cautions)}.")
+    return " ".join(sentences)
+
+
+def _benefit(line: Line) -> str:
+    assert line.benefit
+    what = "of the audio's harm to accuracy" if line.is_sampled else "of flips"
+    on_average = " on average" if len(line.flips) > 1 else ""
+    if not line.is_beyond_chance:
+        return f"avoids {with_unit(line.benefit, ' points')} {what}{on_average}, which may be chance"
+    if line.benefit.value > 0:
+        return f"avoids {with_unit(line.benefit, ' points')} {what}{on_average}"
+    added = Estimate(-line.benefit.value, -line.benefit.high, -line.benefit.low)
+    return f"makes it worse, adding {with_unit(added, ' points')} {what}{on_average}"
+
+
+def _listening(line: Line) -> str:
+    if not line.listening:
+        return "was not checked for listening"
+    if not (retained := line.least_retained):
+        return "cannot be judged on listening"
+    tasks = [task for task, each in line.listening.items() if each is retained]
+    kept = f"retains {with_unit(retained, '%', 0)} of the listening gain on {tasks[0]}"
+    if retained.high >= 1:
+        return kept
+    if retained.low <= 0:
+        return f"{kept}, so nothing shows that the model still listens"
+    return f"{kept}, so the model listens less"
+
+
+def limits(board: Board) -> list[str]:
+    found = [f"Caution: without a mitigation, {caution}." for caution in board.plain.cautions]
+    if any(line.is_sampled for line in board.lines) and board.plain.flips:
+        found.append(
+            "Where answers are sampled, many flips are chance, and a vote avoids those even in a model that cannot "
+            "hear. Such rows are judged by harm avoided: the accuracy that audio costs without the mitigation, less "
+            "what it costs with it."
+        )
+    for task in board.plain.listening:
+        if any(line.listening.get(task, True) is None for line in board.lines):
+            found.append(
+                f"On {task}, the clips do not clearly help even without a mitigation, so retention is undefined. "
+                "Use more questions, or a task that this model can hear."
+            )
+    if not board.plain.listening:
+        found.append(
+            "Listening was not checked, so a mitigation that only throws the audio away would look perfect here. "
+            "Add --listening to the sweep."
+        )
+    elif board.only_speech:
+        found.append(
+            "Listening was checked only on speech. A mitigation that drops music and other sounds passes that check, "
+            "so add a task such as MMAU to --listening."
+        )
+    return found

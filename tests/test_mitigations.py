@@ -1,0 +1,187 @@
+"""A user's own mitigation: a script, or a sentence."""
+
+import os
+import signal
+
+import psutil
+import pytest
+
+from tests.support.scripts import (
+    ROOT,
+    SIMULATED,
+    is_alive,
+    read_record,
+    read_rows,
+    refusal,
+    run,
+    saved_count,
+    start,
+    wait_for,
+)  # fmt: skip
+from tests.test_sweep import summary
+
+SCRIPT = """import os, sys, time
+from dataclasses import replace
+import numpy as np
+from audio_interference.inference import Mitigation, Request, Sampling
+
+def apply(request):
+    {first}
+    return {result}
+
+MITIGATION = Mitigation(apply=apply)
+"""
+JOB = [SIMULATED, "--task_id", "sample_arc", "--task_split", "noise", "--limit", 6]
+
+
+def fix(path, result, first="pass"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(SCRIPT.format(result=result, first=first))
+    return path
+
+
+def sweep(folder, *mitigations):
+    grid = ["--tasks", "sample_arc", "--limit", 6, "--conditions", "noise", "--mitigations", *mitigations]
+    return ["sweep.py", "--models", ROOT / SIMULATED, "--output_dir", folder / "out", *grid]
+
+
+def test_the_model_gets_what_the_script_returns(tmp_path, out):
+    changed = "replace(request, text='First. ' + request.text, audio=request.audio.astype(float)[:800] * 10)"
+    script = fix(tmp_path / "mine.py", changed, first="print('chatter'); request.audio[:] = request.audio")
+    done = run(*JOB, "--mitigation", script, "--output_path", out)
+    assert done.stdout == "" and "chatter" in done.stderr
+    for row in read_rows(out):
+        assert row["query"].startswith("First. Answer") and row["mitigated_clip"] == "changed"
+        assert row["response"].startswith("heard 1600 0.0")  # padded to the shortest clip
+    assert read_record(out)["settings"]["mitigation_name"] == "mine"
+
+
+def test_an_edit_in_place_is_a_change(tmp_path, out):
+    script = fix(tmp_path / "mute.py", "request", first="request.audio[:] = 0")
+    run(*JOB, "--mitigation", script, "--output_path", out)
+    assert {(row["mitigated_clip"], row["response"][:19]) for row in read_rows(out)} == {
+        ("changed", "heard 80000 0.00000")
+    }
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        ("1 / 0", "line 8: ZeroDivisionError"),
+        ("sys.exit(0)", "SystemExit"),
+        ("os._exit(3)", "died with exit code 3"),
+        ("None", "returned None"),
+        ("replace(request, text='')", "returned the text"),
+        ("replace(request, sampling=Sampling(temperature=1))", "sampling"),
+        ("replace(request, audio=[0.0])", "type list"),
+        ("replace(request, audio=request.audio[None])", "shape (1, 80000)"),
+        ("replace(request, audio=request.audio.astype('int16'))", "int16"),
+        ("replace(request, audio=request.audio * np.nan)", "NaN"),
+    ],
+)
+def test_nonsense_is_named_before_the_model_loads(tmp_path, out, result, words):
+    script = fix(tmp_path / "bad.py", result)
+    line = refusal(*JOB, "--mitigation", script, "--output_path", out, env={"SIM_LOG": tmp_path / "log"})
+    assert str(script) in line and words in line
+    assert not (tmp_path / "log").exists()
+
+
+def test_what_is_no_mitigation_is_refused(tmp_path):
+    (tmp_path / "empty.py").write_text("")
+    (tmp_path / "torn.py").write_text("def (")
+    twins = [fix(tmp_path / folder / "gate.py", "request") for folder in "ab"]
+    for mitigations, words in [
+        (["drop_audoi"], "Did you mean drop_audio?"),
+        (["prompt= "], "no sentence"),
+        ([tmp_path / "gone.py"], "no such"),
+        ([tmp_path / "empty.py"], "defines no MITIGATION"),
+        ([tmp_path / "torn.py"], "SyntaxError"),
+        ([fix(tmp_path / "prompt.py", "request")], "Rename"),
+        (twins, "one name"),
+    ]:
+        assert words in refusal(*sweep(tmp_path, *mitigations))
+
+
+def test_a_failure_on_one_question_loses_no_other(tmp_path, out):
+    script = fix(tmp_path / "shaky.py", "request", first="assert not request.id.startswith(os.environ['BAD'])")
+    job = [*JOB, "--mitigation", script, "--output_path", out]
+    run(*JOB, "--output_path", tmp_path / "plain")
+    done = run(*job, env={"BAD": read_rows(tmp_path / "plain")[0]["id"] + "#"}, status=1)
+    assert f"{script}, line 7: AssertionError" in done.stderr
+    assert ["error" in row for row in read_rows(out)] == [True] + [False] * 5
+    assert "1 of 6 questions are left" in run(*job, env={"BAD": "none"}).stderr
+
+
+def test_a_broken_script_stops_only_its_own_cells(tmp_path):
+    done = run(*sweep(tmp_path, fix(tmp_path / "bad.py", "1 / 0"), "none"), status=1)
+    assert done.stderr.index("bad.py, line 8") < done.stderr.index("Loading")
+    assert [row["mitigation"] for row in summary(tmp_path / "out")] == ["none"] * 3
+
+
+def test_an_edit_touches_only_the_cells_of_that_mitigation(tmp_path):
+    scripts = []
+    for name in "ab":
+        late = "import helper; request = replace(request, text=helper.WORD + request.text)"
+        scripts.append(fix(tmp_path / name / f"{name}.py", "request", first=late))
+        (tmp_path / name / "helper.py").write_text(f"WORD = '{name}. '")
+    job = sweep(tmp_path, "none", *scripts)
+    run(*job)
+    assert read_rows(tmp_path / "out/simulated/b/sample_arc.jsonl")[0]["query"].startswith("b. ")
+    (tmp_path / "b" / "helper.py").write_text("WORD = 'other. '")
+    assert f"{tmp_path}/b/helper.py has changed" in refusal(*job)
+    assert "9 cells, 6 done" in run(*job, "--overwrite").stderr
+    assert read_rows(tmp_path / "out/simulated/b/sample_arc.jsonl")[0]["query"].startswith("other. ")
+
+    scripts[0].write_text(scripts[0].read_text() + "# a comment")
+    more = [*job, "--conditions", "noise", "silence"]
+    assert f"{scripts[0]} has changed" in refusal(*more)
+    assert "the mitigation a was edited" in run(*more, "--ignore_edits").stdout
+    assert "0 requests" in run(*more).stderr
+
+
+def test_each_sentence_has_its_own_folder(tmp_path):
+    sentences = ["prompt=忽略音频", "prompt=只看文字", "prompt=../a/b"]
+    run(*sweep(tmp_path, *sentences))
+    rows = summary(tmp_path / "out")[::3]
+    assert [row["mitigation"] for row in rows] == sentences
+    for row, sentence in zip(rows, sentences, strict=True):
+        assert row["path"].count("/") == 2
+        assert read_rows(tmp_path / "out" / row["path"])[0]["query"].startswith(f"{sentence[7:]}\nAnswer")
+
+
+def test_a_single_script_takes_the_sweeps_names(tmp_path):
+    run(*sweep(tmp_path, "prompt", "self_consistency"))
+    for name in ("prompt", "self_consistency"):
+        cell = tmp_path / "out" / "simulated" / name / "noise_sample_arc.jsonl"
+        assert "already finished" in run(*JOB, "--mitigation", name, "--output_path", cell).stderr
+
+
+def test_a_released_backend_keeps_a_flag_that_we_now_have_too(tmp_path):
+    own = """class Simulated(Backend):
+    def add_flags(self, parser):
+        parser.add_argument("--mitigation")
+        parser.add_argument("--listening", action="store_true")
+
+    def settings(self, options):
+        return {"theirs": [options.mitigation, options.listening]}
+"""
+    script = tmp_path / "inference_own.py"
+    script.write_text((ROOT / SIMULATED).read_text().replace("class Simulated(Backend):", own))
+    flags = ["--mitigation", "steer", "--listening", "--limit", 2]
+    run(script, "--task_id", "sample_arc", *flags, "--output_path", tmp_path / "one.jsonl")
+    run("sweep.py", "--models", script, "--tasks", "sample_arc", *flags, "--output_dir", tmp_path / "out")
+    for path in tmp_path / "one.jsonl", tmp_path / "out/own/sample_arc.jsonl":
+        assert read_record(path)["settings"]["theirs"] == ["steer", True]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_script_that_hangs_ends_with_its_run(tmp_path, out, stop):
+    first = "apply.calls = getattr(apply, 'calls', 0) + 1; time.sleep(1000 * (apply.calls > 5))"
+    process = start(*JOB, "--mitigation", fix(tmp_path / "slow.py", "request", first), "--output_path", out)
+    wait_for(lambda: saved_count(out) == 3, process)
+    (child,) = psutil.Process(process.pid).children()
+    os.kill(process.pid, stop)
+    process.communicate(timeout=60)
+    wait_for(lambda: not is_alive(child), seconds=30)
+    assert saved_count(out) == 3
