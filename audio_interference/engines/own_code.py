@@ -94,8 +94,8 @@ def _note(file: str) -> None:
 
 def ran_files() -> list[RanFile]:
     """It only grows."""
-    if _watching and len(_named) < len(_ran):
+    if _watching and (new := _ran[len(_named) :]):  # taken first, since another thread may be importing
         modules = {Path(file).absolute(): name for name, file in loaded_modules().items()}
-        for path, digest in _ran[len(_named) :]:
+        for path, digest in new:
             _named.append(RanFile(modules.get(path, ""), path, digest))
     return _named
