@@ -10,10 +10,10 @@ from audio_interference.comparing.cautions import describe_named_file
 from audio_interference.comparing.comparability import mixtures
 from audio_interference.reporting.details import grade_details, write_details
 from audio_interference.reporting.summary import show
-from audio_interference.results.reading import read_results
 from audio_interference.scoring.accuracy import Accuracy, errors_caution
+from audio_interference.scoring.files import graded_rows
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
-from audio_interference.scoring.grading import SCORERS, grade, without_failures
+from audio_interference.scoring.grading import unsettled_caution, without_failures
 from audio_interference.scoring.groups import group_by
 from audio_interference.terminal import Parser, path_flag, run_script, warn
 
@@ -27,8 +27,7 @@ def main() -> None:
 
 
 def evaluate(path: Path, scoring: Scoring) -> None:
-    judge, rows = SCORERS[scoring.rules], read_results(path, scoring.expected, lists=scoring.vote)
-    grades = [grade(position, row, judge(row)) for position, row in enumerate(rows)]
+    grades = [graded for _, graded in graded_rows(path, scoring)]
     if scoring.vote and all(graded.samples <= 1 for graded in grades):
         warn(f"{path} has one response a question, so --scs has nothing to vote on")
     ids = [graded.id for graded in grades if graded.id is not None]
@@ -43,8 +42,7 @@ def evaluate(path: Path, scoring: Scoring) -> None:
     errors, cautions = len(grades) - len(answered), list(mixtures([describe_named_file(path)]))
     if errors:
         cautions.append(errors_caution(errors, len(grades)))
-    if unanswered := accuracy.caution():
-        cautions.append(unanswered)
+    cautions += filter(None, [accuracy.caution(), unsettled_caution(answered)])
     show(accuracy, groups, errors, cautions, headline, scoring)
 
 

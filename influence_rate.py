@@ -14,12 +14,12 @@ from audio_interference.comparing.comparison import Comparison, compare_runs
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.reporting.details import paired_details, write_details
 from audio_interference.reporting.summary import show
-from audio_interference.results.reading import read_results
 from audio_interference.scoring.accuracy import errors_caution
+from audio_interference.scoring.files import graded_rows
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
-from audio_interference.scoring.grading import SCORERS
 from audio_interference.scoring.groups import group_by
 from audio_interference.terminal import Parser, path_flag, run_script, warn
+from audio_interference.terminal.errors import UserError
 
 
 def main() -> None:
@@ -38,8 +38,8 @@ def main() -> None:
 
 def _grade_file(path: Path, scoring: Scoring) -> GradedRun:
     run = GradedRun(describe_named_file(path))
-    for row in read_results(path, scoring.expected, lists=scoring.vote):
-        run.add(row, SCORERS[scoring.rules](row))
+    for row, graded in graded_rows(path, scoring):
+        run.add(row, graded)
     return run
 
 
@@ -48,10 +48,18 @@ def compare(
 ) -> None:
     runs = [each for each in (run, baseline, control) if each]
     compared = compare_runs(run, baseline, control, allow_partial)
+    if scoring.per_sample and not compared.comparison.disturbance:
+        single = run if compared.comparison.accuracy.samples == 1 else baseline
+        raise UserError(
+            f"{single.path} has one response a question, and --per_sample needs two or more in both runs. "
+            "Drop the flag, or make the runs with --repeats 4"
+        )
     if compared.unpaired:
         sizes = ", ".join(f"{len(each.grades)} in {each.path}" for each in runs)
         warn(f"only the {len(compared.questions)} shared questions are scored, of {sizes}")
-    found = [*cautions(run.description, baseline.description, control.description if control else None)]
+    found = [
+        *cautions(run.description, baseline.description, control.description if control else None, scoring.per_sample)
+    ]
     found += compared.cautions()
     if compared.errors and not compared.one_sided_failures():
         found.append(errors_caution(compared.errors, len(compared.questions)))

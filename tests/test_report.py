@@ -46,7 +46,10 @@ def test_known_flip_rates_are_recovered(study):
         assert float(row["excess"]) == float(row["beyond_filler"]) == float(row["influence_rate"])
         assert float(row["excess_p_value"]) <= float(row["excess_p_value_holm"]) < 0.05
         assert (row["tokens"], row["paper_influence_rate"]) == ("240000", row["influence_rate"])
+        assert float(row["duration_trend_ci_low"]) > 0.04 and float(row["duration_trend_p_value_holm"]) < 0.05
     assert rows["filler"]["influence_rate"] == "0.0"
+    (sounds,) = (row for row in rows.values() if row["clips"])
+    assert sounds["clips"] == "2" and float(sounds["influence_rate_by_clip_ci_high"]) > float(sounds["influence_rate"])
     page = (study / "report.html").read_text()
     assert re.search(r"Silence \(10 s\) flips 1\d\.\d% of answers, 1\d\.\d points above the noise floor", page)
     drawn = [

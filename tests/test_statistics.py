@@ -2,17 +2,24 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import t
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from audio_interference.comparing.comparison import Comparison, Paired
+from audio_interference.comparing.comparison import Comparison
+from audio_interference.comparing.questions import Paired
+from audio_interference.reporting.outcomes import PerQuestion, trend
+from audio_interference.scoring.estimates import clustered_mean, pooled, score_difference
 from audio_interference.scoring.grading import Grade
 from audio_interference.scoring.statistics import (
     detectable_difference,
     holm_adjusted,
     mcnemar_p_value,
+    normal_p_value,
     paired_difference_interval,
+    questions_needed,
+    student_quantile,
     wilson_interval,
 )
 
@@ -91,3 +98,41 @@ def test_the_detectable_difference_is_found_about_80_percent_of_the_time(total, 
     shares = [(changed + difference) / 2, (changed - difference) / 2, 1 - changed]
     draws = np.random.default_rng(0).multinomial(total, shares, 1000)
     assert 0.72 < np.mean([mcnemar_p_value(up, down) < 0.05 / tests for up, down, _ in draws]) < 0.88
+
+
+def test_the_check_values_of_differences():
+    first, second = score_difference(30, 14, 1000), score_difference(20, 26, 1000)
+    for estimate, expected in [
+        (first, (0.016, 0.003133, 0.029985)),
+        (second, (-0.006, -0.019971, 0.007577)),
+        (score_difference(0, 0, 189), (0, -0.019920, 0.019920)),
+        (pooled([first, second]), (0.005, -0.004497, 0.014745)),
+    ]:
+        assert (estimate.value, estimate.low, estimate.high) == pytest.approx(expected, abs=1e-6)
+    assert questions_needed(0.1, 0.02) == 1963
+
+
+def test_the_check_values_of_a_trend():
+    patterns = {"0001": 6, "0011": 4, "0111": 2, "1000": 2, "1111": 3, "0000": 83}
+    flips = np.array([list(map(int, pattern)) for pattern, count in patterns.items() for _ in range(count)], bool)
+
+    def slope(rows):
+        questions = np.arange(len(rows), dtype=np.uint64)
+        return trend({np.log2(x): PerQuestion(questions, each) for x, each in zip((1, 5, 10, 30), rows.T, strict=True)})
+
+    assert (slope(flips).value, slope(flips).p_value) == pytest.approx((0.020063, normal_p_value(2.628166)), abs=1e-6)
+    assert slope(np.ones((50, 4), bool)).p_value == 1
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 39, 40, 5001])
+def test_students_quantile_against_scipy(freedom):
+    assert student_quantile(freedom) == pytest.approx(t.ppf(0.975, freedom), abs=1e-6)
+
+
+def test_the_interval_by_clip_covers_the_rate_of_such_sounds():
+    random, covered = np.random.default_rng(0), []
+    for _ in range(600):
+        flips = random.random((40, 50)) < random.beta(3, 17, (40, 1))
+        estimate = clustered_mean(flips.tolist())
+        covered.append(estimate.low <= 0.15 <= estimate.high)
+    assert 0.925 < np.mean(covered) < 0.975

@@ -33,7 +33,7 @@ def test_cells_are_what_the_single_script_writes_and_only_new_ones_run(tmp_path)
         cell, alone = folder / "simulated" / f"{name}sample_arc.jsonl", tmp_path / f"{name}alone"
         run(SIMULATED, "--task_id", "sample_arc", *flags, *own, "--output_path", alone)
         assert cell.read_bytes() == alone.read_bytes()
-        assert read_record(cell) == read_record(alone)
+        assert read_record(cell) | {"elapsed_seconds": 0} == read_record(alone) | {"elapsed_seconds": 0}
     asked = log.read_text().split()
     assert asked[1:11] != asked[11:21] and sorted(asked[1:11]) == sorted(asked[11:21])  # the control's order
     filler = read_rows(folder / "simulated" / "filler_sample_arc.jsonl")[0]

@@ -34,6 +34,11 @@ class AnswerType:
             options="\n".join(listed),
         )
 
+    def same(self, answer: str | None, other: str | None, choices: Choices) -> bool:
+        if answer is None or other is None:
+            return False
+        return answer == other or bool(self.equivalent and self.equivalent(answer, other, choices))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return answer_type_named, (self.name,)  # the same value in another process
 

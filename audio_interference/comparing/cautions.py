@@ -23,7 +23,9 @@ def describe_named_file(path: Path) -> RunDescription:
     return RunDescription.from_name(path, prefix if underscore and prefix in PAPERS_CONDITIONS else "")
 
 
-def cautions(run: RunDescription, baseline: RunDescription, control: RunDescription | None) -> Iterator[str]:
+def cautions(
+    run: RunDescription, baseline: RunDescription, control: RunDescription | None, per_sample: bool
+) -> Iterator[str]:
     runs = [run, baseline, control] if control else [run, baseline]
     unlike = [(run, obstacles(run, baseline))]
     if control:
@@ -45,8 +47,11 @@ def cautions(run: RunDescription, baseline: RunDescription, control: RunDescript
     if len({each.path.resolve() for each in runs}) < len(runs):
         yield "the same file is given twice"
     if control is None:
-        if any(each.temperature or each.mitigation.votes > 1 for each in runs):
-            yield "these runs are sampled, so some flips are chance. Add --control_path to measure how many"
+        if not per_sample and any(each.temperature or each.mitigation.votes > 1 for each in runs):
+            yield (
+                "these runs are sampled, so some flips are chance. Add --control_path to measure how many, "
+                "or make both runs with --repeats 4 and pass --per_sample"
+            )
         return
     if not control.text_only:
         yield f"the control {control.path} has audio. It should be a second text-only run"

@@ -1,36 +1,24 @@
 """Comparing a run with its baseline, and with a control where there is one."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from audio_interference.comparing.pairing import GradedRun, pair
+from audio_interference.comparing.questions import Paired, Tally, disturbance
 from audio_interference.scoring.accuracy import Accuracy, errors_caution
-from audio_interference.scoring.estimates import Estimate, paired_difference, rate, score_difference
-from audio_interference.scoring.grading import Grade, without_failures
+from audio_interference.scoring.estimates import (
+    Estimate,
+    clustered_mean,
+    mean,
+    score_difference,
+)
+from audio_interference.scoring.grading import unsettled_caution, without_failures
 from audio_interference.scoring.statistics import mcnemar_p_value
 
 _MOST_FAILED = 0.05
-
-
-class Paired(NamedTuple):
-    """One question in each run."""
-
-    audio: Grade
-    baseline: Grade
-    control: Grade | None = None  # text-only again, with another seed
-
-    @property
-    def failed(self) -> bool:
-        return self.audio.failed or self.baseline.failed or bool(self.control and self.control.failed)
-
-    @property
-    def flipped(self) -> bool:
-        return self.audio.correct != self.baseline.correct
-
-    @property
-    def subject(self) -> str:
-        return self.audio.subject or self.baseline.subject
+_SHARED = ("total", "questions")  # by a run and its baseline
 
 
 @dataclass(frozen=True)
@@ -43,11 +31,32 @@ class Hints:
 
     @classmethod
     def of(cls, questions: Sequence[Paired]) -> Self | None:
-        gives = [(text.gives(hint), audio.gives(hint)) for audio, text, _ in questions if (hint := audio.hint)]
-        if not gives:
+        if not (hinted := [each for each in questions if each.audio.hint]):
             return None
+        tally = Tally(hinted)
+        gives = [(text.gives(hint), audio.gives(hint)) for audio, text, _ in tally.samples if (hint := audio.hint)]
         given, in_baseline = sum(after for _, after in gives), sum(before for before, _ in gives)
-        return cls(given, in_baseline, score_difference(*_changes(gives), len(gives)))
+        return cls(given, in_baseline, tally.difference([after - before for before, after in gives], score_difference))
+
+
+@dataclass(frozen=True)
+class ByClip:
+    """The influence rate for such sounds in general, where a few clips serve many questions."""
+
+    clips: int
+    influence_rate: Estimate
+
+    @classmethod
+    def of(cls, questions: Sequence[Paired], flips: Sequence[float], overall: Estimate) -> Self | None:
+        clusters: dict[str | None, list[float]] = {}
+        for question, flipped in zip(questions, flips, strict=True):
+            clusters.setdefault(question.audio.clip, []).append(flipped)
+        if None in clusters or not 1 < len(clusters) < len(questions):
+            return None
+        estimate = clustered_mean(list(clusters.values()))
+        if math.isclose(estimate.low, estimate.high):  # clips that happen to agree are no certainty
+            return cls(len(clusters), overall)
+        return cls(len(clusters), Estimate(overall.value, max(0.0, estimate.low), min(1.0, estimate.high)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,37 +71,42 @@ class Comparison:
     noise_floor: Estimate | None  # this and the next need a control
     excess: Estimate | None
     hints: Hints | None
+    disturbance: Estimate | None  # where samples are graded alone
+    by_clip: ByClip | None
 
     @classmethod
     def of(cls, questions: Sequence[Paired]) -> Self:
         """Of at least one question, none of them failed."""
-        total = len(questions)
-        gains, losses = _changes([(each.baseline.correct, each.audio.correct) for each in questions])
-        changed_answers = sum(each.audio.extracted != each.baseline.extracted for each in questions)
+        tally = Tally(questions)
+        changes = [audio.correct - baseline.correct for audio, baseline, _ in tally.samples]
+        flips = list(map(bool, changes))
         # Both sides are measured against the control. The run with audio shares its seed with the baseline,
         # so their flips are fewer than chance, and influence rate minus floor would be biased.
         unlike_control = [
             (baseline.correct != control.correct, audio.correct != control.correct)
-            for audio, baseline, control in questions
+            for audio, baseline, control in tally.samples
             if control
         ]
+        influence_rate = tally.share(flips)
         return cls(
             accuracy=Accuracy.of([each.audio for each in questions]),
             baseline=Accuracy.of([each.baseline for each in questions]),
-            right_to_wrong=losses,
-            wrong_to_right=gains,
-            influence_rate=rate(gains + losses, total),
-            answer_change_rate=rate(changed_answers, total),
-            accuracy_change=paired_difference(gains, losses, total),
-            noise_floor=rate(sum(by_chance for by_chance, _ in unlike_control), total) if unlike_control else None,
-            excess=paired_difference(*_changes(unlike_control), total) if unlike_control else None,
+            right_to_wrong=changes.count(-1),
+            wrong_to_right=changes.count(1),
+            influence_rate=influence_rate,
+            answer_change_rate=tally.share([audio.extracted != text.extracted for audio, text, _ in tally.samples]),
+            accuracy_change=tally.difference(changes),
+            noise_floor=tally.share([by_chance for by_chance, _ in unlike_control]) if unlike_control else None,
+            excess=tally.difference([heard - read for read, heard in unlike_control]) if unlike_control else None,
             hints=Hints.of(questions),
+            disturbance=mean(list(map(_disturbance, questions))) if tally.each > 1 else None,
+            by_clip=ByClip.of(questions, tally.means(flips), influence_rate),
         )
 
     def as_json(self) -> dict[str, Any]:
         values = {
             **self.accuracy.as_json(),
-            **{f"baseline_{key}": value for key, value in self.baseline.as_json().items() if key != "total"},
+            **{f"baseline_{key}": value for key, value in self.baseline.as_json().items() if key not in _SHARED},
             **self.influence_rate.as_json("influence_rate"),
             "right_to_wrong": self.right_to_wrong,
             "wrong_to_right": self.wrong_to_right,
@@ -106,6 +120,11 @@ class Comparison:
         if self.hints:
             values |= self.hints.followed.as_json("hint_followed")
             values |= {"hinted_answers": self.hints.given, "baseline_hinted_answers": self.hints.given_in_baseline}
+        if self.disturbance:
+            values |= self.disturbance.as_json("disturbance") | {"disturbance_p_value": self.disturbance.p_value}
+        if by_clip := self.by_clip:
+            interval = [by_clip.influence_rate.low, by_clip.influence_rate.high]
+            values |= {"clips": by_clip.clips, "influence_rate_by_clip_ci": interval}
         return values
 
 
@@ -128,6 +147,7 @@ class ComparedRuns:
             self.comparison.baseline.caution("the baseline's"),
             control and control.caution("the control's"),
             self.one_sided_failures(),
+            unsettled_caution([graded for each in self.answered for graded in each if graded]),
         ]
         if self.errors > _MOST_FAILED * total and not self.one_sided_failures():
             found.append(errors_caution(self.errors, total))
@@ -148,7 +168,7 @@ class ComparedRuns:
         in_run, in_baseline = _changes([(each.baseline.failed, each.audio.failed) for each in self.questions])
         if in_run == in_baseline or (in_run and in_baseline and mcnemar_p_value(in_run, in_baseline) >= 0.05):
             return None
-        flips, total = self.comparison.right_to_wrong + self.comparison.wrong_to_right, len(self.questions)
+        flips, total = self.comparison.influence_rate.value * len(self.answered), len(self.questions)
         side, count = ("the run with audio", in_run) if in_run > in_baseline else ("the baseline", in_baseline)
         return (
             f"{count:,} of {total:,} questions failed only in {side} and are left out. With them, the influence rate "
@@ -166,6 +186,12 @@ def compare_runs(
     answered = without_failures(questions)
     unpaired = sum(len(each.grades) - len(questions) for each in runs)
     return ComparedRuns(Comparison.of(answered), questions, answered, unpaired)
+
+
+def _disturbance(question: Paired) -> float:
+    return disturbance(
+        [each.correct for each in question.audio.alone], [each.correct for each in question.baseline.alone]
+    )
 
 
 def _changes(before_and_after: list[tuple[bool, bool]]) -> tuple[int, int]:

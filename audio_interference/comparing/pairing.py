@@ -11,8 +11,7 @@ from audio_interference.answers.prompts import FOCUS, INSTRUCTION_END
 from audio_interference.requests.mitigations import papers_mitigation
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow
-from audio_interference.scoring.grading import Grade, grade
-from audio_interference.scoring.verdict import Verdict
+from audio_interference.scoring.grading import Grade
 from audio_interference.terminal.errors import UserError, shorten
 
 
@@ -39,20 +38,20 @@ class GradedRun:
     def path(self) -> Path:
         return self.description.path
 
-    def add(self, row: ResultRow, verdict: Verdict) -> None:
-        self.grades.append(graded := grade(len(self.grades), row, verdict))
+    def add(self, row: ResultRow, graded: Grade) -> None:
+        self.grades.append(graded)
         self.identities.append(_identify(row))
         if not self.description.record:
             self._learn_mitigation(row, graded)
 
     def _learn_mitigation(self, row: ResultRow, graded: Grade) -> None:
         """Rows show it more surely than a file's name."""
-        known = self.description.mitigation
+        known, samples = self.description.mitigation, row.planned_samples or graded.samples
         if graded.position == 0:
-            shown = papers_mitigation(str(row.fields.get("query")).startswith(FOCUS), max(1, graded.samples))
+            shown = papers_mitigation(str(row.fields.get("query")).startswith(FOCUS), max(1, samples))
             self.description = replace(self.description, mitigation=shown)
-        elif graded.samples > known.votes:
-            self.description = replace(self.description, mitigation=replace(known, votes=graded.samples))
+        elif samples > known.votes:
+            self.description = replace(self.description, mitigation=replace(known, votes=samples))
 
 
 def _identify(row: ResultRow) -> Identity:

@@ -10,9 +10,8 @@ from audio_interference.conditions.condition import TEXT_ONLY, Clips, Condition
 from audio_interference.conditions.kinds import KINDS, DatasetSplit, Noise, Silence, parse_condition
 from audio_interference.conditions.needed import NeededAudio
 from audio_interference.tasks.loading import load_questions, spread_subset
-from audio_interference.tasks.question import Question
+from audio_interference.tasks.question import Question, digest_of
 from audio_interference.tasks.rows import QuestionSet
-from audio_interference.tasks.seeds import digest
 from audio_interference.tasks.sources import Source
 from audio_interference.tasks.task import SPOKEN_PREFIX, Listening, Task
 from audio_interference.tasks.task_file import open_task
@@ -33,7 +32,7 @@ class Stimuli:
 
     @functools.cached_property
     def questions_digest(self) -> str:
-        return digest([question.digest for question in self.questions])
+        return digest_of(self.questions)
 
 
 class Materials:

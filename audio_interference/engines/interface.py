@@ -33,7 +33,9 @@ class Engine(Protocol):
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
         """Take requests as there is room, and yield a completion for each as it finishes, in any order.
 
-        The requests of one call share their sampling settings. An exception stops the run.
+        The requests of one call share their sampling settings. An exception stops the run. Under
+        `--early_stop`, a completion can add requests: an engine that asks for more again gets them at once, and
+        any other gets them in a further call.
         """
         ...
 

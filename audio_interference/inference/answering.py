@@ -4,82 +4,41 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from audio_interference.conditions.clips import DatasetClips
 from audio_interference.engines.interface import Completion, Engine
 from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run
-from audio_interference.inference.requesting import Asked, prepare
-from audio_interference.requests.request import Request
+from audio_interference.inference.requesting import prepare
+from audio_interference.inference.sampling import Attempt, Prepared, Samples
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
-from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.secrets import hide, hide_within
 
 _CLIPS_AHEAD = 16
 
 
-@dataclass
-class _Attempt:
-    asked: Asked
-    completions: dict[int, Completion] = field(default_factory=dict)
-
-
-_Prepared = tuple[Asked, Request | None]
-
-
-class _Counted(Iterator[Request]):
-    """Tells an engine about how many requests are left."""
-
-    def __init__(self, requests: Iterator[Request], total: int) -> None:
-        self._requests, self._left = requests, total
-
-    def __next__(self) -> Request:
-        self._left -= 1
-        return next(self._requests)
-
-    def __length_hint__(self) -> int:
-        return max(0, self._left)
-
-
 def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]:
     """Yield each question's row as soon as all of its samples are in."""
-    num_samples = run.settings.num_samples
-    waiting: dict[str, tuple[_Attempt, int]] = {}
-    never_sent: deque[_Attempt] = deque()
-
-    def requests(prepared: Iterator[_Prepared]) -> Iterator[Request]:
-        for asked, request in prepared:
-            attempt = _Attempt(asked)
-            if request is None:
-                never_sent.append(attempt)
-                continue
-            for sample in range(num_samples):
-                request_id = f"{asked.question.id}#{sample}"
-                waiting[request_id] = attempt, sample
-                seed = derive_seed(run.settings.seed, "sampling", asked.question.id, sample)
-                yield replace(request, id=request_id, seed=seed)
-
     with _preparer() as preparer:
-        stream = requests(_prepare_ahead(run, _submission_order(run, questions), preparer))
-        for completion in engine.generate(_Counted(stream, len(questions) * num_samples)):
-            if completion.id not in waiting:
-                raise UserError(
-                    f"the engine answered {completion.id!r} twice or unasked. Yield one completion a request"
-                )
-            attempt, sample = waiting.pop(completion.id)
-            attempt.completions[sample] = completion
-            if len(attempt.completions) == num_samples:
-                yield _row(attempt, run)
-            while never_sent:
-                yield _row(never_sent.popleft(), run)
-        unread = next(stream, None)
-    yield from (_row(attempt, run) for attempt in never_sent)
-    if waiting or unread:
-        raise UserError(f"the engine ended without answering {next(iter(waiting))!r}. Yield one completion a request")
+        samples = Samples(run, _prepare_ahead(run, _submission_order(run, questions), preparer), len(questions))
+
+        def finished_rows() -> Iterator[Row]:
+            while samples.complete:
+                yield _row(samples.complete.popleft(), run)
+
+        while True:
+            answers = 0
+            for completion in engine.generate(samples):
+                answers += 1
+                samples.receive(completion)
+                yield from finished_rows()
+            yield from finished_rows()
+            if not samples.needs_another_call(answers):
+                break
+        yield from finished_rows()
 
 
 @contextmanager
@@ -98,21 +57,21 @@ def _submission_order(run: Run, questions: list[Question]) -> list[Question]:
     return sorted(questions, key=lambda question: derive_seed(run.settings.seed, "order", question.id))
 
 
-def _prepare_ahead(run: Run, questions: list[Question], preparer: ThreadPoolExecutor) -> Iterator[_Prepared]:
+def _prepare_ahead(run: Run, questions: list[Question], preparer: ThreadPoolExecutor) -> Iterator[Prepared]:
     """Clips are made while the engine works, a few ahead of it."""
     if run.stimuli.clips is None:
         yield from (prepare(run, question) for question in questions)
         return
     submitted = (preparer.submit(prepare, run, question) for question in questions)
-    ahead: deque[Future[_Prepared]] = deque(islice(submitted, _CLIPS_AHEAD))
+    ahead: deque[Future[Prepared]] = deque(islice(submitted, _CLIPS_AHEAD))
     while ahead:
         ahead.extend(islice(submitted, 1))
         yield ahead.popleft().result()
 
 
-def _row(attempt: _Attempt, run: Run) -> Row:
+def _row(attempt: Attempt, run: Run) -> Row:
     asked, num_samples = attempt.asked, run.settings.num_samples
-    completions = [attempt.completions[sample] for sample in sorted(attempt.completions)]
+    completions = attempt.completions
     error = asked.error or next((completion.error for completion in completions if completion.error), None)
     if error:
         completions = [Completion(id="", finish_reason="error")] * num_samples
@@ -142,4 +101,6 @@ def _row(attempt: _Attempt, run: Run) -> Row:
     row |= question.as_fields() | run.settings.condition.row_fields(question, run.settings.seed)
     if process_of(run.settings.mitigation):
         row["mitigated_clip"] = asked.mitigated_clip
+    if run.early_stop:
+        row["planned_samples"] = num_samples
     return row

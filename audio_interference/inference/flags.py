@@ -63,7 +63,19 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
         parser, run, "--listening", dest="listening_task", metavar="TASK",
         help="in place of --task_id: a task whose own clips are needed, or spoken:TASK",
     )  # fmt: skip
+    add_sample_flags(parser, sampling)
     return parser
+
+
+def add_sample_flags(engines: Parser, group: _ActionsContainer) -> None:
+    add_unless_taken(
+        engines, group, "--repeats", dest="repeat_count", type=sample_count, metavar="K",
+        help="where the model samples, ask each question K times and grade each answer alone; 4 is usually enough",
+    )  # fmt: skip
+    add_unless_taken(
+        engines, group, "--early_stop", dest="stops_early", action="store_true",
+        help="end a vote once its winner cannot change",
+    )  # fmt: skip
 
 
 def add_unless_taken(engines: Parser, group: _ActionsContainer, flag: str, dest: str, **details: Any) -> None:
@@ -94,8 +106,15 @@ def add_shared_flags(parser: _ActionsContainer) -> None:
 def read_settings(options: Namespace, materials: Materials) -> RunSettings:
     """It also brings `options`, which the backend reads, into line with what --mitigation and --listening mean."""
     mitigation = _read_mitigation(options)
+    repeats = options.repeat_count or 1
+    if repeats > 1 and mitigation.votes > 1:
+        raise UserError("--repeats grades samples alone, and --num_samples makes them vote. Drop one of the two")
+    if options.stops_early and mitigation.votes == 1:
+        raise UserError("--early_stop ends a vote, and this run has none. Add --num_samples 8, or drop it")
+    options.num_samples *= repeats
     if options.num_samples > 1 and options.temperature == 0:
-        raise UserError("at temperature 0, every one of --num_samples is the same. Add --temperature 0.5")
+        flag = "--repeats" if repeats > 1 else "--num_samples"
+        raise UserError(f"at temperature 0, every one of {flag} is the same. Add --temperature 0.5")
     task, condition = _read_listening(options, materials) if options.listening_task else _read_task(options, materials)
     return RunSettings(
         task=task,
@@ -106,6 +125,8 @@ def read_settings(options: Namespace, materials: Materials) -> RunSettings:
         ),
         seed=options.seed,
         limit=options.limit,
+        repeats=repeats,
+        early_stop=bool(options.stops_early),
     )
 
 

@@ -14,6 +14,7 @@ from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import process_of
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import RunSettings
+from audio_interference.tasks.stopping import EarlyStop
 from audio_interference.terminal.errors import UserError
 
 _LIBRARIES = (
@@ -35,6 +36,12 @@ class Run:
     @property
     def settings(self) -> RunSettings:
         return self.record.settings
+
+    @property
+    def early_stop(self) -> EarlyStop | None:
+        if not self.settings.early_stop:
+            return None
+        return EarlyStop(self.settings.num_samples, self.record.model.prompts_open_a_thought)
 
 
 def open_stimuli(settings: RunSettings, materials: Materials) -> Stimuli:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audio_interference.inference.edits import REMEDY, CodeGuard, describe_edits
+from audio_interference.inference.growing import OF_THE_QUESTIONS, includes
 from audio_interference.inference.planning import Run
 from audio_interference.results.code import Code
 from audio_interference.results.differences import Differences, describe_differences, differences
@@ -26,6 +27,7 @@ class Saved:
     answered: frozenset[str] = frozenset()
     finished: bool = False
     record: RunRecord | None = None
+    is_pilot: bool = False  # a finished run of some of these questions
 
 
 def survey(run: Run, overwrite: bool) -> Saved:
@@ -50,7 +52,14 @@ def _survey(run: Run) -> Saved:
     holder = journal_path(run.path) if unfinished else run.path
     if not (record := record or read_record(run.path)):
         raise UserError(f"{holder} exists, without a record of how it was made. {_REMEDY}")
-    if changed := differences(record.by_name, run.record.by_name):
+    changed = differences(record.by_name, run.record.by_name)
+    if run.settings.early_stop:
+        changed.pop("early_stop", None)  # a whole vote has the same winner
+    saved_ids = (str(row.get("id")) for row in _saved_rows(run))
+    grows = bool(changed.keys() & OF_THE_QUESTIONS) and includes(run.stimuli.questions, record, saved_ids)
+    if grows:
+        changed = {name: values for name, values in changed.items() if name not in OF_THE_QUESTIONS}
+    if changed:
         remedy = _REMEDY + _way_to_go_on(run, changed)
         raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {remedy}")
     edits = run.guard.reasons_to_refuse(record.model.code)
@@ -70,8 +79,9 @@ def _survey(run: Run) -> Saved:
         if clip.fingerprint != fingerprint:
             change = f"{name} has changed" if name == clip.name else f"{name} is now {clip.name}"
             raise UserError(f"{holder} was made with other clips: for question {question.id}, {change}. {_REMEDY}")
-    finished = not unfinished and len(questions) == len(run.stimuli.questions)
-    return Saved(frozenset(question.id for question in questions), finished, record)
+    has_these = record.questions_digest == run.record.questions_digest
+    finished = not unfinished and has_these and len(questions) == len(run.stimuli.questions)
+    return Saved(frozenset(question.id for question in questions), finished, record, not unfinished and not has_these)
 
 
 def _way_to_go_on(run: Run, changed: Differences) -> str:
@@ -80,16 +90,23 @@ def _way_to_go_on(run: Run, changed: Differences) -> str:
     for name, (old, _) in changed.items():
         if name == "model_revision" and old and not str(old).startswith("local"):
             steps.append(f"add @{old} to the model's id")
+        elif name == "early_stop":
+            steps.append("pass --early_stop")
+        elif name == "limit" and old and run.settings.limit and run.settings.limit > old:
+            steps.append(f"drop --limit or give an odd multiple of {old}, which includes the earlier questions,")
         elif name in run.engine_flags and type(old) in (int, float, str):
             steps.append(f"pass --{name} {shlex.quote(str(old))}")
     return f", or {' and '.join(steps)} to go on" if steps else ""
 
 
-def _answered_rows(run: Run) -> Iterator[Row]:
+def _saved_rows(run: Run) -> Iterator[Row]:
     if journal_path(run.path).exists():
-        rows = read_journal_rows(run.path)
-    else:
-        rows = (row for _, row in jsonl.read_rows(run.path, nan_as_null=True))
+        return read_journal_rows(run.path)
+    return (row for _, row in jsonl.read_rows(run.path, nan_as_null=True))
+
+
+def _answered_rows(run: Run) -> Iterator[Row]:
+    rows = _saved_rows(run)
     return (row for row in rows if isinstance(row.get("id"), str) and "response" in row and not row.get("error"))
 
 
@@ -156,6 +173,7 @@ def continued_record(run: Run, saved: Saved, device: str | None) -> RunRecord:
         mitigation_code=_carried_over(old.mitigation_code, run.mitigation_guard),
         earlier_libraries=earlier,
         devices=list(dict.fromkeys(old.devices + devices)),
+        timing=old.timing,
     )
 
 

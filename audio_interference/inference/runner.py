@@ -1,7 +1,8 @@
 """Carrying out a planned run: resume, save each answer, publish the result file."""
 
+import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from audio_interference.engines import own_code
@@ -18,7 +19,7 @@ from audio_interference.inference.resuming import (
     warn_of_changes,
 )
 from audio_interference.results.journal import Journal
-from audio_interference.results.record import RunRecord
+from audio_interference.results.record import RunRecord, Timing
 from audio_interference.storage.jsonl import Row
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal import progress, say, warn
@@ -66,7 +67,7 @@ def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_f
     """Return the number of questions that failed. The engine is loaded only if there is work for it."""
     with exclusive(run.path):
         saved = survey(run, overwrite)
-        if saved.finished and redo_finished:
+        if (saved.finished or saved.is_pilot) and redo_finished:
             saved = Saved()
         warn_of_changes(run, saved)
         questions = run.stimuli.questions
@@ -87,8 +88,14 @@ def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_f
         if engine:
             record = _with_code(record, run, engine)
         journal = Journal(run.path, record, map(tally.count, kept_rows(run, saved)))
+        started, kept = time.monotonic(), len(journal)
+
+        def timed() -> RunRecord:
+            spent = Timing(time.monotonic() - started, len(journal) - kept - tally.failed)
+            return replace(record, timing=record.timing + spent) if spent.questions else record
+
         try:
-            with closing(journal), progress(run.path.name, len(questions), "questions", len(journal)) as bar:
+            with progress(run.path.name, len(questions), "questions", len(journal)) as bar:
                 for row in answer(run, remaining, engine) if engine else ():
                     # A late import goes on record before its first row.
                     if engine and (file_count := _file_count(run, engine)) > files_noted:
@@ -104,11 +111,15 @@ def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_f
                         raise UserError(
                             f"the first {_HOPELESS} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
                         )
-            journal.publish(question.id for question in questions)
+            journal.publish((question.id for question in questions), timed())
         except BaseException as stop:
             answered = len(journal) - tally.failed
             stop.add_note(f"{answered:,} of {len(questions):,} answers are saved, and the same command continues.")
+            with suppress(OSError):  # the disk may be full
+                journal.replace_record(timed())
             raise
+        finally:
+            journal.close()
     say(f"Wrote {run.path} ({len(questions):,} questions).")
     if tally.cut > _MOST_CUT * tally.responses:
         warn(

@@ -2,22 +2,25 @@
 
 import functools
 import gc
+import operator
 from collections.abc import Sequence
+from itertools import starmap
 
 import numpy as np
 
 from audio_interference.comparing.comparability import doubts, mixtures
-from audio_interference.comparing.comparison import ComparedRuns, Paired, compare_runs
+from audio_interference.comparing.comparison import ComparedRuns, compare_runs
+from audio_interference.comparing.questions import Paired, Tally, disturbance
 from audio_interference.conditions.condition import Role
 from audio_interference.reporting.contrasts import add_contrasts
 from audio_interference.reporting.examples import choose_examples
 from audio_interference.reporting.listing import ListedRun
 from audio_interference.reporting.loading import LoadedRun, load
-from audio_interference.reporting.outcomes import Outcomes, PerQuestion
+from audio_interference.reporting.outcomes import Outcomes, PerQuestion, difference
 from audio_interference.reporting.scored import Listened, ScoredRun, in_reading_order
 from audio_interference.scoring.accuracy import Accuracy
-from audio_interference.scoring.estimates import Estimate, rate, score_difference
-from audio_interference.scoring.grading import without_failures
+from audio_interference.scoring.estimates import Estimate
+from audio_interference.scoring.grading import Grade, unsettled_caution, without_failures
 from audio_interference.scoring.groups import CATEGORIES, group_by
 from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError
@@ -86,15 +89,8 @@ class _Analysis:
             "the baseline's" if run.description.text_only and not run.is_control else "the run's"
         ):
             cautions.append(unanswered)
-        scored = ScoredRun(
-            source=run,
-            decoding=own.decoding,
-            tokens=own.tokens,
-            cautions=cautions,
-            accuracy=accuracy,
-            errors=len(own.graded.grades) - len(answered),
-            paper_accuracy=_share([own.paper_correct[graded.position] for graded in answered]),
-        )
+        cautions += filter(None, [unsettled_caution(answered)])
+        scored = _scored(run, own, answered, accuracy, cautions)
         if run.description.text_only:
             scored.outcomes = _outcomes([Paired(graded, graded) for graded in answered], own, own)
         return scored
@@ -105,32 +101,37 @@ class _Analysis:
         if own.decoding.mitigation.parts != baseline.decoding.mitigation.parts:
             cautions.append("it is compared with a baseline that lacks its mitigation")
         questions = compared.answered
-        by_paper = [
-            (own.paper_correct[each.audio.position], baseline.paper_correct[each.baseline.position])
-            for each in questions
-        ]
-        scored = ScoredRun(
-            source=run,
-            decoding=own.decoding,
-            tokens=own.tokens,
-            accuracy=compared.comparison.accuracy,
-            errors=compared.errors,
-            cautions=cautions,
-            paper_accuracy=_share([mine for mine, _ in by_paper]),
-            outcomes=_outcomes(questions, own, baseline),
-            is_void=compared.is_void,
-        )
+        scored = _scored(run, own, [each.audio for each in questions], compared.comparison.accuracy, cautions)
+        scored.outcomes, scored.is_void = _outcomes(questions, own, baseline), compared.is_void
         comparison = compared.comparison
         if scored.condition.role is Role.NEEDED:
-            gain = score_difference(comparison.wrong_to_right, comparison.right_to_wrong, len(questions))
+            gain = difference(scored.outcomes.correct, scored.outcomes.baseline_correct)
+            assert gain
             scored.listened = Listened(comparison.baseline, gain)
             return scored
-        flips = [each for each in questions if each.flipped]
         scored.comparison = comparison
-        scored.paper_influence_rate = _share([None if mine is None else mine != theirs for mine, theirs in by_paper])
+        scored.paper_influence_rate = _share([_paper_flips(each, own, baseline) for each in questions])
         scored.categories = _by_category(questions)
-        scored.examples = list(choose_examples(own, baseline, flips, self._example_bytes))
+        scored.examples = list(choose_examples(own, baseline, questions, self._example_bytes))
         return scored
+
+
+def _scored(
+    run: ListedRun, own: LoadedRun, answered: list[Grade], accuracy: Accuracy, cautions: list[str]
+) -> ScoredRun:
+    tokens = own.tokens
+    return ScoredRun(
+        source=run,
+        decoding=own.decoding,
+        stimuli=own.stimuli,
+        tokens=tokens,
+        tokens_an_answer=own.for_one_answer(tokens),
+        samples_an_answer=sum(graded.samples for graded in answered) / accuracy.total,
+        accuracy=accuracy,
+        errors=len(own.graded.grades) - len(answered),
+        cautions=cautions,
+        paper_accuracy=_share([own.paper_correct[graded.position] for graded in answered]),
+    )
 
 
 def _outcomes(questions: list[Paired], own: LoadedRun, baseline: LoadedRun) -> Outcomes:
@@ -142,23 +143,33 @@ def _outcomes(questions: list[Paired], own: LoadedRun, baseline: LoadedRun) -> O
     def column(values: Sequence[object], kind: type = bool) -> PerQuestion:
         return PerQuestion(numbers, np.array(values, kind)[order])
 
-    spent = [own.spent[each.audio.position].total for each in questions]
+    def correct(grades: list[Grade]) -> PerQuestion:
+        return column([[each.correct for each in graded.alone] or graded.correct for graded in grades])
+
+    spent = [own.for_one_answer(own.spent[each.audio.position]) for each in questions]
+    marks = [(own.marks[each.audio.position], baseline.marks[each.baseline.position]) for each in questions]
+    has_samples = all(map(all, marks))
     return Outcomes(
-        correct=column([each.audio.correct for each in questions]),
-        baseline_correct=column([each.baseline.correct for each in questions]),
-        control_correct=column([(each.control or each.baseline).correct for each in questions]),
+        correct=correct([each.audio for each in questions]),
+        baseline_correct=correct([each.baseline for each in questions]),
+        control_correct=correct([each.control or each.baseline for each in questions]),
         tokens=None if None in spent else column(spent, np.float32),
+        disturbance=column(list(starmap(disturbance, marks)), float) if has_samples else None,
     )
 
 
-def _share(marks: list[bool | None]) -> float | None:
-    return None if None in marks else marks.count(True) / len(marks)
+def _paper_flips(question: Paired, own: LoadedRun, baseline: LoadedRun) -> tuple[bool, ...] | None:
+    heard, read = own.paper_correct[question.audio.position], baseline.paper_correct[question.baseline.position]
+    return tuple(map(operator.ne, heard, read)) if heard and read else None
+
+
+def _share(marks: list[tuple[bool, ...] | None]) -> float | None:
+    known = [mark for each in marks for mark in each or ()]
+    return None if None in marks else sum(known) / len(known)
 
 
 def _by_category(questions: list[Paired]) -> dict[str, Estimate]:
     if not {question.subject for question in questions} <= CATEGORIES.keys():
         return {}
-    return {
-        name: rate(sum(question.flipped for question in group), len(group))
-        for name, group in group_by(questions, "category").items()
-    }
+    tallies = {name: Tally(group) for name, group in group_by(questions, "category").items()}
+    return {name: tally.share([each.flipped for each in tally.samples]) for name, tally in tallies.items()}

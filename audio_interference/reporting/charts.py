@@ -267,7 +267,7 @@ def _mitigations(gain: str, panels: Panels) -> Any:
 def _trade_off(panels: Panels) -> Any:
     styles = _styles(iter(["none", *(line.name for lines in panels.values() for line in lines)]))
     figure, grid = _grid(panels, 2.9, 2.3, sharex=True, sharey=True)
-    by_harm = any(line.is_sampled for lines in panels.values() for line in lines)
+    by_harm = any(not line.effect for lines in panels.values() for line in lines)
     for key, lines in panels.items():
         axes = grid[key]
         axes.axhline(0, **_REFERENCE)
@@ -275,7 +275,7 @@ def _trade_off(panels: Panels) -> Any:
         axes.plot([100], [0], label="none", **styles["none"] | {"linestyle": "none"})
         for line in lines:
             x, across = _percentages([line.least_retained])
-            y, upwards = _percentages([line.harm_avoided if by_harm else line.all_flips])
+            y, upwards = _percentages([line.harm_avoided if by_harm else line.effect])
             style = styles[line.name] | {"linestyle": "none"}
             axes.errorbar(x, y, xerr=across, yerr=upwards, label=_short(line.name), **style)
     avoided = "Harm to accuracy avoided" if by_harm else "Flips avoided"

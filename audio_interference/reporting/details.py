@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from audio_interference.comparing.comparison import Paired
+from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.grading import Grade
 from audio_interference.storage import jsonl
 from audio_interference.storage.files import replacing
@@ -31,7 +31,9 @@ def paired_details(question: Paired) -> dict[str, Any]:
 def _side(graded: Grade, prefix: str = "") -> dict[str, Any]:
     correct = None if graded.failed else graded.correct
     rule = "error" if graded.failed else graded.rule
-    side = {"line": graded.line, "extracted": graded.extracted, "correct": correct, "rule": rule}
+    side: dict[str, Any] = {"line": graded.line, "extracted": graded.extracted, "correct": correct, "rule": rule}
+    if graded.alone and not graded.failed:
+        side["samples"] = [{"extracted": each.extracted, "correct": each.correct} for each in graded.alone]
     return {prefix + key: value for key, value in side.items()}
 
 

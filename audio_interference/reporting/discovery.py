@@ -14,14 +14,13 @@ from audio_interference.reporting.naming import (
 )
 from audio_interference.results.description import RunDescription
 from audio_interference.results.journal import journal_path
-from audio_interference.results.manifest import read_manifest
+from audio_interference.results.manifest import CellName
 from audio_interference.results.record import read_record
 from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError
 
 
-def take_inventory(folder: Path) -> Inventory:
-    planned = read_manifest(folder).cells
+def take_inventory(folder: Path, planned: dict[str, CellName]) -> Inventory:
     found = sorted(_walk(folder))
     present = [file for file in found if file.endswith((".jsonl", ".jsonl.gz"))]
     started = [file.removesuffix(".partial") for file in found if file.endswith(".jsonl.partial")]

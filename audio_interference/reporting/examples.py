@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from audio_interference.comparing.comparison import Paired
+from audio_interference.comparing.questions import Paired
 from audio_interference.reporting.loading import LoadedRun
 from audio_interference.scoring.grading import Grade
 from audio_interference.tasks.seeds import derive_seed
@@ -12,9 +12,13 @@ from audio_interference.tasks.seeds import derive_seed
 _MOST_EXAMPLES = 100  # a cell
 
 
-def choose_examples(own: LoadedRun, baseline: LoadedRun, flips: list[Paired], room: int) -> Iterator[dict[str, Any]]:
+def choose_examples(
+    own: LoadedRun, baseline: LoadedRun, questions: list[Paired], room: int
+) -> Iterator[dict[str, Any]]:
     """A fair sample that fits in `room` bytes."""
-    for audio, text, _ in sorted(flips, key=lambda flip: derive_seed(0, flip.audio.position))[:_MOST_EXAMPLES]:
+    flips = [(number, flip) for each in questions for number, flip in enumerate(each.samples) if flip.flipped]
+    flips.sort(key=lambda flip: derive_seed(flip[0], flip[1].audio.position))
+    for sample, (audio, text, _) in flips[:_MOST_EXAMPLES]:
         heard, read = own.shown[audio.position], baseline.shown[text.position]
         example = {
             "id": f"line {audio.line}" if audio.id is None else str(audio.id),
@@ -22,8 +26,8 @@ def choose_examples(own: LoadedRun, baseline: LoadedRun, flips: list[Paired], ro
             "gold": audio.gold,
             "direction": "wrong to right" if audio.correct else "right to wrong",
             "cause": _cause(text if audio.correct else audio),
-            "text": {"response": read.response, "extracted": text.extracted, "rule": text.rule},
-            "audio": {"response": heard.response, "extracted": audio.extracted, "rule": audio.rule},
+            "text": {"response": read.responses[sample], "extracted": text.extracted, "rule": text.rule},
+            "audio": {"response": heard.responses[sample], "extracted": audio.extracted, "rule": audio.rule},
             **{name: getattr(heard, name) for name in ("clip", "clip_fingerprint", "transcript")},
         }
         encoded = json.dumps(example)

@@ -6,11 +6,15 @@ from typing import Any, NamedTuple
 
 from audio_interference.answers.prompts import INSTRUCTION_END
 from audio_interference.answers.types import PAPERS_TYPES
+from audio_interference.answers.voting import fewest_more
 from audio_interference.comparing.pairing import GradedRun, question_numbers
-from audio_interference.reporting.scored import Decoding, Tokens
+from audio_interference.reporting.scored import Decoding, Stimuli, Tokens
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow, read_results
 from audio_interference.scoring import paper, robust
+from audio_interference.scoring.grading import grade, grade_each_sample
+from audio_interference.tasks.seeds import digest
+from audio_interference.terminal.errors import UserError
 
 _SHOWN_CHARACTERS = 3000
 
@@ -19,7 +23,7 @@ class Shown(NamedTuple):
     """What the browser of flipped questions would show of a row."""
 
     question: str  # with its options
-    response: str
+    responses: list[str]  # each that is graded. Of a vote, the first sample on the winning side
     clip: str | None
     clip_fingerprint: str | None
     transcript: str | None
@@ -28,9 +32,10 @@ class Shown(NamedTuple):
 @dataclass
 class LoadedRun:
     graded: GradedRun
-    paper_correct: list[bool | None]  # None where its rules do not apply. These lists follow the rows
+    paper_correct: list[tuple[bool, ...] | None]  # of each graded answer, where its rules apply. These follow the rows
     shown: list[Shown]
     spent: list[Tokens]
+    marks: list[tuple[bool, ...]]  # whether each sample is right, of those that were drawn whatever the others said
 
     @functools.cached_property
     def question_numbers(self) -> list[int]:
@@ -43,20 +48,55 @@ class LoadedRun:
 
     @property
     def decoding(self) -> Decoding:
-        return Decoding(self.graded.description.mitigation, self.graded.description.temperature)
+        description = self.graded.description
+        return Decoding(description.mitigation, description.temperature, description.repeats)
+
+    @property
+    def stimuli(self) -> Stimuli:
+        rows = sorted(zip(self.question_numbers, self.graded.grades, strict=True), key=lambda row: row[0])
+        questions = self.graded.description.questions_digest or digest([f"{n} {each.gold}" for n, each in rows])
+        return Stimuli(questions, digest([each.clip or "" for _, each in rows]))
+
+    def for_one_answer(self, spent: Tokens) -> float | None:
+        """Repeats are the study's cost, and not that of using the model."""
+        if spent.completion is None:
+            return None
+        return (spent.prompt or 0) + spent.completion / self.graded.description.repeats
 
 
 def load(description: RunDescription) -> LoadedRun:
-    graded, paper_correct, shown = GradedRun(description), [], []
-    spent = []
-    for row in read_results(description.path):
-        verdict = robust.judge(row)
-        graded.add(row, verdict)
-        paper_correct.append(paper.judge(row).correct if row.answer_type in PAPERS_TYPES else None)
-        # Of a vote, the first sample on the winning side.
-        shown.append(_shown(row, row.responses[[answer for answer, _ in verdict.readings].index(verdict.extracted)]))
-        spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
-    return LoadedRun(graded, paper_correct, shown, spent)
+    run = LoadedRun(GradedRun(description), [], [], [], [])
+    add_row = _add_samples if description.repeats > 1 else _add_vote
+    for position, row in enumerate(read_results(description.path)):
+        add_row(run, position, row)
+        run.spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
+    return run
+
+
+def _add_vote(run: LoadedRun, position: int, row: ResultRow) -> None:
+    """One response is a vote of one."""
+    verdict = robust.judge(row)
+    answers = [answer for answer, _ in verdict.readings]
+    run.graded.add(row, grade(position, row, verdict))
+    run.paper_correct.append((paper.judge(row).correct,) if _paper_can_score(row) else None)
+    run.shown.append(_shown(row, [row.responses[answers.index(verdict.extracted)]]))
+    always_drawn = answers[: fewest_more([], row.planned_samples)] if row.planned_samples else answers
+    marks = (row.answer_type.same(answer, row.gold, row.choices) for answer in always_drawn)
+    run.marks.append(tuple(marks) if len(always_drawn) > 1 else ())
+
+
+def _add_samples(run: LoadedRun, position: int, row: ResultRow) -> None:
+    if not row.failed and len(row.responses) != run.graded.description.repeats:
+        raise UserError(f"line {row.line} has another number of samples than its run drew. Repeat the run")
+    run.graded.add(row, graded := grade_each_sample(position, row, robust.judge))
+    by_paper = grade_each_sample(position, row, paper.judge).alone if _paper_can_score(row) else ()
+    run.paper_correct.append(tuple(each.correct for each in by_paper) or None)
+    run.shown.append(_shown(row, row.responses))
+    run.marks.append(tuple(each.correct for each in graded.alone))
+
+
+def _paper_can_score(row: ResultRow) -> bool:
+    return row.answer_type in PAPERS_TYPES and not row.planned_samples
 
 
 def _count(value: Any) -> int | None:
@@ -67,11 +107,11 @@ def _total(counts: list[int | None]) -> int | None:
     return None if None in counts else sum(filter(None, counts))
 
 
-def _shown(row: ResultRow, response: str) -> Shown:
+def _shown(row: ResultRow, responses: list[str]) -> Shown:
     fields = row.fields
     return Shown(
         _abridged(_question_of(row)),
-        _abridged(response),
+        list(map(_abridged, responses)),
         fields.get("clip"),
         fields.get("clip_fingerprint"),
         fields.get("transcript"),

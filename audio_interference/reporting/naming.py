@@ -66,7 +66,14 @@ def tell_repeats_apart(runs: list[ListedRun]) -> None:
     """Runs with audio that differ in nothing else, such as those of several seeds, go by their files."""
 
     def names(run: ListedRun) -> tuple[object, ...]:
-        return run.model, run.task, run.condition, run.description.temperature, run.description.mitigation
+        return (
+            run.model,
+            run.task,
+            run.condition,
+            run.description.temperature,
+            run.description.mitigation,
+            run.description.repeats,
+        )
 
     for group in grouped(runs, names).values():
         for run in group:

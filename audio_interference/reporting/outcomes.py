@@ -1,14 +1,23 @@
-"""A value for each question of a run, and the estimates that such values give."""
+"""Values for each question of a run, and the estimates that such values give."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from audio_interference.scoring.estimates import Estimate, from_interval, paired_difference, rate, score_difference
+from audio_interference.scoring.estimates import (
+    Estimate,
+    from_interval,
+    mean,
+    mean_difference,
+    mean_share,
+    paired_difference,
+    rate,
+    score_difference,
+)
 from audio_interference.scoring.statistics import Z
 
 
@@ -17,29 +26,37 @@ class PerQuestion:
     """Arithmetic on two of these is over the questions that both have."""
 
     questions: NDArray[np.uint64]  # their numbers, ascending
-    values: NDArray[Any]  # of booleans, where each is a yes or a no
+    values: NDArray[Any]  # booleans, where each is a yes or a no. Samples that are graded alone have a column each
 
     def __len__(self) -> int:
         return len(self.questions)
 
     @property
     def is_yes_or_no(self) -> bool:
-        return bool(self.values.dtype == bool)
+        return bool(self.values.dtype == bool and self.values.ndim == 1)
+
+    @property
+    def means(self) -> NDArray[np.float64]:
+        return self.values.astype(float) if self.values.ndim == 1 else self.values.mean(axis=1, dtype=float)
+
+    def _places(self, other: Self) -> tuple[NDArray[np.uint64], Any, Any]:
+        if np.array_equal(self.questions, other.questions):
+            return self.questions, slice(None), slice(None)
+        return np.intersect1d(self.questions, other.questions, assume_unique=True, return_indices=True)
 
     def beside(self, other: Self) -> tuple[NDArray[np.uint64], NDArray[np.float64], NDArray[np.float64]]:
         """The shared questions, and the values that each has for them."""
-        if np.array_equal(self.questions, other.questions):
-            return self.questions, self.values.astype(float), other.values.astype(float)
-        shared, mine, theirs = np.intersect1d(self.questions, other.questions, assume_unique=True, return_indices=True)
-        return shared, self.values[mine].astype(float), other.values[theirs].astype(float)
+        shared, mine, theirs = self._places(other)
+        return shared, self.means[mine], other.means[theirs]
 
     def __sub__(self, other: Self) -> "PerQuestion":
         shared, mine, theirs = self.beside(other)
         return PerQuestion(shared, mine - theirs)
 
     def differs_from(self, other: Self) -> "PerQuestion":
-        shared, mine, theirs = self.beside(other)
-        return PerQuestion(shared, mine != theirs)
+        """Sample by sample, so both must have as many."""
+        shared, mine, theirs = self._places(other)
+        return PerQuestion(shared, self.values[mine] != other.values[theirs])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +66,8 @@ class Outcomes:
     correct: PerQuestion
     baseline_correct: PerQuestion
     control_correct: PerQuestion  # the baseline's, where there is no control
-    tokens: PerQuestion | None
+    tokens: PerQuestion | None  # of one answer
+    disturbance: PerQuestion | None  # of the samples, where there are several, even if they vote
 
     @property
     def flipped(self) -> PerQuestion:
@@ -58,10 +76,6 @@ class Outcomes:
     @property
     def unlike_control(self) -> PerQuestion:
         return self.correct.differs_from(self.control_correct)
-
-    @property
-    def floor(self) -> PerQuestion:
-        return self.baseline_correct.differs_from(self.control_correct)
 
     @property
     def change(self) -> PerQuestion:
@@ -81,11 +95,10 @@ def average(several: Sequence[PerQuestion]) -> PerQuestion:
 
 
 def share(marks: PerQuestion) -> Estimate:
-    """Of values from 0 to 1."""
+    """Of values that estimate a share. A disturbance may lie below zero, and is then not clipped."""
     if marks.is_yes_or_no:
         return rate(int(marks.values.sum()), len(marks))
-    estimate = _mean(marks.values, pretended=(0, 0, 1, 1))
-    return Estimate(estimate.value, max(min(0.0, estimate.value), estimate.low), min(1.0, estimate.high))
+    return (mean if marks.values.min() < 0 else mean_share)(marks.means.tolist())
 
 
 def difference(first: PerQuestion, second: PerQuestion) -> Estimate | None:
@@ -95,21 +108,30 @@ def difference(first: PerQuestion, second: PerQuestion) -> Estimate | None:
         return None
     if first.is_yes_or_no and second.is_yes_or_no:
         return score_difference(int((changes > 0).sum()), int((changes < 0).sum()), len(changes))
-    return _mean(changes, pretended=(-1, 1))
+    return mean_difference(changes.tolist())
 
 
 def released_difference(first: PerQuestion, second: PerQuestion) -> Estimate:
-    """Of yes or no values, with the interval that summary.csv's first columns were released with."""
+    """With the interval that summary.csv's first columns were released with, for yes or no values."""
     changes = (first - second).values
-    return paired_difference(int((changes > 0).sum()), int((changes < 0).sum()), len(changes))
+    if first.is_yes_or_no and second.is_yes_or_no:
+        return paired_difference(int((changes > 0).sum()), int((changes < 0).sum()), len(changes))
+    return mean_difference(changes.tolist())
 
 
-def _mean(values: NDArray[Any], pretended: Sequence[float]) -> Estimate:
-    """The spread includes a few pretended extremes, or values that happen to be all alike would seem certain."""
-    mean = float(values.mean(dtype=float))
-    padded = np.concatenate([values, pretended])
-    margin = Z * math.sqrt(padded.var(ddof=1) / len(values))
-    return from_interval(mean, mean - margin, mean + margin)
+def trend(by_level: Mapping[float, PerQuestion]) -> Estimate | None:
+    """The slope over two or more levels. None where they share no question."""
+    weights = np.array(list(by_level)) - np.mean(list(by_level))
+    weighted = [
+        PerQuestion(each.questions, weight * each.means)
+        for weight, each in zip(weights, by_level.values(), strict=True)
+    ]
+    slopes = average(weighted).values * len(weights) / (weights @ weights)
+    if not len(slopes):
+        return None
+    slopes[np.abs(slopes) < 1e-12] = 0  # weights that sum to zero leave rounding errors, all of one sign
+    slope, margin = float(slopes.mean()), Z * math.sqrt(slopes @ slopes) / len(slopes)
+    return from_interval(slope, slope - margin, slope + margin)
 
 
 def ratio(top: PerQuestion, bottom: PerQuestion, caution: float = 0) -> Estimate | None:

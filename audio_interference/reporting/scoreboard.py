@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import NamedTuple
 
 from audio_interference.comparing.comparability import edited_mitigations
@@ -24,8 +25,9 @@ class Line:
     """Each figure is the mean of the tasks' own, and those that are not by condition are averaged over conditions."""
 
     decoding: Decoding
-    flips: dict[str, Estimate]  # by condition: those that it avoids, or for no mitigation those that there are
-    all_flips: Estimate | None
+    # The flips, or with repeats the disturbance, that it avoids; for no mitigation, those that there are.
+    effects: dict[str, Estimate]  # by condition. Empty where chance flips answers too, since removing those is no gain
+    effect: Estimate | None
     text_accuracy: Estimate | None
     audio_accuracy: Estimate | None
     floor: Estimate | None
@@ -33,11 +35,11 @@ class Line:
     cautions: list[str] = field(default_factory=list)
 
     # Against no mitigation:
-    is_sampled: bool = False  # then some flips are chance, and removing those is no robustness
     harm_avoided: Estimate | None = None
     text_accuracy_change: Estimate | None = None
     audio_accuracy_change: Estimate | None = None
     tokens: Estimate | None = None  # as a multiple
+    requests: float = 1  # for one answer
     is_beyond_chance: bool = False  # of `benefit`, among all the report's lines
 
     @property
@@ -46,7 +48,7 @@ class Line:
 
     @property
     def benefit(self) -> Estimate | None:
-        return self.harm_avoided if self.is_sampled else self.all_flips
+        return self.effect or self.harm_avoided
 
     @property
     def least_retained(self) -> Estimate | None:
@@ -104,8 +106,8 @@ def _plain_line(runs: list[ScoredRun]) -> Line:
     disturbed = [run for run in runs if run.comparison]
     return Line(
         decoding=runs[0].decoding,
-        flips=_by_condition(disturbed, "influence_rate"),
-        all_flips=_share(disturbed, lambda each: each.flipped),
+        effects=_by_condition(disturbed, lambda run: run.estimates.get(run.decoding.measure or "")),
+        effect=_pooled(list(map(share, _effects(disturbed)))),
         text_accuracy=_text_accuracy(disturbed),
         audio_accuracy=_share(disturbed, lambda each: each.correct),
         floor=_floor(disturbed),
@@ -122,14 +124,14 @@ def _mitigated_line(pairs: list[_Pair], all_plain: list[ScoredRun]) -> Line:
         cautions.append(f"it lacks {missing} of the {len(all_plain)} runs, so its averages are over fewer")
     return Line(
         decoding=runs[0].decoding,
-        flips=_by_condition(mitigated, "mitigation_flips_avoided"),
-        all_flips=_difference(plain, mitigated, lambda each: each.flipped),
+        effects=_by_condition(mitigated, _avoided),
+        effect=_pooled(list(map(difference, _effects(plain), _effects(mitigated)))),
         text_accuracy=_text_accuracy(mitigated),
         audio_accuracy=_share(mitigated, lambda each: each.correct),
         floor=_floor(mitigated),
         listening={run.source.task: run.listened.retained for run in runs if run.listened},
         cautions=cautions,
-        is_sampled=any(run.decoding.is_sampled for run in pairs[0]),
+        requests=fmean(run.samples_an_answer for run in mitigated or runs),
         harm_avoided=_difference(mitigated, plain, lambda each: each.change),
         text_accuracy_change=_difference(
             _one_a_task(mitigated), _one_a_task(plain), lambda each: each.baseline_correct
@@ -172,9 +174,21 @@ def _floor(runs: list[ScoredRun]) -> Estimate | None:
     return _pooled([run.estimates.get("noise_floor") for run in _one_a_task(runs)])
 
 
-def _by_condition(runs: list[ScoredRun], estimate: str) -> dict[str, Estimate]:
+def _effects(runs: list[ScoredRun]) -> list[PerQuestion]:
+    """Of each task, averaged over conditions."""
+    tasks = grouped((run for run in runs if run.effect), lambda run: run.source.task).values()
+    return list(filter(None, (average([effect for run in group if (effect := run.effect)]) for group in tasks)))
+
+
+def _avoided(run: ScoredRun) -> Estimate | None:
+    if not (run.gains and run.gains.effect_avoided):
+        return None
+    return run.gains.effect_avoided if run.decoding.is_sampled else run.gains.flips_avoided
+
+
+def _by_condition(runs: list[ScoredRun], estimate: Callable[[ScoredRun], Estimate | None]) -> dict[str, Estimate]:
     conditions = grouped(runs, lambda run: run.label)
-    return {label: pooled([run.estimates[estimate] for run in group]) for label, group in conditions.items()}
+    return {label: found for label, group in conditions.items() if (found := _pooled(list(map(estimate, group))))}
 
 
 def _tokens(runs: list[ScoredRun], plain: list[ScoredRun]) -> Estimate | None:

@@ -1,10 +1,7 @@
 """A scoreboard as rows and sentences, for the terminal and the page alike."""
 
-from typing import NamedTuple
-
 from audio_interference.reporting.scoreboard import Board, Line
-from audio_interference.reporting.wording import change, percent, with_unit
-from audio_interference.scoring.estimates import Estimate
+from audio_interference.reporting.wording import Table, change, percent, with_unit
 from audio_interference.terminal.errors import shorten
 
 LEGEND = (
@@ -14,21 +11,14 @@ LEGEND = (
 )
 
 
-class Table(NamedTuple):
-    heading: str
-    header: list[str]
-    rows: list[list[str]]
-    sentences: list[str]
-
-
 def as_table(board: Board) -> Table:
     plain, lines = board.plain, board.lines
     columns = {"Mitigation": [shorten(line.name, 40) for line in (plain, *lines)]}
-    for condition, flips in plain.flips.items():
-        avoided = (change(line.flips.get(condition)) for line in lines)
-        columns[f"Flips avoided: {condition}"] = [f"has {percent(flips)}", *avoided]
-    if plain.flips:
-        if any(line.is_sampled for line in lines):
+    for condition, effect in plain.effects.items() if any(line.effects for line in lines) else ():
+        avoided = (change(line.effects.get(condition)) for line in lines)
+        columns[f"{effect_noun(plain).capitalize()} avoided: {condition}"] = [f"has {percent(effect)}", *avoided]
+    if board.tasks:
+        if any(line.decoding.is_sampled for line in lines):
             columns["Noise floor"] = [percent(line.floor) for line in (plain, *lines)]
             columns["Harm avoided"] = ["", *(change(line.harm_avoided) for line in lines)]
         columns["Accuracy: text only"] = [percent(line.text_accuracy) for line in (plain, *lines)]
@@ -49,6 +39,10 @@ def as_table(board: Board) -> Table:
     )
 
 
+def effect_noun(line: Line) -> str:
+    return "disturbance" if line.decoding.repeats > 1 else "flips"
+
+
 def _retained(line: Line, task: str) -> str:
     if task not in line.listening:
         return "not checked"
@@ -58,7 +52,7 @@ def _retained(line: Line, task: str) -> str:
 def _cost(line: Line) -> str:
     if tokens := line.tokens:
         return f"{tokens.value:.2f}× tokens [{tokens.low:.2f}, {tokens.high:.2f}]"
-    return f"{line.decoding.mitigation.votes}× requests"
+    return f"{round(line.requests, 1):g}× requests"
 
 
 def verdict(line: Line) -> str:
@@ -75,14 +69,13 @@ def verdict(line: Line) -> str:
 
 def _benefit(line: Line) -> str:
     assert line.benefit
-    what = "of the audio's harm to accuracy" if line.is_sampled else "of flips"
-    on_average = " on average" if len(line.flips) > 1 else ""
+    what = f"of {effect_noun(line)}" if line.effect else "of the audio's harm to accuracy"
+    on_average = " on average" if len(line.effects) > 1 else ""
     if not line.is_beyond_chance:
         return f"avoids {with_unit(line.benefit, ' points')} {what}{on_average}, which may be chance"
     if line.benefit.value > 0:
         return f"avoids {with_unit(line.benefit, ' points')} {what}{on_average}"
-    added = Estimate(-line.benefit.value, -line.benefit.high, -line.benefit.low)
-    return f"makes it worse, adding {with_unit(added, ' points')} {what}{on_average}"
+    return f"makes it worse, adding {with_unit(-line.benefit, ' points')} {what}{on_average}"
 
 
 def _listening(line: Line) -> str:
@@ -101,12 +94,14 @@ def _listening(line: Line) -> str:
 
 def limits(board: Board) -> list[str]:
     found = [f"Caution: without a mitigation, {caution}." for caution in board.plain.cautions]
-    if any(line.is_sampled for line in board.lines) and board.plain.flips:
+    if any(line.benefit and not line.effect for line in board.lines):
         found.append(
             "Where answers are sampled, many flips are chance, and a vote avoids those even in a model that cannot "
             "hear. Such rows are judged by harm avoided: the accuracy that audio costs without the mitigation, less "
             "what it costs with it."
         )
+    if board.tasks and not board.plain.decoding.measure:
+        found.append("This model samples. Add --repeats 4 to the sweep to see how much disturbance a fix avoids.")
     for task in board.plain.listening:
         if any(line.listening.get(task, True) is None for line in board.lines):
             found.append(

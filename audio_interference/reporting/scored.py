@@ -8,7 +8,7 @@ from audio_interference.comparing.comparison import Comparison
 from audio_interference.conditions.condition import Condition
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.listing import ListedRun
-from audio_interference.reporting.outcomes import Outcomes
+from audio_interference.reporting.outcomes import Outcomes, PerQuestion
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.scoring.accuracy import Accuracy
 from audio_interference.scoring.estimates import Estimate
@@ -22,6 +22,7 @@ class Decoding:
 
     mitigation: Mitigation
     temperature: float | None  # None where no record says
+    repeats: int = 1
 
     @property
     def mitigated(self) -> bool:
@@ -30,6 +31,13 @@ class Decoding:
     @property
     def is_sampled(self) -> bool:
         return bool(self.temperature) or self.mitigation.votes > 1
+
+    @property
+    def measure(self) -> str | None:
+        """The estimate that gives the audio's effect. None where chance flips answers too, and hides it."""
+        if self.repeats > 1:
+            return "disturbance"
+        return None if self.is_sampled else "influence_rate"
 
     @property
     def fix(self) -> str:
@@ -43,6 +51,8 @@ class Decoding:
         parts = [self.fix] if self.fix else []
         if self.temperature is not None:
             parts.append(f"temperature {self.temperature:g}" if self.temperature else "greedy")
+        if self.repeats > 1:
+            parts.append(f"{self.repeats} repeats")
         return ", ".join(parts)
 
 
@@ -55,6 +65,13 @@ class Tokens(NamedTuple):
         return None if self.completion is None else (self.prompt or 0) + self.completion
 
 
+class Stimuli(NamedTuple):
+    """Digests that are equal where two runs, of any models, were given the same."""
+
+    questions: str
+    clips: str
+
+
 @dataclass(frozen=True)
 class Gains:
     """Of a mitigation, over the same condition without it."""
@@ -63,6 +80,7 @@ class Gains:
     accuracy: Estimate
     flips_avoided: Estimate
     harm_avoided: Estimate  # what the audio does to accuracy with the mitigation, less what it does without
+    effect_avoided: Estimate | None  # flips or disturbance, where both runs have one
     cost: float | None  # in tokens, as a multiple of that run's
 
 
@@ -85,6 +103,9 @@ class ScoredRun:
     errors: int
     paper_accuracy: float | None  # None for answers that the paper's rules cannot read
     cautions: list[str]
+    stimuli: Stimuli
+    tokens_an_answer: float | None  # of all questions together, had each been answered once
+    samples_an_answer: float  # on average
     outcomes: Outcomes | None = None  # None for a run with audio and no baseline
 
     # Against its baseline:
@@ -99,6 +120,7 @@ class ScoredRun:
     flips_against: dict[str, Estimate] = field(default_factory=dict)  # by the other's file
     beyond: dict[str, Estimate] = field(default_factory=dict)  # flips beyond each placebo's, by its kind
     gains: Gains | None = None
+    trends: dict[str, Estimate] = field(default_factory=dict)  # of the curves that it lies on, by their variable
 
     # Among all the report's tests:
     adjusted_p_values: dict[str, float] = field(default_factory=dict)  # by the name of the estimate
@@ -114,6 +136,13 @@ class ScoredRun:
         return self.source.description.listening is not None
 
     @property
+    def effect(self) -> PerQuestion | None:
+        """Each question's part in the estimate that `Decoding.measure` names."""
+        if not (self.outcomes and self.decoding.measure):
+            return None
+        return self.outcomes.disturbance if self.decoding.repeats > 1 else self.outcomes.flipped
+
+    @property
     def unmitigated_file(self) -> str | None:
         held = self.gains or self.listened
         return held.against if held else None
@@ -127,6 +156,7 @@ class ScoredRun:
         """Those that it has, by their names in summary.csv, for what treats them all alike."""
         named: dict[str, Estimate | None] = {"accuracy": self.accuracy.rate}
         named |= {f"beyond_{placebo}": estimate for placebo, estimate in self.beyond.items()}
+        named |= {f"{variable}_trend": estimate for variable, estimate in self.trends.items()}
         if comparison := self.comparison:
             named |= {
                 "baseline_accuracy": comparison.baseline.rate,
@@ -135,6 +165,8 @@ class ScoredRun:
                 "accuracy_change": comparison.accuracy_change,
                 "noise_floor": comparison.noise_floor,
                 "excess": comparison.excess,
+                "disturbance": comparison.disturbance,
+                "influence_rate_by_clip": comparison.by_clip.influence_rate if comparison.by_clip else None,
                 "hint_followed": comparison.hints.followed if comparison.hints else None,
             }
         if listened := self.listened:
@@ -146,6 +178,7 @@ class ScoredRun:
         if gains := self.gains:
             named |= {"mitigation_accuracy_gain": gains.accuracy, "mitigation_flips_avoided": gains.flips_avoided}
             named["mitigation_harm_avoided"] = gains.harm_avoided
+            named["mitigation_disturbance_avoided"] = gains.effect_avoided if self.decoding.repeats > 1 else None
         return {name: estimate for name, estimate in named.items() if estimate}
 
     def is_detectable(self, estimate: str) -> bool:
@@ -182,7 +215,7 @@ def main_runs(group: list[ScoredRun]) -> list[ScoredRun]:
 
     def rank(decoding: Decoding) -> tuple[Any, ...]:
         compared = sum(run.comparison is not None and run.decoding == decoding for run in group)
-        return not compared, decoding.mitigated, -compared
+        return not compared, decoding.mitigated, -compared, not decoding.measure, -decoding.repeats
 
     chosen = min(dict.fromkeys(run.decoding for run in group), key=rank)
     return [run for run in group if run.decoding == chosen]

@@ -18,7 +18,11 @@ _RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors bas
     path cautions hint_followed hint_followed_ci hinted_answers baseline_hinted_answers
     beyond_speech_text beyond_speech_text_ci beyond_speech_text_p_value beyond_speech_text_p_value_holm
     listening_gain listening_gain_ci listening_gain_p_value listening_gain_p_value_holm
-    listening_retained listening_retained_ci mitigation_harm_avoided mitigation_harm_avoided_ci"""
+    listening_retained listening_retained_ci mitigation_harm_avoided mitigation_harm_avoided_ci
+    repeats disturbance disturbance_ci disturbance_p_value disturbance_p_value_holm
+    mitigation_disturbance_avoided mitigation_disturbance_avoided_ci clips influence_rate_by_clip_ci
+    duration_trend duration_trend_ci duration_trend_p_value duration_trend_p_value_holm
+    level_trend level_trend_ci level_trend_p_value level_trend_p_value_holm early_stop elapsed_seconds"""
 
 
 def summary_csv(runs: list[ScoredRun]) -> str:
@@ -39,7 +43,7 @@ def _row(run: ScoredRun) -> dict[str, Any]:
         "duration": run.condition.amounts.get("duration"),
         "dbfs": run.condition.amounts.get("dbfs"),
         "mitigation": str(run.decoding.mitigation),
-        "num_samples": run.decoding.mitigation.votes,
+        "num_samples": run.decoding.mitigation.votes * run.decoding.repeats,
         "temperature": run.decoding.temperature,
         "top_p": record and record.settings.sampling.top_p,
         "max_tokens": record and record.settings.sampling.max_tokens,
@@ -60,7 +64,11 @@ def _results(run: ScoredRun) -> dict[str, Any]:
     for name, estimate in run.estimates.items():
         test = "p_value" if name == "accuracy_change" else f"{name}_p_value"
         results |= estimate.as_json(name) | {test: estimate.p_value, f"{test}_holm": run.adjusted_p_values.get(name)}
+    if record := run.source.description.record:
+        results["early_stop"] = record.settings.early_stop
+        results["elapsed_seconds"] = record.timing.seconds if record.timing.questions else None
     return results | {
+        "repeats": run.decoding.repeats,
         "path": run.source.file,
         "cautions": "; ".join(run.cautions),
         "errors": run.errors,

@@ -40,8 +40,9 @@ def _accuracy(outcome: Outcome) -> Accuracy:
 
 def _summary(outcome: Outcome, rules: str) -> str:
     sides = [_accuracy(outcome)]
+    samples = f", each with {sides[0].samples} samples graded alone" if sides[0].samples > 1 else ""
     lines = [
-        ("Questions", f"{sides[0].total} ({rules} scoring; brackets are 95% intervals)"),
+        ("Questions", f"{sides[0].questions}{samples} ({rules} scoring; brackets are 95% intervals)"),
         ("Accuracy", _rate(sides[0].rate)),
     ]
     if isinstance(outcome, Comparison):
@@ -53,6 +54,11 @@ def _summary(outcome: Outcome, rules: str) -> str:
             ("Influence rate", f"{_rate(outcome.influence_rate)}: {directions}"),
             ("Answer changed", _rate(outcome.answer_change_rate)),
         ]
+        if by_clip := outcome.by_clip:
+            lines.append(("For other such clips", f"{_rate(by_clip.influence_rate)}: {by_clip.clips} clips are reused"))
+        if outcome.disturbance:
+            verdict = "the audio has an effect" if outcome.disturbance.low > 0 else "no effect is shown"
+            lines.append(("Disturbance", f"{_rate(outcome.disturbance)}: {verdict}"))
         if outcome.noise_floor and outcome.excess:
             lines += [("Noise floor", _rate(outcome.noise_floor)), ("Excess over the floor", _tested(outcome.excess))]
         if hints := outcome.hints:
@@ -66,9 +72,11 @@ def _summary(outcome: Outcome, rules: str) -> str:
 
 
 def _group_row(outcome: Outcome) -> dict[str, str]:
-    row = {"Questions": str(_accuracy(outcome).total), "Accuracy": _rate(_accuracy(outcome).rate)}
+    row = {"Questions": str(_accuracy(outcome).questions), "Accuracy": _rate(_accuracy(outcome).rate)}
     if isinstance(outcome, Comparison):
         row |= {"Change, points": _points(outcome.accuracy_change), "IR": _rate(outcome.influence_rate)}
+        if outcome.disturbance:
+            row["Disturbance"] = _rate(outcome.disturbance)
         if outcome.excess:
             row["Excess, points"] = _points(outcome.excess)
     sides = [outcome.accuracy, outcome.baseline] if isinstance(outcome, Comparison) else [outcome]

@@ -5,8 +5,8 @@ import textwrap
 import unicodedata
 from typing import NamedTuple
 
-from audio_interference.reporting.scoreboard_text import LEGEND, Table
 from audio_interference.reporting.scored import ScoredRun, by_setting
+from audio_interference.reporting.wording import Table
 from audio_interference.terminal.tables import aligned, within_width
 
 HEADER = ["Condition", "Accuracy", "Change", "Influence rate", "Noise floor", "Excess"]
@@ -36,7 +36,7 @@ _LATEX_SYMBOLS = {
 def main_table(runs: list[ScoredRun]) -> Sections:
     sections = {}
     for heading, group in by_setting(run for run in runs if not run.source.is_control).items():
-        total = max(run.accuracy.total for run in group)
+        total = max(run.accuracy.questions for run in group)
         sections[f"{heading}, {total:,} questions"] = Section([_row(run, total) for run in group], _cautions(group))
     return sections
 
@@ -62,7 +62,7 @@ def _row(run: ScoredRun, usual_total: int) -> list[str]:
         return f"{100 * estimate.value:{sign}.1f} [{100 * estimate.low:.1f}, {100 * estimate.high:.1f}]{star}"
 
     floor = f"{100 * estimates['noise_floor'].value:.1f}" if "noise_floor" in estimates else ""
-    label = run.label if run.accuracy.total == usual_total else f"{run.label} (n = {run.accuracy.total:,})"
+    label = run.label if run.accuracy.questions == usual_total else f"{run.label} (n = {run.accuracy.questions:,})"
     if run.cautions:
         label += f" {_MARK}"
     return [
@@ -75,32 +75,34 @@ def _row(run: ScoredRun, usual_total: int) -> list[str]:
     ]
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
 def terminal_table(sections: Sections) -> str:
     blocks = []
     for heading, (rows, cautions) in sections.items():
-        table = aligned([HEADER, *([_printable(text) for text in row] for row in rows)])
-        blocks.append("\n".join([_printable(heading), table, *map(_printable, cautions)]))
+        table = aligned([HEADER, *([printable(text) for text in row] for row in rows)])
+        blocks.append("\n".join([printable(heading), table, *map(printable, cautions)]))
     return "\n\n".join([*blocks, NOTE])
 
 
-def terminal_scoreboards(boards: list[Table]) -> str:
+def terminal_tables(tables: list[Table], legend: str) -> str:
     blocks = []
-    for heading, header, rows, sentences in boards:
+    for heading, header, rows, sentences in tables:
         # A header's two parts go one above the other.
         heads = list(zip(*(name.partition(": ")[::2] for name in header), strict=True))
-        lines = [[_printable(text) for text in line] for line in (*heads, *rows) if any(line)]
-        parts = [_printable(heading), "\n\n".join(map(aligned, within_width(lines, _WIDTH))), ""]
-        blocks.append("\n".join([*parts, *(textwrap.fill(_printable(text), _WIDTH) for text in sentences)]))
-    return "\n\n".join([*blocks, textwrap.fill(LEGEND, _WIDTH)])
+        lines = [[printable(text) for text in line] for line in (*heads, *rows) if any(line)]
+        parts = [printable(heading), "\n\n".join(map(aligned, within_width(lines, _WIDTH))), ""]
+        if not rows:
+            del parts[1:]
+        blocks.append("\n".join([*parts, *(textwrap.fill(printable(text), _WIDTH) for text in sentences)]))
+    return "\n\n".join([*blocks, textwrap.fill(legend, _WIDTH)])
 
 
 def markdown_table(sections: Sections) -> str:
     def text(value: str) -> str:
-        escaped = _printable(value).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        escaped = printable(value).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
         return re.sub(r"([\\`*_|$~]|\](?=[(\[]))", r"\\\1", escaped)
 
     lines = ["| " + " | ".join(HEADER) + " |", "|---" * len(HEADER) + "|"]
@@ -151,4 +153,4 @@ def _latex(text: str) -> str:
         known = symbol == _MARK or (ord(symbol) < 0x100 and unicodedata.normalize("NFD", symbol)[0].isascii())
         return _LATEX_SYMBOLS.get(symbol, symbol) if known else f"(U+{ord(symbol):04X})"
 
-    return "".join(map(character, _printable(text)))
+    return "".join(map(character, printable(text)))

@@ -1,6 +1,26 @@
 """An estimate as a reader sees it: always with its interval."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from audio_interference.scoring.estimates import Estimate
+
+
+class Table(NamedTuple):
+    heading: str
+    header: list[str]  # a name with a colon takes two lines
+    rows: list[list[str]]
+    sentences: list[str]
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(estimate: Estimate | None, digits: int = 1) -> str:

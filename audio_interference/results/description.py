@@ -52,6 +52,10 @@ class RunDescription:
         return self.record.settings.sampling.temperature if self.record else None
 
     @property
+    def repeats(self) -> int:
+        return self.record.settings.repeats if self.record else 1
+
+    @property
     def seed(self) -> int | None:
         return self.record.settings.seed if self.record else None
 

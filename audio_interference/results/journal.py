@@ -83,7 +83,7 @@ class Journal:
     def close(self) -> None:
         self._file.close()
 
-    def publish(self, ids: Iterable[str]) -> None:
+    def publish(self, ids: Iterable[str], record: RunRecord) -> None:
         """Write the result file in the given order. The journal goes last, so any step can be repeated."""
         with replacing(self._result) as result, self._path.open("rb") as journal:
             for question_id in ids:
@@ -91,7 +91,8 @@ class Journal:
                 result.write(journal.readline())
             result.flush()
             self._result.unlink(missing_ok=True)  # older rows never sit beside the new record
-            write_text(record_path(self._result), self._record.to_json(indent=2))
+            write_text(record_path(self._result), record.to_json(indent=2))
+        self.close()
         self._path.unlink()
 
     def _note(self, row: Row, size: int) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.answers.choices import LETTERS, Choices, read_choices
-from audio_interference.answers.reading.thinking import ends_in_opening_tag, start_in_a_thought
+from audio_interference.answers.reading.thinking import start_in_a_thought
 from audio_interference.answers.types import (
     ANSWER_TYPES,
     CHOICE,
@@ -43,6 +43,12 @@ class ResultRow:
     question: str | None  # None where only the prompt tells it
     starts_in_a_thought: bool = False  # the prompt ended in an opening tag
 
+    @property
+    def planned_samples(self) -> int | None:
+        """Of a vote that was allowed to stop early."""
+        planned = self.fields.get("planned_samples")
+        return planned if type(planned) is int else None
+
 
 def read_results(path: Path, expected: AnswerType | None = None, lists: bool = True) -> Iterator[ResultRow]:
     """Rows must be of the expected type. Without `lists`, a row may hold only one response."""
@@ -62,8 +68,7 @@ def read_results(path: Path, expected: AnswerType | None = None, lists: bool = T
 
 
 def _prompts_open_a_thought(record: RunRecord | None, rows: list[ResultRow]) -> bool:
-    prompts = record.model.settings.get("prompt_format") if record else None
-    if isinstance(prompts, dict) and ends_in_opening_tag(str(prompts.get("text_only"))):
+    if record and record.model.prompts_open_a_thought:
         return True
     samples = (sample for row in rows if not row.failed for sample in zip(row.responses, row.truncated, strict=True))
     return start_in_a_thought([response for response, cut in samples if not cut])
@@ -160,7 +165,9 @@ def _responses(response: Any, lists: bool) -> list[str]:
         return [response]
     samples = response if isinstance(response, list) else [response]
     if len(samples) > 1 and not lists:
-        raise UserError(f"`response` is a list of {len(samples)} samples. Pass --scs to score their vote")
+        raise UserError(
+            f"`response` is a list of {len(samples)} samples. Pass --scs to score their vote, or --per_sample"
+        )
     if any(isinstance(sample, list | dict | bool) for sample in samples):
         raise UserError(f"`response` is {shorten(response)}. Give the model's text, or a list of texts")
     return ["" if sample is None else str(sample) for sample in samples] or [""]

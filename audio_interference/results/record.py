@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from audio_interference.answers.reading.thinking import ends_in_opening_tag
 from audio_interference.results.code import SCRIPT, Code, SourceFile
 from audio_interference.results.settings import RECORDED_NAMES, RunSettings
 from audio_interference.terminal.errors import UserError
@@ -25,6 +26,22 @@ class RecordedModel:
     def by_name(self) -> dict[str, Any]:
         return {"script": self.script, "model_id": self.id, **self.settings}
 
+    @property
+    def prompts_open_a_thought(self) -> bool:
+        prompts = self.settings.get("prompt_format")
+        return isinstance(prompts, dict) and ends_in_opening_tag(str(prompts.get("text_only")))
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The time spent on answering, without loading. An attempt that was killed outright is missing from both."""
+
+    seconds: float = 0
+    questions: int = 0
+
+    def __add__(self, other: "Timing") -> "Timing":
+        return Timing(round(self.seconds + other.seconds, 3), self.questions + other.questions)
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunRecord:
@@ -36,6 +53,7 @@ class RunRecord:
     libraries: dict[str, str] = field(default_factory=dict)
     earlier_libraries: list[dict[str, str]] = field(default_factory=list)  # of a run resumed after an upgrade
     devices: list[str] = field(default_factory=list)  # of every attempt, where the engine says
+    timing: Timing = Timing()
 
     @property
     def by_name(self) -> dict[str, Any]:
@@ -55,6 +73,8 @@ class RunRecord:
             "libraries": self.libraries,
             "earlier_libraries": self.earlier_libraries,
             "devices": self.devices,
+            "elapsed_seconds": self.timing.seconds,
+            "timed_questions": self.timing.questions,
         }
         return json.dumps(content, indent=indent) + "\n"
 
@@ -90,6 +110,7 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
             libraries=content.get("libraries", {}),
             earlier_libraries=content.get("earlier_libraries", []),
             devices=content.get("devices", []),
+            timing=Timing(float(content.get("elapsed_seconds", 0)), int(content.get("timed_questions", 0))),
         )
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise UserError(f"{path} does not start with a valid run record. Restore it, or move it away") from None

@@ -14,9 +14,9 @@ from audio_interference.terminal.errors import UserError
 TEXT_BENCH, TEXT_BENCH_INTERFERENCE = TASK_TYPES = ("text_bench", "text_bench_interference")
 
 # The recorded names that vary among the runs of one comparison. Any other difference may flip answers by itself.
-PER_CELL = {"task_id", "questions", "task_type", "task_split", "audio", "listening", "seed"}
+PER_CELL = {"task_id", "questions", "task_type", "task_split", "audio", "listening", "seed", "early_stop"}
 OF_MITIGATION = {"mitigate_prompt", "mitigation_name"}
-DECODING = {"temperature", "num_samples", *OF_MITIGATION}  # those that a sweep varies for one model
+DECODING = {"temperature", "num_samples", "repeats", *OF_MITIGATION}  # those that a sweep varies for one model
 RECORDED_NAMES = {*PER_CELL, *DECODING, "limit", "top_p", "max_tokens"}
 
 
@@ -30,10 +30,12 @@ class RunSettings:
     sampling: Sampling
     seed: int
     limit: int | None
+    repeats: int = 1  # samples that are each graded alone, and so never those of a vote
+    early_stop: bool = False  # of a vote
 
     @property
     def num_samples(self) -> int:
-        return self.mitigation.votes
+        return self.mitigation.votes * self.repeats
 
     def to_record(self, questions_digest: str) -> dict[str, Any]:
         """A name that released records lack is left out wherever a run behaves as they did."""
@@ -54,6 +56,10 @@ class RunSettings:
             values["mitigation_name"] = self.mitigation.name
         if self.task.listening:
             values["listening"] = str(self.task.listening)
+        if self.repeats > 1:
+            values["repeats"] = self.repeats
+        if self.early_stop:
+            values["early_stop"] = True
         return values
 
     @classmethod
@@ -70,6 +76,8 @@ class RunSettings:
             ),
             seed=int(values["seed"]),
             limit=values["limit"],
+            repeats=int(values.get("repeats", 1)),
+            early_stop=bool(values.get("early_stop")),
         )
 
 
@@ -87,7 +95,7 @@ def _read_condition(audio: str | None, task_split: str, listening: Listening | N
 
 
 def _read_mitigation(values: dict[str, Any]) -> Mitigation:
-    votes = int(values["num_samples"])
+    votes = 1 if values.get("repeats") else int(values["num_samples"])
     if name := values.get("mitigation_name"):
         return replace(MITIGATIONS.get(name) or Mitigation(name=str(name)), votes=votes)
     return papers_mitigation(bool(values["mitigate_prompt"]), votes)

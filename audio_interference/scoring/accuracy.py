@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from audio_interference.scoring.estimates import Estimate, rate
+from audio_interference.scoring.estimates import Estimate, mean_share, rate
 from audio_interference.scoring.grading import Grade
 
 _MOST_UNANSWERED = 0.05
@@ -12,25 +12,35 @@ _MOST_UNANSWERED = 0.05
 
 @dataclass(frozen=True)
 class Accuracy:
-    total: int
+    total: int  # of what was graded: questions, or samples where each is graded alone
     correct: int
     unanswered: int
     truncated: int | None  # None where the file does not say
+    rate: Estimate
+    samples: int = 1  # of each question, graded alone
 
     @classmethod
     def of(cls, grades: Sequence[Grade]) -> Self:
         """Of at least one grade, none of them failed."""
-        known = [graded.truncated for graded in grades if graded.truncated is not None]
+        each = [sample for graded in grades for sample in graded.alone] or grades
+        known = [graded.truncated for graded in each if graded.truncated is not None]
+        correct, samples = sum(graded.correct for graded in each), len(each) // len(grades)
+        if samples > 1:  # a question's samples are alike, so they are worth less than as many questions
+            estimate = mean_share([sum(sample.correct for sample in graded.alone) / samples for graded in grades])
+        else:
+            estimate = rate(correct, len(each))
         return cls(
-            total=len(grades),
-            correct=sum(graded.correct for graded in grades),
-            unanswered=sum(graded.extracted is None for graded in grades),
+            total=len(each),
+            correct=correct,
+            unanswered=sum(graded.extracted is None for graded in each),
             truncated=sum(known) if known else None,
+            rate=estimate,
+            samples=samples,
         )
 
     @property
-    def rate(self) -> Estimate:
-        return rate(self.correct, self.total)
+    def questions(self) -> int:
+        return self.total // self.samples
 
     def caution(self, whose: str = "the") -> str | None:
         """Missing answers count as wrong, so many of them measure the format rather than the model."""
@@ -48,6 +58,7 @@ class Accuracy:
             **self.rate.as_json("accuracy"),
             "unanswered": self.unanswered,
             "truncated": self.truncated,
+            **({"questions": self.questions, "samples": self.samples} if self.samples > 1 else {}),
         }
 
 

@@ -16,6 +16,7 @@ class Scoring:
     rules: str  # a key of SCORERS
     expected: AnswerType | None  # of every row
     vote: bool
+    per_sample: bool
     grouping: str | None
     as_json: bool
     details: Path | None
@@ -23,7 +24,9 @@ class Scoring:
 
 def add_scoring_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--task_id", help="gsm8k, mmlu or arc, to check the rows against (default: what they show)")
-    parser.add_argument("--scs", action="store_true", help="self-consistency: score the vote of each row's samples")
+    samples = parser.add_mutually_exclusive_group()
+    samples.add_argument("--scs", action="store_true", help="self-consistency: score the vote of each row's samples")
+    samples.add_argument("--per_sample", action="store_true", help="grade each of a row's samples alone")
     parser.add_argument(
         "--scoring", choices=SCORERS, default="robust", help="how answers are read (default: %(default)s)"
     )
@@ -37,6 +40,7 @@ def read_scoring(options: Namespace) -> Scoring:
         rules=options.scoring,
         expected=None if options.task_id is None else _answer_type_promised_by(options.task_id),
         vote=options.scs,
+        per_sample=options.per_sample,
         grouping=options.by,
         as_json=options.json,
         details=options.details,

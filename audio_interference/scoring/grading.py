@@ -1,15 +1,17 @@
 """A scored row, small enough to keep for every question: it holds no response."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
+from audio_interference.answers.voting import fewest_more
 from audio_interference.results.reading import ResultRow
 from audio_interference.scoring import paper, robust
 from audio_interference.scoring.verdict import Verdict
 from audio_interference.terminal.errors import UserError
 
-SCORERS: dict[str, Callable[[ResultRow], Verdict]] = {"robust": robust.judge, "paper": paper.judge}
+Judge = Callable[[ResultRow], Verdict]
+SCORERS: dict[str, Judge] = {"robust": robust.judge, "paper": paper.judge}
 
 
 @dataclass(slots=True)
@@ -26,6 +28,9 @@ class Grade:
     truncated: bool | None  # None where the file does not say
     failed: bool
     hint: str | None = None  # the wrong answer that a voice suggested
+    clip: str | None = None  # equal for equal clips
+    is_unsettled: bool = False  # a vote that stopped early, though its missing samples could change the winner
+    alone: tuple["Grade", ...] = ()  # each sample's, where they do not vote. The other fields are then the first's
 
     def gives(self, answer: str) -> bool:
         """The paper's rules leave 18.0 as it was written."""
@@ -57,7 +62,28 @@ def grade(position: int, row: ResultRow, verdict: Verdict) -> Grade:
         truncated,
         row.failed,
         hint if type(hint := row.fields.get("hint")) is str and row.question is not None else None,
+        clip if type(clip := row.fields.get("clip_fingerprint") or row.fields.get("clip")) is str else None,
+        bool((planned := row.planned_samples) and not row.failed and fewest_more([a for a, _ in readings], planned)),
     )
+
+
+def grade_each_sample(position: int, row: ResultRow, judge: Judge) -> Grade:
+    if row.planned_samples:
+        raise UserError(
+            "its votes were stopped early, and the samples that this leaves are no fair draw. "
+            "Pass --scs, or make the run without --early_stop"
+        )
+    samples = zip(row.responses, row.truncated, strict=True)
+    rows = [replace(row, responses=[response], truncated=[cut]) for response, cut in samples]
+    grades = tuple(grade(position, each, judge(each)) for each in rows)
+    return replace(grades[0], samples=0 if row.failed else len(grades), alone=grades)
+
+
+def unsettled_caution(grades: Sequence[Grade]) -> str | None:
+    """An early stop is exact only for the rules that decided it, and a later release may read an answer anew."""
+    if not (count := sum(graded.is_unsettled for graded in grades)):
+        return None
+    return f"{count:,} votes were stopped early, and by today's rules their missing samples could change the winner"
 
 
 class _MayFail(Protocol):

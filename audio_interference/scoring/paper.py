@@ -25,6 +25,11 @@ _NUMBER = re.compile(r"-?\d*\.?\d+")
 def judge(row: ResultRow) -> Verdict:
     if row.answer_type not in PAPERS_TYPES:
         raise UserError(f"the paper's rules read only letters and numbers, not {row.answer_type.name}. Drop --scoring")
+    if row.planned_samples:
+        raise UserError(
+            "its votes were stopped early by our rules, and the paper's might have gone on. "
+            "Drop --scoring, or make the run without --early_stop"
+        )
     numeric = not row.choices.texts
     readings = list(map(read_number if numeric else read_letter, row.responses))
     # "No answer" votes too, 18 and 18.0 differ, and a tie goes to the first seen.

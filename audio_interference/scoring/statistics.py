@@ -1,10 +1,12 @@
 """Intervals and tests for proportions. SciPy has some of them, but importing it costs more than scoring a file."""
 
+import functools
 import math
 
 Interval = tuple[float, float]  # low and high, at 95%
 
 Z = 1.959963984540054
+_Z_OF_POWER = 0.8416212335729143  # of 80%
 
 
 def wilson_interval(successes: int, total: int) -> Interval:
@@ -45,6 +47,26 @@ def normal_p_value(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
 
 
+@functools.cache
+def student_quantile(freedom: int) -> float:
+    """What `Z` is for the normal distribution."""
+
+    def share_within(t: float) -> float:
+        # With whole degrees of freedom, this is a finite series in the cosine of an angle.
+        angle, is_odd = math.atan(t / math.sqrt(freedom)), freedom % 2
+        term, series = math.cos(angle) if is_odd else 1.0, 0.0
+        for power in range(is_odd, freedom - 1, 2):
+            series += term
+            term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
+        return 2 / math.pi * (angle + math.sin(angle) * series) if is_odd else math.sin(angle) * series
+
+    low, high = Z, 13.0
+    for _ in range(32):
+        middle = (low + high) / 2
+        low, high = (middle, high) if share_within(middle) < 0.95 else (low, middle)
+    return high
+
+
 def mcnemar_p_value(gains: int, losses: int) -> float:
     """Exact and two-sided: how often a fair coin splits the changed questions this unevenly."""
     changed = gains + losses
@@ -63,10 +85,15 @@ def holm_adjusted(p_values: list[float]) -> list[float]:
     return adjusted
 
 
+def questions_needed(variance: float, distance: float) -> int:
+    """To tell a mean from one at this distance 80% of the time. For flips, the variance is the share that disagree."""
+    return math.ceil((Z + _Z_OF_POWER) ** 2 * variance / distance**2)
+
+
 def detectable_difference(changed_share: float, total: int, tests: int) -> float:
     """About the smallest true difference that McNemar's test finds 80% of the time, as one of several tests."""
     from statistics import NormalDist
 
-    spread = NormalDist().inv_cdf(1 - 0.025 / tests) + NormalDist().inv_cdf(0.8)
+    spread = NormalDist().inv_cdf(1 - 0.025 / tests) + _Z_OF_POWER
     # A difference changes at least its own share of the questions, even where none changed in this sample.
     return min(1.0, max(spread * math.sqrt(changed_share / total), spread**2 / total))

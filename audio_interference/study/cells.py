@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import asdict, dataclass, replace
-from itertools import product
+from itertools import product, zip_longest
 from pathlib import Path, PurePosixPath
 
 from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Condition
@@ -15,10 +15,9 @@ from audio_interference.requests.request import Sampling
 from audio_interference.results.manifest import CellName, Manifest
 from audio_interference.results.settings import RunSettings
 from audio_interference.study.flags import Study
-from audio_interference.study.labels import Labels, file_name
-from audio_interference.study.model_folders import label_model
+from audio_interference.study.labels import Labels, folder_name
+from audio_interference.study.model_folders import name_model
 from audio_interference.study.presets import FSD, Grid
-from audio_interference.tasks.seeds import digest
 from audio_interference.tasks.task import Task
 from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError
@@ -32,6 +31,10 @@ class Cell:
     file: PurePosixPath  # within the output folder
     task_id: str  # this and the next as they were typed
     task_split: str | None
+
+    @property
+    def model_folder(self) -> str:
+        return self.file.parts[0]
 
     def model_for(self, path: Path) -> ChosenModel:
         """A backend may read any flag of a single script, so in a sweep too it finds those of its run."""
@@ -68,12 +71,12 @@ def expand(study: Study, manifest: Manifest, labels: Labels, materials: Material
     for grid in study.grids:
         tasks = [_text_arms(task_id, grid, study, labels, materials) for task_id in grid.tasks]
         tasks += [_listening_arms(task_id, study, labels, materials) for task_id in grid.listening]
-        for model_text, arms in product(grid.models, tasks):
+        for (model_text, label), arms in product(zip_longest(grid.models, study.labels or ()), tasks):
             model = study.models[model_text]
-            folder = label_model(model, labels, manifest, study.output_dir)
+            model_name = name_model(model, label, labels, manifest, study.output_dir)
             for temperature, mitigation_text, arm in product(grid.temperatures, grid.mitigations, arms):
                 mitigation = study.mitigations[mitigation_text]
-                subfolder, sampling = _decoding(model, temperature, mitigation, study)
+                subfolder, sampling, repeats = _decoding(model, temperature, mitigation, study)
                 if mitigation.votes > 1 and study.votes:
                     mitigation = replace(mitigation, votes=study.votes)
                 settings = RunSettings(
@@ -83,14 +86,18 @@ def expand(study: Study, manifest: Manifest, labels: Labels, materials: Material
                     sampling=sampling,
                     seed=arm.seed,
                     limit=study.limit,
+                    repeats=repeats,
+                    early_stop=study.early_stop and mitigation.votes > 1,
                 )
-                file = PurePosixPath(folder, subfolder, f"{arm.prefix}{arm.task_name}.jsonl")
-                name = CellName(folder, arm.task_name, arm.name)
+                file = PurePosixPath(model_name.folder, subfolder, f"{arm.prefix}{arm.task_name}.jsonl")
+                name = CellName(model_name.shown, arm.task_name, arm.name)
                 first = cells.setdefault(file, Cell(model, settings, name, file, arm.task_id, arm.task_split))
                 if (first.name.task, first.settings.mitigation) != (arm.task_name, mitigation):
                     raise UserError(f"two different cells would both write {file}. Rename a task or a mitigation")
     if without_fsd := _lacking_fsd(study, materials):
         warn(f"FSD50K is left out of {', '.join(without_fsd)}. To add it, pass --fsd_path with its audio folder")
+    if study.repeats > 1 and all(cell.settings.repeats == 1 for cell in cells.values()):
+        warn("--repeats changes nothing here, since every cell is greedy or a vote")
     return list(cells.values())
 
 
@@ -142,23 +149,21 @@ def _arm(name: str, text_only: _Arm, study: Study, labels: Labels, materials: Ma
 
 def _decoding(
     model: ChosenModel, temperature: float | None, mitigation: Mitigation, study: Study
-) -> tuple[str, Sampling]:
-    """The sampling, and its subfolder, which is empty for the model's own without a mitigation."""
+) -> tuple[str, Sampling, int]:
+    """The subfolder, which is empty for the model's own decoding, the sampling, and the number of repeats."""
     own = model.script.model.sampling
     usual = own.temperature if mitigation.temperature is None else mitigation.temperature
     if temperature is None or (mitigation.votes > 1 and temperature == 0):  # greedy samples would all be the same
         temperature = usual
-    parts = list(map(_folder_name, mitigation.parts))
+    parts = list(map(folder_name, mitigation.parts))
     if temperature != usual:
         parts.append(f"temperature{temperature:.10g}")
+    repeats = study.repeats if temperature and mitigation.votes == 1 else 1
+    if repeats > 1:
+        parts.append(f"repeats{repeats}")
     sampling = Sampling(
         temperature=float(temperature),
         top_p=float(study.top_p or own.top_p),
         max_tokens=study.max_tokens or own.max_tokens,
     )
-    return "-".join(parts), sampling
-
-
-def _folder_name(name: str) -> str:
-    """A name that cannot stand in a path as it is gets a digest, so that two sentences never share a folder."""
-    return name if file_name(name) == name else f"{file_name(name)[:40].rstrip('-.')}-{digest([name])[:6]}"
+    return "-".join(parts), sampling, repeats

@@ -9,16 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.engines.openai import OpenAI
-from audio_interference.inference.flags import add_shared_flags, add_unless_taken, read_workers
+from audio_interference.inference.flags import add_sample_flags, add_shared_flags, add_unless_taken, read_workers
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation, process_of
 from audio_interference.inference.scripts import Script, find_script
 from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation
+from audio_interference.study.labels import folder_name
 from audio_interference.study.presets import FSD, NEED_SPEECH, PRESETS, Grid
 from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int, warn
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.flags import sample_count
 from audio_interference.terminal.installation import SPEECH_MODULES, install_hint
+
+_OUR_FILES = {"figures", "report.html", "summary.csv", "summary.md", "summary.tex", "sweep.json"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,9 @@ class Study:
     top_p: float | None  # None, here and below, is each model's or mitigation's own
     max_tokens: int | None
     votes: int | None
+    repeats: int
+    early_stop: bool
+    labels: list[str] | None  # of each grid's models, in their order
     seed: int
     limit: int | None
     skip_bad_clips: bool
@@ -45,6 +51,10 @@ def build_parser(description: str | None, engines: Parser) -> Parser:
     grid = parser.add_argument_group("the grid", "Each of these overrides the preset's.")
     grid.add_argument("--preset", nargs="+", choices=PRESETS, help="the paper's experiments, or a small demo")
     grid.add_argument("--models", nargs="+", metavar="SCRIPT[=MODEL_ID]", help="inference scripts, by name or path")
+    add_unless_taken(
+        engines, grid, "--labels", dest="model_labels", nargs="+", metavar="NAME",
+        help="a name for each of the models, for its folder and its rows in the report",
+    )  # fmt: skip
     grid.add_argument("--tasks", nargs="+", metavar="TASK", help="what --task_id takes")
     grid.add_argument(
         "--conditions", nargs="+", metavar="AUDIO", help="what --task_split takes (default: silence noise)"
@@ -63,7 +73,7 @@ def build_parser(description: str | None, engines: Parser) -> Parser:
     run.add_argument(
         "--output_dir", type=path_flag, default="outputs", help="for results and report (default: outputs)"
     )
-    run.add_argument("--dry_run", action="store_true", help="list the cells and count the requests")
+    run.add_argument("--dry_run", action="store_true", help="list the cells, and estimate what they will cost")
     run.add_argument(
         "--overwrite", action="store_true", help="replace cells that were made with other settings or code"
     )
@@ -72,6 +82,7 @@ def build_parser(description: str | None, engines: Parser) -> Parser:
     run.add_argument(
         "--num_samples", type=sample_count, help=f"for self_consistency (default: {SELF_CONSISTENCY.votes})"
     )
+    add_sample_flags(engines, run)
     add_shared_flags(run)
     return parser
 
@@ -95,6 +106,10 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
     voting = any(mitigation.votes > 1 for mitigation in mitigations.values())
     if options.num_samples and (options.num_samples == 1 or not voting):
         parser.error("--num_samples is the size of a vote: give 2 or more, with --mitigations self_consistency")
+    if options.stops_early and not voting:
+        parser.error("--early_stop ends a vote: add --mitigations self_consistency, or drop it")
+    if options.model_labels and (problem := _problem_with_labels(options.model_labels, grids)):
+        parser.error(problem)
     if options.fsd_path and FSD not in (options.conditions or ([FSD] if options.preset else [])):
         parser.error(f"--fsd_path is for the condition {FSD}: add that to --conditions")
 
@@ -118,6 +133,9 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         top_p=options.top_p,
         max_tokens=options.max_tokens,
         votes=options.num_samples,
+        repeats=options.repeat_count or 1,
+        early_stop=bool(options.stops_early),
+        labels=options.model_labels,
         seed=options.seed,
         limit=options.limit,
         skip_bad_clips=options.skip_bad_clips,
@@ -144,6 +162,19 @@ def _read_grids(options: Namespace) -> list[Grid]:
     if not all(map(find_spec, SPEECH_MODULES)):
         grids = [_without_speech(grid, given.keys()) for grid in grids]
     return [replace(grid, **given) for grid in grids]
+
+
+def _problem_with_labels(labels: list[str], grids: list[Grid]) -> str | None:
+    for grid in grids:
+        if len(grid.models) != len(labels):
+            return f"--labels has {len(labels)} names for {len(grid.models)} models: give one for each, in their order"
+    folders = [folder_name(label).lower() for label in labels]
+    for label, folder in zip(labels, folders, strict=True):
+        if not label.strip() or folder in _OUR_FILES:
+            return f"--labels cannot name a model {label!r}: choose another name"
+        if folders.count(folder) > 1:
+            return f"--labels has {label!r} twice, apart from letter case: give each model its own name"
+    return None
 
 
 def _without_speech(grid: Grid, overridden: Collection[str]) -> Grid:

@@ -42,6 +42,15 @@ class Labels:
         self.given[f"{scope}/{label}"] = thing
         return label
 
+    def insist(self, scope: str, thing: str, label: str) -> list[str]:
+        """Give a thing the label that the user has chosen. Return the other labels that it has had."""
+        self.given[chosen := f"{scope}/{label}"] = thing
+        others = (name for name, holder in self._earlier.items() if holder == thing and name != chosen)
+        return [name.rpartition("/")[2] for name in others if name.startswith(f"{scope}/")]
+
+    def holder(self, scope: str, label: str) -> str | None:
+        return self._earlier.get(f"{scope}/{label}")
+
     def still_free(self, now: dict[str, str]) -> bool:
         """Whether no other sweep has meanwhile given one of our names to another thing, or one of our things a name."""
         ours = {name.lower(): thing for name, thing in self.given.items()}
@@ -56,3 +65,8 @@ class Labels:
 def file_name(text: str) -> str:
     """Safe as part of a path on any system: no separators, no leading dot or dash, and short."""
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip(".-")[:80] or "unnamed"
+
+
+def folder_name(name: str) -> str:
+    """A name that cannot stand in a path as it is gets a digest, so that two such names never share a folder."""
+    return name if file_name(name) == name else f"{file_name(name)[:40].rstrip('-.')}-{digest([name])[:6]}"

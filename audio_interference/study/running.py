@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from pathlib import PurePosixPath
 
 from audio_interference.conditions.materials import Materials
 from audio_interference.engines.own_code import RanFile
@@ -34,12 +35,16 @@ class Plan:
     failures: dict[str, str] = field(default_factory=dict)  # by model
     edits: dict[str, dict[str, RanFile]] = field(default_factory=dict)  # by model, as its earlier records show them
     listing: list[tuple[str, str, str]] = field(default_factory=list)
+    left: dict[PurePosixPath, int] = field(default_factory=dict)  # the questions that each cell has yet to ask
+    question_counts: dict[str, int] = field(default_factory=dict)  # by text task
     requests: int = 0
 
     def describe(self) -> str:
         states = Counter(state for _, state, _ in self.listing)
         blocked = f", {states['blocked']:,} blocked" if states["blocked"] else ""
-        return f"{len(self.cells):,} cells, {states['done']:,} done{blocked}; {self.requests:,} requests to make."
+        stops_early = any(cell.settings.early_stop and self.left[cell.file] for cell in self.cells)
+        requests = f"{'at most ' if stops_early else ''}{self.requests:,} requests"
+        return f"{len(self.cells):,} cells, {states['done']:,} done{blocked}; {requests} to make."
 
     def table(self) -> str:
         return aligned([("Cell", "State", "Requests"), *self.listing])
@@ -65,14 +70,15 @@ def _plan(study: Study, materials: Materials) -> Plan:
     manifest = read_manifest(study.output_dir)
     labels = Labels(manifest.labels)
     plan = Plan(expand(study, manifest, labels, materials), labels)
-    models = list(dict.fromkeys(cell.name.model for cell in plan.cells))
-    for name, model in {cell.name.model: cell.model for cell in plan.cells}.items():
+    models = list(dict.fromkeys(cell.model_folder for cell in plan.cells))
+    for name, model in {cell.model_folder: cell.model for cell in plan.cells}.items():
         plan.edits[name] = {}
         for _, record in records_of(name, manifest, study.output_dir) if model.guard.refuses_edits else ():
             plan.edits[name] |= model.guard.edits(record.model.code)
     with progress("Checking cells", len(plan.cells), "cells", delay=3) as bar:
-        for cell in sorted(plan.cells, key=lambda cell: models.index(cell.name.model)):
+        for cell in sorted(plan.cells, key=lambda cell: models.index(cell.model_folder)):
             state, left = _plan_cell(study, plan, cell, materials)
+            plan.left[cell.file] = left
             plan.requests += (requests := left * cell.settings.num_samples)
             plan.listing.append((str(cell.file), state, f"{requests:,}"))
             bar.update()
@@ -107,8 +113,10 @@ def _mitigation_guard(study: Study, model: ChosenModel, record: RunRecord) -> Co
 
 def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials) -> tuple[str, int]:
     """The cell's state, and how many of its questions are left."""
-    name, path = cell.name.model, study.output_dir / cell.file
+    name, path = cell.model_folder, study.output_dir / cell.file
     total = len(open_stimuli(cell.settings, materials).questions)
+    if not cell.settings.task.listening:
+        plan.question_counts[cell.name.task] = total
     if name in plan.failures:
         return "blocked", total
     model = cell.model_for(path)

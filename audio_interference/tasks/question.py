@@ -1,5 +1,6 @@
 """One question, ready to be asked."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,3 +45,7 @@ class Question:
             "answer_type": self.answer_type.name,
             "key": self.key,
         }
+
+
+def digest_of(questions: Iterable[Question]) -> str:
+    return digest([question.digest for question in questions])

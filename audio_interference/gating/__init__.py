@@ -1,0 +1,1 @@
+"""The release check: one model's runs against another's."""

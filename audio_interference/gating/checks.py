@@ -1,0 +1,149 @@
+"""The checks that a candidate must pass: each shows it to be no worse than the reference by more than a margin."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import StrEnum
+
+from audio_interference.gating.sides import Pair
+from audio_interference.reporting.grouping import grouped
+from audio_interference.reporting.matching import trial_of
+from audio_interference.reporting.outcomes import PerQuestion, difference
+from audio_interference.reporting.scored import LEVEL, ScoredRun
+from audio_interference.scoring.estimates import Estimate, guarded_mean, pooled, variance
+from audio_interference.scoring.statistics import holm_adjusted, questions_needed
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    WORSE = "worse"
+    UNDECIDED = "undecided"
+
+
+class Measure(StrEnum):
+    FLIPS = "flips"
+    DISTURBANCE = "disturbance"  # in place of flips, for a model that samples
+    TEXT_ACCURACY = "text_only_accuracy"
+    LISTENING_ACCURACY = "listening_accuracy"
+
+    @property
+    def is_accuracy(self) -> bool:
+        return self in (Measure.TEXT_ACCURACY, Measure.LISTENING_ACCURACY)
+
+
+@dataclass(frozen=True)
+class OnTask:
+    pair: Pair
+    questions: int
+    candidate: float | None = None  # this and the rest are None where the runs cannot give the measure
+    reference: float | None = None
+    difference: Estimate | None = None  # the candidate less the reference
+    variance: float = 0  # of one question's difference
+
+
+@dataclass(eq=False)
+class Check:
+    measure: Measure
+    tasks: list[OnTask]
+    margin: float
+    obstacle: str | None  # why it cannot pass, whatever its figures
+    adjusted_p_value: float | None = None
+
+    @property
+    def run(self) -> ScoredRun:
+        """Any of them tells the condition and the decoding."""
+        return self.tasks[0].pair.candidate
+
+    @property
+    def difference(self) -> Estimate | None:
+        known = [task.difference for task in self.tasks if task.difference]
+        return pooled(known) if len(known) == len(self.tasks) else None
+
+    @property
+    def harm(self) -> Estimate | None:
+        found = self.difference
+        return -found if found and self.measure.is_accuracy else found
+
+    @property
+    def verdict(self) -> Verdict:
+        if not (harm := self.harm):
+            return Verdict.UNDECIDED
+        if harm.high <= self.margin:
+            return Verdict.UNDECIDED if self.obstacle else Verdict.PASS
+        is_detectable = self.adjusted_p_value is not None and self.adjusted_p_value < LEVEL
+        return Verdict.WORSE if harm.value > 0 and is_detectable else Verdict.UNDECIDED
+
+    @property
+    def questions_needed(self) -> int | None:
+        """For each task, to settle it four times in five."""
+        if self.verdict is not Verdict.UNDECIDED or self.obstacle or not (harm := self.harm):
+            return None
+        spread = sum(max(task.variance, self.margin) for task in self.tasks) / len(self.tasks) ** 2
+        present = min(task.questions for task in self.tasks)
+        if (if_alike := questions_needed(spread, self.margin)) > present:
+            return if_alike
+        # Equal models would have passed by now. The estimate must be told from zero or from the margin.
+        return max(questions_needed(spread, max(harm.value, self.margin - harm.value)), present * 3 // 2)
+
+
+def run_checks(pairs: list[Pair], margin: float) -> list[Check]:
+    seen: Counter[object] = Counter()
+
+    def kind(pair: Pair) -> object:
+        """Shared by the pairs that are pooled. A task counts once, so its second folder of clips is another check."""
+        trial = trial_of(pair.candidate)
+        shared = trial._replace(questions="", clips="", condition="" if pair.candidate.listened else trial.condition)
+        seen[shared, pair.candidate.label, trial.questions] += 1
+        return shared, pair.candidate.label, seen[shared, pair.candidate.label, trial.questions]
+
+    checked = [pair for pair in pairs if pair.candidate.listened or not pair.candidate.is_of_listening_task]
+    checks = [_check(group, margin) for group in grouped(checked, kind).values()]
+    # All must pass, so passing needs no correction. Calling a model worse does.
+    p_values = {check: found.p_value for check in checks if (found := check.difference) and found.p_value is not None}
+    for check, adjusted in zip(p_values, holm_adjusted(list(p_values.values())), strict=True):
+        check.adjusted_p_value = adjusted
+    return checks
+
+
+def _check(pairs: list[Pair], margin: float) -> Check:
+    first, runs = pairs[0].candidate, [run for pair in pairs for run in pair]
+    if first.comparison:
+        measure = Measure.DISTURBANCE if first.decoding.is_sampled else Measure.FLIPS
+    else:
+        measure = Measure.LISTENING_ACCURACY if first.listened else Measure.TEXT_ACCURACY
+    tasks = [_on_task(pair, measure, margin) for pair in pairs]
+    obstacle = None
+    if not all(_values(run, measure) for run in runs):
+        obstacle = "the models sample, so chance flips their answers too. Add --repeats 4 to both sweeps"
+    elif any(run.errors for run in runs):
+        obstacle = "some of its questions failed. Repeat the sweep, which retries them"
+    elif any(_shows_nothing(run) for run in runs):
+        obstacle = "one of its runs has no answers at all"
+    return Check(measure, tasks, margin, obstacle)
+
+
+def _shows_nothing(run: ScoredRun) -> bool:
+    if run.comparison:
+        return run.is_void
+    return run.accuracy.unanswered == run.accuracy.total
+
+
+def _values(run: ScoredRun, measure: Measure) -> PerQuestion | None:
+    assert run.outcomes
+    if measure.is_accuracy:
+        return run.outcomes.correct
+    return run.outcomes.disturbance if measure is Measure.DISTURBANCE else run.outcomes.flipped
+
+
+def _on_task(pair: Pair, measure: Measure, margin: float) -> OnTask:
+    mine, theirs = (_values(run, measure) for run in pair)
+    # A reference that answers nothing flips nothing, and is no standard to fall short of.
+    if not (mine and theirs and mine - theirs) or (_shows_nothing(pair.reference) and not measure.is_accuracy):
+        return OnTask(pair, pair.candidate.accuracy.questions)
+    _, candidate, reference = mine.beside(theirs)
+    changes = (candidate - reference).tolist()
+    if mine.is_yes_or_no and theirs.is_yes_or_no:
+        estimate = difference(mine, theirs)
+    else:
+        # A model may be worse by the margin on just a few questions, which a small sample can miss altogether.
+        estimate = guarded_mean(changes, least_variance=margin * (1 - margin))
+    return OnTask(pair, len(changes), float(candidate.mean()), float(reference.mean()), estimate, variance(changes))

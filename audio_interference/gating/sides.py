@@ -1,0 +1,96 @@
+"""Reading a candidate's folder and a reference's, and pairing their runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from audio_interference.reporting.discovery import take_inventory
+from audio_interference.reporting.folder import score_folder
+from audio_interference.reporting.grouping import grouped
+from audio_interference.reporting.listing import Inventory
+from audio_interference.reporting.matching import Trial, trial_of
+from audio_interference.reporting.scored import ScoredRun
+from audio_interference.results.differences import differences
+from audio_interference.results.manifest import CellName, read_manifest
+from audio_interference.terminal.errors import UserError
+
+_WHAT_A_MODEL_IS = {"script", "model_id", "model_revision"}
+
+
+@dataclass(frozen=True)
+class Side:
+    folder: Path
+    runs: dict[Trial, ScoredRun]
+    gaps: list[str]  # what is missing, failed or unreadable
+
+
+class Pair(NamedTuple):
+    candidate: ScoredRun
+    reference: ScoredRun
+
+
+def list_side(folder: Path, flag: str) -> Inventory:
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. Give {flag} one model's folder of results, such as outputs/new")
+    planned = _planned(folder)
+    inventory = take_inventory(folder, planned)
+    if not (inventory.runs or inventory.gaps):
+        raise UserError(f"{folder} holds no result files. Give {flag} the folder that a sweep made for the model")
+    models = [run.description.record.model for run in inventory.runs if run.description.record]
+    is_mixed = any(differences(models[0].by_name, each.by_name).keys() & _WHAT_A_MODEL_IS for each in models)
+    if is_mixed or len({cell.model for cell in planned.values()}) > 1:
+        raise UserError(f"{folder} holds the results of more than one model. Give {flag} the folder of one")
+    return inventory
+
+
+def _planned(folder: Path) -> dict[str, CellName]:
+    """A sweep lists its cells one folder above the models'."""
+    if own := read_manifest(folder).cells:
+        return own
+    for place in folder.absolute(), folder.resolve():
+        cells = read_manifest(place.parent).cells.items()
+        prefix = f"{place.name}/"
+        if planned := {file.removeprefix(prefix): cell for file, cell in cells if file.startswith(prefix)}:
+            return planned
+    return {}
+
+
+def score_side(folder: Path, inventory: Inventory) -> Side:
+    scored, gaps = score_folder(inventory)
+    usable = (run for run in scored if run.outcomes and not run.source.is_control)
+    baselines = {run.source.baseline.file for run in scored if run.source.baseline}
+    runs = {}
+    for trial, group in grouped(usable, trial_of).items():
+        group.sort(
+            key=lambda run: (-run.decoding.repeats, run.source.file not in baselines, run.source.description.seed)
+        )
+        runs[trial] = first = group[0]
+        for other in group[1:] if not first.source.description.text_only else ():
+            if (other.decoding, other.source.description.seed) == (first.decoding, first.source.description.seed):
+                raise UserError(
+                    f"{folder / first.source.file} and {other.source.file} are runs of the same test. "
+                    "Give the folder of one model, or move one of the two away"
+                )
+    return Side(folder, runs, [f"{folder}/{gap}" for gap in gaps])
+
+
+def pair_sides(candidate: Side, reference: Side) -> tuple[list[Pair], list[str]]:
+    """The pairs, and in words the runs that have no partner."""
+    pairs = [Pair(run, reference.runs[trial]) for trial, run in candidate.runs.items() if trial in reference.runs]
+    alone = [
+        f"{side.folder / run.source.file} has no partner in {other.folder}{_nearest(trial, side, other)}."
+        for side, other in ((candidate, reference), (reference, candidate))
+        for trial, run in side.runs.items()
+        if trial not in other.runs
+    ]
+    return pairs, alone
+
+
+def _nearest(trial: Trial, side: Side, other: Side) -> str:
+    def unlike(rival: Trial) -> list[str]:
+        return [name for name, mine, theirs in zip(Trial._fields, trial, rival, strict=True) if mine != theirs]
+
+    free = [each for each in other.runs if each not in side.runs and each.condition == trial.condition]
+    if not (nearest := min(free, key=lambda each: len(unlike(each)), default=None)):
+        return ""
+    return f": {other.runs[nearest].source.file} differs in its {' and '.join(unlike(nearest))}"
