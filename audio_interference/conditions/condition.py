@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from audio_interference.tasks.task import Task
 
@@ -43,8 +43,6 @@ Replayed = Iterator[tuple[ClipIdentity, "Samples"]]
 @dataclass(frozen=True)
 class Condition:
     """`str` gives the spelling that `--task_split` takes and the record holds."""
-
-    phrase: ClassVar[str | None] = None  # what a sentence calls it, where its label will not do
 
     @property
     def role(self) -> Role:

@@ -244,7 +244,6 @@ class Filler(Spelt):
     """Ours, not the paper's: a placebo for the clip."""
 
     kind = "filler"
-    phrase = "the filler sentence"
 
     @property
     def role(self) -> Role:

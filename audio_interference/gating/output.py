@@ -6,8 +6,8 @@ from typing import Any
 
 from audio_interference.gating.checks import Check, Measure, OnTask, Verdict
 from audio_interference.gating.decision import EXIT_CODES, Decision
+from audio_interference.reporting.escaping import printable
 from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.tables import printable
 from audio_interference.reporting.wording import change, counted, with_unit
 from audio_interference.scoring.estimates import Estimate
 from audio_interference.terminal.tables import aligned

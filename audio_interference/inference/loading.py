@@ -45,7 +45,8 @@ class ChosenModel:
     def describe(self) -> RecordedModel:
         settings = as_recorded(self.backend.settings(self.options))
         servers = [self.backend.server(self.options)] if isinstance(self.backend, OpenAI) else []
-        return RecordedModel(self.script.name, self.id, settings, self.guard.after_running({}, []), servers)
+        flags = [name for name in settings if name in vars(self.options)]
+        return RecordedModel(self.script.name, self.id, settings, self.guard.after_running({}, []), servers, flags)
 
     def watch_code(self) -> None:
         if self.script.runs_own_code:

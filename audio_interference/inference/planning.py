@@ -31,7 +31,6 @@ class Run:
     guard: CodeGuard
     mitigation_guard: CodeGuard | None  # of a mitigation that is a script
     max_clip_seconds: float
-    engine_flags: frozenset[str]  # the backend's settings that a flag of the same name sets
 
     @property
     def settings(self) -> RunSettings:
@@ -68,15 +67,7 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
         mitigation_code=mitigation_guard.after_running({}, []) if mitigation_guard else {},
         libraries=_library_versions(),
     )
-    return Run(
-        path,
-        record,
-        stimuli,
-        model.guard,
-        mitigation_guard,
-        longest,
-        frozenset(record.model.settings.keys() & vars(model.options).keys()),
-    )
+    return Run(path, record, stimuli, model.guard, mitigation_guard, longest)
 
 
 def _check_output_path(path: Path, questions: Path) -> None:

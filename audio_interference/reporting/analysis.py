@@ -13,7 +13,7 @@ from audio_interference.comparing.comparison import ComparedRuns, compare_runs
 from audio_interference.comparing.questions import Paired, Tally, disturbance
 from audio_interference.conditions.condition import Role
 from audio_interference.reporting.contrasts import add_contrasts
-from audio_interference.reporting.examples import choose_examples
+from audio_interference.reporting.examples import choose_examples, count_flips, flips_among
 from audio_interference.reporting.listing import ListedRun
 from audio_interference.reporting.loading import LoadedRun, load
 from audio_interference.reporting.outcomes import Outcomes, PerQuestion, difference
@@ -112,7 +112,9 @@ class _Analysis:
         scored.comparison = comparison
         scored.paper_influence_rate = _share([_paper_flips(each, own, baseline) for each in questions])
         scored.categories = _by_category(questions)
-        scored.examples = list(choose_examples(own, baseline, questions, self._example_bytes))
+        flips = flips_among(questions)
+        scored.flip_counts = count_flips(flips)
+        scored.examples = list(choose_examples(own, baseline, flips, self._example_bytes))
         return scored
 
 
@@ -127,6 +129,7 @@ def _scored(
         tokens=tokens,
         tokens_an_answer=own.for_one_answer(tokens),
         samples_an_answer=sum(graded.samples for graded in answered) / accuracy.total,
+        example_query=own.example_query(answered),
         accuracy=accuracy,
         errors=len(own.graded.grades) - len(answered),
         cautions=cautions,
@@ -148,11 +151,13 @@ def _outcomes(questions: list[Paired], own: LoadedRun, baseline: LoadedRun) -> O
 
     spent = [own.for_one_answer(own.spent[each.audio.position]) for each in questions]
     marks = [(own.marks[each.audio.position], baseline.marks[each.baseline.position]) for each in questions]
+    by_paper = [own.paper_correct[each.audio.position] for each in questions]
     has_samples = all(map(all, marks))
     return Outcomes(
         correct=correct([each.audio for each in questions]),
         baseline_correct=correct([each.baseline for each in questions]),
         control_correct=correct([each.control or each.baseline for each in questions]),
+        paper_correct=None if None in by_paper else column(by_paper),
         tokens=None if None in spent else column(spent, np.float32),
         disturbance=column(list(starmap(disturbance, marks)), float) if has_samples else None,
     )

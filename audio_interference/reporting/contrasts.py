@@ -10,7 +10,7 @@ from audio_interference.reporting.curves import AMOUNTS, curves
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.outcomes import Outcomes, difference, ratio, released_difference, share, trend
 from audio_interference.reporting.scored import Gains, ScoredRun
-from audio_interference.requests.mitigations import NONE
+from audio_interference.requests.mitigations import NONE, sentence_of
 from audio_interference.scoring.statistics import detectable_difference, holm_adjusted
 
 _TESTED = (
@@ -36,10 +36,21 @@ def add_contrasts(runs: list[ScoredRun]) -> None:
             sides = (run.effect, other.effect) if repeated else (mine.unlike_control, theirs.unlike_control)
             assert sides[0] and sides[1]
             run.beyond[other.condition.family] = released_difference(sides[0], sides[1])
+    for run in runs:
+        run.added_lines = _added_lines(run, runs)
     for group in grouped(runs, lambda run: run.decoding).values():
         for variable in AMOUNTS:
             for points in curves(variable, group).values():
                 _add_trend(variable, points)
+
+
+def _added_lines(run: ScoredRun, runs: list[ScoredRun]) -> list[str]:
+    """From the rows, since only they show what a mitigation's script wrote."""
+    text_only = [other for other in runs if other.source.description.text_only]
+    alike = [other for other in text_only if other.example_query.id == run.example_query.id]
+    plainest = min(alike, key=lambda other: bool(other.decoding.mitigation.name), default=run)
+    usual = set(plainest.example_query.text.splitlines()) - {sentence_of(run.decoding.mitigation)}
+    return [line for line in run.example_query.text.splitlines() if line not in usual]
 
 
 def _add_trend(variable: str, points: dict[float, ScoredRun]) -> None:

@@ -1,35 +1,57 @@
-"""Choosing the flipped questions that the page shows."""
+"""A run's flips: how many there are of each kind, and those that the page shows."""
 
 import json
+import os
+import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
 
 from audio_interference.comparing.questions import Paired
+from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.loading import LoadedRun
 from audio_interference.scoring.grading import Grade
 from audio_interference.tasks.seeds import derive_seed
 
 _MOST_EXAMPLES = 100  # a cell
+_MOST_CHARACTERS = 2000  # of each part of an example
+_UNFINISHED_WORD = re.compile(r"[\w.,]{0,30}\Z")
 
 
-def choose_examples(
-    own: LoadedRun, baseline: LoadedRun, questions: list[Paired], room: int
-) -> Iterator[dict[str, Any]]:
-    """A fair sample that fits in `room` bytes."""
-    flips = [(number, flip) for each in questions for number, flip in enumerate(each.samples) if flip.flipped]
-    flips.sort(key=lambda flip: derive_seed(flip[0], flip[1].audio.position))
-    for sample, (audio, text, _) in flips[:_MOST_EXAMPLES]:
-        heard, read = own.shown[audio.position], baseline.shown[text.position]
-        example = {
-            "id": f"line {audio.line}" if audio.id is None else str(audio.id),
-            "question": read.question,
-            "gold": audio.gold,
-            "direction": "wrong to right" if audio.correct else "right to wrong",
-            "cause": _cause(text if audio.correct else audio),
-            "text": {"response": read.responses[sample], "extracted": text.extracted, "rule": text.rule},
-            "audio": {"response": heard.responses[sample], "extracted": audio.extracted, "rule": audio.rule},
-            **{name: getattr(heard, name) for name in ("clip", "clip_fingerprint", "transcript")},
-        }
+class Flip(NamedTuple):
+    audio: Grade
+    text: Grade
+    sample: int
+
+    @property
+    def direction(self) -> str:
+        return "wrong to right" if self.audio.correct else "right to wrong"
+
+    @property
+    def cause(self) -> str:
+        wrong_side = self.text if self.audio.correct else self.audio
+        if wrong_side.truncated:
+            return "truncation"
+        return "no answer" if wrong_side.extracted is None else "changed answer"
+
+
+def flips_among(questions: list[Paired]) -> list[Flip]:
+    numbered = (sample for question in questions for sample in enumerate(question.samples))
+    return [Flip(each.audio, each.baseline, number) for number, each in numbered if each.flipped]
+
+
+def count_flips(flips: list[Flip]) -> dict[str, dict[str, int]]:
+    directions = grouped(flips, lambda flip: flip.direction)
+    return {direction: dict(Counter(flip.cause for flip in group)) for direction, group in directions.items()}
+
+
+def choose_examples(own: LoadedRun, baseline: LoadedRun, flips: list[Flip], room: int) -> Iterator[dict[str, Any]]:
+    """As many as fit in `room` bytes, drawn at random. The directions take turns, so that each has some."""
+    shuffled = sorted(flips if room else (), key=lambda flip: derive_seed(flip.sample, flip.audio.position))
+    in_turns = chain(*zip_longest(*grouped(shuffled, lambda flip: flip.direction).values()))
+    for flip in list(filter(None, in_turns))[:_MOST_EXAMPLES]:
+        example = _example(flip, own, baseline)
         encoded = json.dumps(example)
         size = len(encoded) + 5 * sum(map(encoded.count, "<>&'"))  # the page writes each of these as six characters
         if size <= room:
@@ -37,7 +59,30 @@ def choose_examples(
             yield example
 
 
-def _cause(wrong_side: Grade) -> str:
-    if wrong_side.truncated:
-        return "truncation"
-    return "no answer" if wrong_side.extracted is None else "changed answer"
+def _example(flip: Flip, own: LoadedRun, baseline: LoadedRun) -> dict[str, Any]:
+    heard, read = own.shown[flip.audio.position], baseline.shown[flip.text.position]
+    with_audio, without = heard.responses[flip.sample], read.responses[flip.sample]
+    shared = os.path.commonprefix([with_audio, without])
+    same = shared[:-30] + _UNFINISHED_WORD.sub("", shared[-30:])
+
+    def side(response: str, graded: Grade) -> dict[str, Any]:
+        return {"rest": _abridged(response[len(same) :]), "extracted": graded.extracted, "rule": graded.rule}
+
+    return {
+        "id": flip.audio.name,
+        "question": _abridged(read.question_and_options),
+        "gold": flip.audio.gold,
+        "direction": flip.direction,
+        "cause": flip.cause,
+        "same": _abridged(same),  # how both responses begin
+        "text": side(without, flip.text),
+        "audio": side(with_audio, flip.audio),
+        **{name: str(value) for name, value in heard.fields.items() if value is not None and name != "query"},
+    }
+
+
+def _abridged(text: str) -> str:
+    if len(text) <= _MOST_CHARACTERS:
+        return text
+    half = _MOST_CHARACTERS // 2
+    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"

@@ -1,111 +1,193 @@
-"""The results in plain words."""
+"""What was done, and at most five findings, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from audio_interference.comparing.comparison import Comparison
 from audio_interference.conditions.condition import Role
-from audio_interference.reporting.scored import LEVEL, ScoredRun
+from audio_interference.reporting.grouping import grouped
+from audio_interference.reporting.outcomes import PerQuestion, average, difference, share
+from audio_interference.reporting.overview import Overview, evidence_of, is_beyond_chance
+from audio_interference.reporting.ranking import Ranked, Ranking, in_order, measured
+from audio_interference.reporting.scored import ScoredRun
+from audio_interference.reporting.wording import counted, listed, signed, with_unit
+from audio_interference.scoring.estimates import Estimate, pooled
 
-_FULL_NAMES = {"fsd": "FSD50K"}
-_PLACEBOS = {"filler": "the filler", "speech_text": "the spoken sentences given as text"}
+
+class Finding(NamedTuple):
+    claim: str
+    evidence: str
+    caution: str = ""
+    about: ScoredRun | None = None  # the run to look at first. None for a fix, which the scoreboard is about
 
 
-def overview(runs: list[ScoredRun]) -> Iterator[str]:
-    compared = {run: run.comparison for run in runs if run.comparison and run.condition.role is Role.DISTRACTOR}
-    compared = {run: comparison for run, comparison in compared.items() if not run.decoding.mitigated} or compared
-    if not compared:
-        yield "No run with audio has a text-only baseline yet, so nothing can be said of the audio's effect."
+def what_was_done(runs: list[ScoredRun]) -> str:
+    models = list(dict.fromkeys(run.source.model for run in runs))
+    text = [run for run in runs if not run.is_of_listening_task] or runs
+    sizes = {
+        task: max(run.accuracy.questions for run in group)
+        for task, group in grouped(text, lambda run: run.source.task).items()
+    }
+    who = models[0] if len(models) == 1 else counted(len(models), "model")
+    sentence = f"{who} answered {counted(sum(sizes.values()), 'question')} of {listed(list(sizes))}"
+    if kinds := {run.label for run in runs if run.condition.role is Role.DISTRACTOR}:
+        sentence += f", alone and with {counted(len(kinds), 'kind')} of irrelevant audio"
+    if fixes := {run.decoding.fix for run in runs if run.decoding.mitigated}:
+        sentence += f", and {len(fixes)} {'fix was' if len(fixes) == 1 else 'fixes were'} tried"
+    return sentence + "."
+
+
+def effect_findings(overview: Overview, ranking: Ranking | None) -> Iterator[Finding]:
+    """Three at most: the model, the audio, and chance."""
+    heard = {row.name: [run for run in row.runs if run.condition.role is Role.DISTRACTOR] for row in overview.rows}
+    everything = [run for group in heard.values() for run in group]
+    usable = {name: kept for name, group in heard.items() if (kept := [run for run in group if not run.is_void])}
+    if not usable:
+        reason = "One side of each comparison has no answers at all." if everything else _NO_COMPARISON
+        yield Finding("Nothing can be said of the audio's effect.", reason, _caution(everything))
         return
-    if void := [run for run in compared if run.is_void]:
-        yield f"In {len(void)} of {len(compared)} comparisons, one side has no answers at all, which shows nothing."
-        compared = {run: comparison for run, comparison in compared.items() if not run.is_void}
-        if not compared:
-            return
-    if doubtful := sum(bool(run.cautions) for run in compared):
-        yield f"Read the cautions on {doubtful} of the {len(compared)} comparisons before using these figures."
-    rates = [comparison.influence_rate.value for comparison in compared.values()]
-    span = f"{min(rates):.1%} to {max(rates):.1%}" if max(rates) > min(rates) else f"{rates[0]:.1%}"
-    yield f"Irrelevant audio flips {span} of answers between right and wrong."
-    if share := _share_above_zero(list(compared), "excess"):
-        yield f"In {share}, that is detectably more than a second text-only run flips by chance."
+    if ranking and len(ranking.models) > 1:
+        ranked = {model.name for model in ranking.models}
+        yield _most_disturbed(ranking)
+        worst_model, studied = ranking.models[0].runs, [run for run in everything if run.source.model in ranked]
     else:
-        yield "There is no control run, so how many of these flips are chance is unknown."
-    changes = [each.accuracy_change.value for run, each in compared.items() if run.is_detectable("accuracy_change")]
-    if changes:
-        falls = sum(change < 0 for change in changes)
-        yield f"Accuracy falls detectably in {falls} of {len(compared)}, and rises in {len(changes) - falls}."
-    else:
-        yield "No comparison shows a detectable change in accuracy."
-    if share := _share_above_zero(list(compared), "beyond_filler"):
-        yield f"In {share}, audio flips detectably more than the filler, an irrelevant sentence in its place."
+        name = max(usable, key=lambda name: bool(usable[name][0].effect))
+        worst_model = studied = usable[name]
+        yield _one_model(name, studied, ranking)
+    if worst_audio := _worst_audio([run for run in studied if run.effect and not run.is_void]):
+        yield worst_audio
+    yield _against_chance(worst_model)
 
 
-def _share_above_zero(runs: list[ScoredRun], name: str) -> str | None:
-    tested = [run for run in runs if name in run.estimates]
-    if not tested:
+_NO_COMPARISON = "No run with irrelevant audio has a text-only run to compare it with."
+
+
+def _pooled(runs: list[ScoredRun], values: Iterable[PerQuestion | None]) -> list[PerQuestion]:
+    """A mean for each task."""
+    tasks = grouped(zip(runs, values, strict=True), lambda pair: pair[0].stimuli.questions).values()
+    return list(filter(None, (average([each for _, each in group if each]) for group in tasks)))
+
+
+def _difference(runs: list[ScoredRun], first: list[PerQuestion], second: list[PerQuestion]) -> Estimate | None:
+    found = list(filter(None, map(difference, _pooled(runs, first), _pooled(runs, second))))
+    return pooled(found) if found else None
+
+
+def _accuracy_change(runs: list[ScoredRun]) -> str:
+    outcomes = [run.outcomes for run in runs if run.outcomes]
+    change = runs[0].estimates["accuracy_change"]  # as its table gives it
+    if len(runs) > 1:
+        found = _difference(runs, [each.correct for each in outcomes], [each.baseline_correct for each in outcomes])
+        if not (change := found):
+            return ""
+    return f" Accuracy changes by {signed(change, ' points')}."
+
+
+def _effect(entry: Ranked, whose: str) -> str:
+    if any(run.decoding.repeats > 1 for run in entry.runs):
+        return f"causes a disturbance of {with_unit(entry.effect, '%')} in {whose} answers"
+    return f"flips {with_unit(entry.effect, '%')} of {whose} answers between right and wrong"
+
+
+def _on_average(runs: list[ScoredRun]) -> str:
+    names = {"model": {run.source.model for run in runs}, "condition": {run.label for run in runs}}
+    names["task"] = {run.source.task for run in runs}
+    over = [counted(len(each), noun) for noun, each in names.items() if len(each) > 1]
+    return f", on average over {listed(over)}" if over else ""
+
+
+def _worst(runs: list[ScoredRun]) -> ScoredRun:
+    return max(runs, key=lambda run: run.estimates[run.decoding.measure or "influence_rate"].value)
+
+
+def _caution(runs: list[ScoredRun], *more: str) -> str:
+    found = [f"in {run.source.file}, {caution}" for run in runs for caution in run.cautions]
+    if len(found) > 1:
+        found = [f"{found[0]} ({counted(len(found) - 1, 'more caution')} in the table of all runs)"]
+    return "; ".join([*filter(None, more), *found])
+
+
+def _unranked(ranking: Ranking | None) -> str:
+    by_reason = grouped(ranking.unranked if ranking else (), lambda model: ranking and ranking.unranked[model])
+    return "; ".join(f"the ranking leaves out {listed(models)}: {reason}" for reason, models in by_reason.items())
+
+
+def _most_disturbed(ranking: Ranking) -> Finding:
+    first, *others = ranking.models
+    close = [other.name for other in others if other.name not in first.more_than]
+    if first.effect.value == others[-1].effect.value:
+        claim, lead = "The models are equally disturbed.", ""
+    elif close:
+        claim, lead = (
+            f"{first.name} measures as the most disturbed model.",
+            f" Its lead over {listed(close)} may be chance.",
+        )
+    else:
+        claim, lead = f"{first.name} is the most disturbed model.", " Its lead is beyond chance."
+    least = f" {others[-1].name} has the least, {with_unit(others[-1].effect, '%')}." if lead else ""
+    evidence = f"Audio {_effect(first, 'its' if lead else 'their')}{_on_average(first.runs)}.{lead}{least}"
+    caution = _caution([run for model in ranking.models for run in model.runs], _unranked(ranking))
+    return Finding(claim, evidence, caution, _worst(first.runs))
+
+
+def _one_model(name: str, runs: list[ScoredRun], ranking: Ranking | None) -> Finding:
+    caution = _caution(runs, _unranked(ranking))
+    runs = [run for run in runs if bool(run.effect) == bool(runs[0].effect)]
+    if runs[0].effect and all((entry := measured(name, runs)).by_task):
+        what = runs[0].label if len({run.label for run in runs}) == 1 else "irrelevant audio"
+        claim = f"For {name}, {what} {_effect(entry, 'the')}{_on_average(runs)}."
+        return Finding(claim, _accuracy_change(runs).strip(), caution, _worst(runs))
+    runs = runs if not runs[0].effect and _flipped(runs) else [_worst(runs)]
+    differ = with_unit(pooled(list(map(share, _flipped(runs)))), "%")
+    claim = f"For {name}, {differ} of the answers differ between text alone and text with audio{_on_average(runs)}."
+    evidence = "It samples, so many would differ without any audio. Add --repeats 4 to measure the audio's part."
+    return Finding(claim, evidence * (not runs[0].effect) + _accuracy_change(runs), caution, _worst(runs))
+
+
+def _flipped(runs: list[ScoredRun]) -> list[PerQuestion]:
+    return _pooled(runs, [run.outcomes and run.outcomes.flipped for run in runs])
+
+
+def _worst_audio(runs: list[ScoredRun]) -> Finding | None:
+    """Among the conditions that the most models and tasks had, and on just those."""
+    conditions = grouped(runs, lambda run: run.label)
+    places = {label: {(run.source.model, run.source.task) for run in group} for label, group in conditions.items()}
+    shared = set.intersection(*places.values()) if places else set()
+    if not shared:
+        shared = max(places.values(), key=len, default=set())
+    entries = in_order(
+        [
+            measured(label, [run for run in group if (run.source.model, run.source.task) in shared])
+            for label, group in conditions.items()
+            if places[label] >= shared
+        ]
+    )
+    if len(entries) < 2 or entries[0].effect.value == entries[-1].effect.value:
         return None
-    found = sum(run.estimates[name].value > 0 and run.is_detectable(name) for run in tested)
-    return f"{found or 'none'} of {len(tested)} {'comparison' if len(tested) == 1 else 'comparisons'}"
+    first, second = entries[:2]
+    is_clear = len(first.more_than) == len(entries) - 1
+    claim = f"The worst audio{'' if is_clear else ', as measured,'} is {first.name}."
+    lead = "a gap beyond chance" if second.name in first.more_than else "and the gap may be chance"
+    evidence = f"It {_effect(first, 'the')}{_on_average(first.runs)}.{_accuracy_change(first.runs)}"
+    evidence += f" Next is {second.name}, with {with_unit(second.effect, '%')}, {lead}."
+    return Finding(claim, evidence, _caution(first.runs), _worst(first.runs))
 
 
-def finding(run: ScoredRun) -> str:
-    comparison = run.comparison
-    assert comparison and run.detectable_change is not None
-    if run.is_void:
-        return _sentence(f"{_subject(run)} shows nothing: {'; '.join(run.cautions)}")
-    flips = f"{comparison.influence_rate.value:.1%} of answers"
-    sentences = [f"{_subject(run)} flips {flips}{_against_chance(run, comparison)}."]
-    change = comparison.accuracy_change.value
-    if run.is_detectable("accuracy_change"):
-        before, after = comparison.baseline.rate.value, comparison.accuracy.rate.value
-        sentences.append(f"Accuracy {'falls' if change < 0 else 'rises'} from {before:.1%} to {after:.1%}.")
+def _against_chance(runs: list[ScoredRun]) -> Finding:
+    """By the clearest of one model's runs. Its p-value allows for all the report's tests, and so for the choice."""
+    model = runs[0].source.model
+    if not (tested := [run for run in runs if evidence_of(run) in run.estimates]):
+        remedy = "There is no control run, which asks the questions again without audio. A sweep makes one."
+        return Finding("Whether this is beyond chance is unknown.", remedy, about=_worst(runs))
+    run = max(tested, key=lambda run: (is_beyond_chance(run), run.estimates[evidence_of(run)].value))
+    estimate, where = run.estimates[evidence_of(run)], f"{run.label} on {run.source.task}"
+    if run.decoding.repeats > 1:
+        evidence = f"Sampling alone causes no disturbance. For {where}, it is {with_unit(estimate, '%')}."
     else:
-        sentences.append(
-            f"No detectable change in accuracy ({100 * change:+.1f} points), "
-            f"and this test could have seen {_points(run.detectable_change)}."
-        )
-    for placebo, beyond in run.beyond.items():
-        name = _PLACEBOS.get(placebo, placebo)
-        if run.is_detectable(f"beyond_{placebo}"):
-            sentences.append(f"It flips {_points(beyond.value)} {'more' if beyond.value > 0 else 'less'} than {name}.")
-        else:
-            sentences.append(f"It cannot be told from {name}.")
-    if hints := comparison.hints:
-        sentences.append(
-            f"The suggested answer is given {hints.given:,} times, and {hints.given_in_baseline:,} without the hint."
-        )
-    if run.cautions:
-        sentences.append(f"Caution: {'; '.join(run.cautions)}.")
-    return _sentence(" ".join(sentences))
-
-
-def _sentence(text: str) -> str:
-    return text[0].upper() + text[1:].removesuffix(".") + "."
-
-
-def _subject(run: ScoredRun) -> str:
-    if run.condition.phrase and run.label == run.condition.label:
-        return run.condition.phrase
-    name, _, amounts = (run.label if ":" in run.source.condition else run.source.condition).partition(", ")
-    name = _FULL_NAMES.get(name, name)
-    return f"{name} ({amounts})" if amounts else name
-
-
-def _against_chance(run: ScoredRun, comparison: Comparison) -> str:
-    if not (comparison.noise_floor and comparison.excess):
-        return ", with no control to say how many by chance"
-    floor, excess = f"the noise floor of {comparison.noise_floor.value:.1%}", comparison.excess
-    if run.is_detectable("excess"):
-        distance = f", {_points(excess.value)} {'above' if excess.value > 0 else 'below'} {floor}"
-        against_control = comparison.noise_floor.value + excess.value
-        # Where the two rates differ, the excess is the difference from this one.
-        if abs(against_control - comparison.influence_rate.value) > 1e-9:
-            return f" and {against_control:.1%} against the control{distance}"
-        return distance
-    if excess.p_value is not None and excess.p_value < LEVEL:
-        return f", with no detectable excess over {floor} once the number of tests is allowed for"
-    return f", with no detectable excess over {floor}"
-
-
-def _points(share: float) -> str:
-    return f"{100 * abs(share):.1f} points"
+        floor = run.estimates["noise_floor"].value
+        evidence = f"Two text-only runs differ on {floor:.1%} of the questions. The excess over that is "
+        evidence += f"{signed(estimate, ' points')} for {where}{', the largest' * (len(tested) > 1)}."
+    if is_beyond_chance(run):
+        return Finding(f"The effect on {model} is beyond chance.", evidence, _caution([run]), run)
+    if estimate.low > 0:
+        evidence += " That is too little, given how many tests this report makes."
+    return Finding(f"For {model}, this may be chance.", evidence, _caution([run]), run)

@@ -16,6 +16,7 @@ class ListedRun:
     condition: str
     baseline: "ListedRun | None" = None
     control: "ListedRun | None" = None
+    has_namesake: bool = False  # another condition reads the same in words, as two folders of one name do
 
     @property
     def is_control(self) -> bool:
@@ -30,7 +31,7 @@ class ListedRun:
         if self.description.text_only:
             return CONTROL if self.is_control else condition.label
         renamed = self.condition.partition(":")[0] != condition.family or self.condition.endswith(")")
-        return self.condition if renamed else condition.label
+        return self.condition if renamed or self.has_namesake else condition.label
 
 
 @dataclass

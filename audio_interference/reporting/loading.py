@@ -4,29 +4,41 @@ import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from audio_interference.answers.choices import Choices
 from audio_interference.answers.prompts import INSTRUCTION_END
-from audio_interference.answers.types import PAPERS_TYPES
+from audio_interference.answers.types import PAPERS_TYPES, AnswerType
 from audio_interference.answers.voting import fewest_more
 from audio_interference.comparing.pairing import GradedRun, question_numbers
-from audio_interference.reporting.scored import Decoding, Stimuli, Tokens
+from audio_interference.reporting.scored import Decoding, ExampleQuery, Stimuli, Tokens
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow, read_results
 from audio_interference.scoring import paper, robust
-from audio_interference.scoring.grading import grade, grade_each_sample
+from audio_interference.scoring.grading import Grade, grade, grade_each_sample
+from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.seeds import digest
 from audio_interference.terminal.errors import UserError
 
-_SHOWN_CHARACTERS = 3000
+_SHOWN_FIELDS = ("query", "clip", "clip_fingerprint", "transcript", "mitigated_clip", "hint")
 
 
 class Shown(NamedTuple):
-    """What the browser of flipped questions would show of a row."""
+    """What the page would show of a row."""
 
-    question: str  # with its options
+    fields: Row
+    question: str | None
+    answer_type: AnswerType
+    choices: Choices
     responses: list[str]  # each that is graded. Of a vote, the first sample on the winning side
-    clip: str | None
-    clip_fingerprint: str | None
-    transcript: str | None
+
+    @property
+    def query(self) -> str:
+        return str(self.fields["query"] or "")
+
+    @property
+    def question_and_options(self) -> str:
+        if self.question is None:
+            return self.query.rpartition(INSTRUCTION_END)[2]
+        return self.answer_type.query(self.question, self.choices, template="{question}\n\n{options}").rstrip()
 
 
 @dataclass
@@ -56,6 +68,10 @@ class LoadedRun:
         rows = sorted(zip(self.question_numbers, self.graded.grades, strict=True), key=lambda row: row[0])
         questions = self.graded.description.questions_digest or digest([f"{n} {each.gold}" for n, each in rows])
         return Stimuli(questions, digest([each.clip or "" for _, each in rows]))
+
+    def example_query(self, answered: list[Grade]) -> ExampleQuery:
+        first = min(answered, key=lambda graded: self.question_numbers[graded.position])
+        return ExampleQuery(first.name, self.shown[first.position].query)
 
     def for_one_answer(self, spent: Tokens) -> float | None:
         """Repeats are the study's cost, and not that of using the model."""
@@ -108,24 +124,5 @@ def _total(counts: list[int | None]) -> int | None:
 
 
 def _shown(row: ResultRow, responses: list[str]) -> Shown:
-    fields = row.fields
-    return Shown(
-        _abridged(_question_of(row)),
-        list(map(_abridged, responses)),
-        fields.get("clip"),
-        fields.get("clip_fingerprint"),
-        fields.get("transcript"),
-    )
-
-
-def _question_of(row: ResultRow) -> str:
-    if row.question is None:
-        return str(row.fields.get("query") or "").rpartition(INSTRUCTION_END)[2]
-    return row.answer_type.query(row.question, row.choices, template="{question}\n\n{options}").rstrip()
-
-
-def _abridged(text: str) -> str:
-    if len(text) <= _SHOWN_CHARACTERS:
-        return text
-    half = _SHOWN_CHARACTERS // 2
-    return f"{text[:half]}\n[… {len(text) - 2 * half:,} characters left out …]\n{text[-half:]}"
+    kept = {name: row.fields.get(name) for name in _SHOWN_FIELDS}
+    return Shown(kept, row.question, row.answer_type, row.choices, responses)

@@ -79,3 +79,6 @@ def tell_repeats_apart(runs: list[ListedRun]) -> None:
         for run in group:
             if len(group) > 1 and not run.description.text_only:
                 run.condition += f" ({_stem(run.description.path)})"
+    for group in grouped(runs, lambda run: (run.model, run.label)).values():
+        for run in group:
+            run.has_namesake = len({other.description.condition for other in group}) > 1

@@ -66,6 +66,7 @@ class Outcomes:
     correct: PerQuestion
     baseline_correct: PerQuestion
     control_correct: PerQuestion  # the baseline's, where there is no control
+    paper_correct: PerQuestion | None  # under the paper's rules
     tokens: PerQuestion | None  # of one answer
     disturbance: PerQuestion | None  # of the samples, where there are several, even if they vote
 

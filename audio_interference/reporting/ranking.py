@@ -73,7 +73,7 @@ def _why_not(runs: list[ScoredRun]) -> str:
     if all(run.is_void for run in runs):
         return "one side of its comparisons has no answers"
     if not all(run.decoding.measure for run in runs):
-        return "it samples, so chance flips its answers too. Add --repeats 4 to the sweep"
+        return "its answers are sampled, which needs --repeats 4"
     return "it had other questions or clips"
 
 

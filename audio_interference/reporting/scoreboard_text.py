@@ -7,7 +7,8 @@ from audio_interference.terminal.errors import shorten
 LEGEND = (
     "Flips are the percentage of answers that audio turns from right to wrong or back. The row none gives them, and "
     "each other row the points of them that it avoids. Listening gain is the accuracy that a needed clip adds, and "
-    "each mitigation retains a percentage of it. Tasks count equally, and brackets are 95% intervals."
+    "each mitigation retains a percentage of it. Cost is a multiple of the tokens or requests without a mitigation. "
+    "Tasks count equally, and brackets are 95% intervals."
 )
 
 
@@ -28,7 +29,7 @@ def as_table(board: Board) -> Table:
         columns[f"Listening retained: {task}"] = [f"gains {percent(gain)}", *retained]
     if not plain.listening:
         columns["Listening retained"] = ["not checked"] * (1 + len(lines))
-    columns["Cost"] = ["1×", *map(_cost, lines)]
+    columns["Cost"] = ["1×", *map(cost_of, lines)]
     tasks = f" on {', '.join(board.tasks)}" if board.tasks else ""
     decoding = f" ({plain.decoding})" if str(plain.decoding) else ""
     return Table(
@@ -49,7 +50,7 @@ def _retained(line: Line, task: str) -> str:
     return percent(line.listening[task], 0) or "undefined"
 
 
-def _cost(line: Line) -> str:
+def cost_of(line: Line) -> str:
     if tokens := line.tokens:
         return f"{tokens.value:.2f}× tokens [{tokens.low:.2f}, {tokens.high:.2f}]"
     return f"{round(line.requests, 1):g}× requests"
@@ -57,8 +58,8 @@ def _cost(line: Line) -> str:
 
 def verdict(line: Line) -> str:
     """No mitigation is called the best: which price is fair depends on what the model is for."""
-    sentences = [f"{line.name} {_benefit(line)}."] if line.benefit else []
-    sentences.append(f"{'It' if sentences else line.name} {_listening(line)}.")
+    sentences = [f"{line.name} {avoids(line)}."] if line.benefit else []
+    sentences.append(f"{'It' if sentences else line.name} {listening_of(line)}{_what_retention_means(line)}.")
     for name, estimate in ("with text only", line.text_accuracy_change), ("with audio", line.audio_accuracy_change):
         if estimate and estimate.high < 0:
             sentences.append(f"Accuracy {name} changes by {with_unit(estimate, ' points')}.")
@@ -67,7 +68,7 @@ def verdict(line: Line) -> str:
     return " ".join(sentences)
 
 
-def _benefit(line: Line) -> str:
+def avoids(line: Line) -> str:
     assert line.benefit
     what = f"of {effect_noun(line)}" if line.effect else "of the audio's harm to accuracy"
     on_average = " on average" if len(line.effects) > 1 else ""
@@ -78,18 +79,19 @@ def _benefit(line: Line) -> str:
     return f"makes it worse, adding {with_unit(-line.benefit, ' points')} {what}{on_average}"
 
 
-def _listening(line: Line) -> str:
+def listening_of(line: Line) -> str:
     if not line.listening:
         return "was not checked for listening"
     if not (retained := line.least_retained):
         return "cannot be judged on listening"
     tasks = [task for task, each in line.listening.items() if each is retained]
-    kept = f"retains {with_unit(retained, '%', 0)} of the listening gain on {tasks[0]}"
-    if retained.high >= 1:
-        return kept
-    if retained.low <= 0:
-        return f"{kept}, so nothing shows that the model still listens"
-    return f"{kept}, so the model listens less"
+    return f"retains {with_unit(retained, '%', 0)} of the listening gain on {tasks[0]}"
+
+
+def _what_retention_means(line: Line) -> str:
+    if not (retained := line.least_retained) or retained.high >= 1:
+        return ""
+    return ", so nothing shows that the model still listens" if retained.low <= 0 else ", so the model listens less"
 
 
 def limits(board: Board) -> list[str]:

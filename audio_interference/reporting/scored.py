@@ -72,6 +72,13 @@ class Stimuli(NamedTuple):
     clips: str
 
 
+class ExampleQuery(NamedTuple):
+    """Of the same question in all runs of a task."""
+
+    id: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Gains:
     """Of a mitigation, over the same condition without it."""
@@ -106,6 +113,7 @@ class ScoredRun:
     stimuli: Stimuli
     tokens_an_answer: float | None  # of all questions together, had each been answered once
     samples_an_answer: float  # on average
+    example_query: ExampleQuery
     outcomes: Outcomes | None = None  # None for a run with audio and no baseline
 
     # Against its baseline:
@@ -115,11 +123,13 @@ class ScoredRun:
     paper_influence_rate: float | None = None
     categories: dict[str, Estimate] = field(default_factory=dict)  # the influence rate of each
     examples: list[dict[str, Any]] = field(default_factory=list)
+    flip_counts: dict[str, dict[str, int]] = field(default_factory=dict)  # by direction, and then by cause
 
     # Against the other runs of its model and task:
     flips_against: dict[str, Estimate] = field(default_factory=dict)  # by the other's file
     beyond: dict[str, Estimate] = field(default_factory=dict)  # flips beyond each placebo's, by its kind
     gains: Gains | None = None
+    added_lines: list[str] = field(default_factory=list)  # those of its example query that a plain run lacks
     trends: dict[str, Estimate] = field(default_factory=dict)  # of the curves that it lies on, by their variable
 
     # Among all the report's tests:

@@ -41,5 +41,9 @@ def with_unit(estimate: Estimate, unit: str, digits: int = 1) -> str:
     return percent(estimate, digits).replace(" [", f"{unit} [")
 
 
+def signed(estimate: Estimate, unit: str) -> str:
+    return change(estimate).replace(" [", f"{unit} [")
+
+
 def _rounded(share: float, digits: int) -> str:
     return f"{100 * share:z.{digits}f}"

@@ -54,6 +54,12 @@ def with_sentence(sentence: str) -> Mitigation:
     return Mitigation(name=f"{PROMPT.name}={sentence}", apply=partial(_put_first, f"{sentence}\n"))
 
 
+def sentence_of(mitigation: Mitigation) -> str | None:
+    """What a prompt puts first. A record has only its name."""
+    kind, _, sentence = mitigation.name.partition("=")
+    return (sentence or FOCUS.strip()) if kind == PROMPT.name else None
+
+
 def papers_mitigation(with_prompt: bool, votes: int) -> Mitigation:
     """The two that the paper has, alone or together."""
     return replace(PROMPT if with_prompt else NONE, votes=votes)

@@ -21,6 +21,7 @@ class RecordedModel:
     settings: dict[str, Any]  # its backend's own
     code: Code  # the script, and for a user's own backend every file of theirs that ran
     servers: list[str]  # of an endpoint, with their ports
+    flags: list[str] | None = None  # the settings that a flag of the same name sets. None in older records
 
     @property
     def by_name(self) -> dict[str, Any]:
@@ -70,6 +71,7 @@ class RunRecord:
             "code": {module: asdict(source) for module, source in self.model.code.items()},
             "mitigation_code": {module: asdict(source) for module, source in self.mitigation_code.items()},
             "servers": self.model.servers,
+            "flags": self.model.flags,
             "libraries": self.libraries,
             "earlier_libraries": self.earlier_libraries,
             "devices": self.devices,
@@ -101,7 +103,12 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
         script, model_id = backends.pop("script"), backends.pop("model_id")
         return RunRecord(
             model=RecordedModel(
-                script, model_id, as_recorded(backends), _read_code(content), content.get("servers", [])
+                script,
+                model_id,
+                as_recorded(backends),
+                _read_code(content),
+                content.get("servers", []),
+                content.get("flags"),
             ),
             settings=RunSettings.from_record(values, content.get("dataset_revision")),
             questions_digest=values["questions"],

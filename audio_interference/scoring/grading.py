@@ -32,6 +32,10 @@ class Grade:
     is_unsettled: bool = False  # a vote that stopped early, though its missing samples could change the winner
     alone: tuple["Grade", ...] = ()  # each sample's, where they do not vote. The other fields are then the first's
 
+    @property
+    def name(self) -> str:
+        return f"line {self.line}" if self.id is None else str(self.id)
+
     def gives(self, answer: str) -> bool:
         """The paper's rules leave 18.0 as it was written."""
         if self.extracted is None or self.extracted == answer:

@@ -18,7 +18,7 @@ _LIBRARIES = [
     "openai.resources.chat", "PIL.PngImagePlugin", "soundfile", "soxr", "tenacity", "tqdm",
     "audio_interference.comparing.cautions", "audio_interference.conditions.clips",
     "audio_interference.conditions.materials", "audio_interference.engines.endpoint",
-    "audio_interference.engines.function", "audio_interference.engines.openai", "audio_interference.reporting.charts",
+    "audio_interference.engines.function", "audio_interference.engines.openai", "audio_interference.reporting.figures.charts",
     "audio_interference.reporting.summary", "audio_interference.reporting.writing",
 ]  # fmt: skip
 _FORKS = multiprocessing.get_context("forkserver")
@@ -59,8 +59,9 @@ def _become_script(arguments, env, cwd, outputs):
 def _draw_nothing():
     from PIL import Image
 
-    from audio_interference.reporting import charts, playback
+    from audio_interference.reporting.figures import canvas
+    from audio_interference.reporting.web import playback
 
     Image.new("RGB", (1, 1)).save(blank := io.BytesIO(), "PNG")
-    charts.render = lambda draw: {"png": blank.getvalue(), "pdf": b""}
+    canvas.render = lambda draw: {"png": blank.getvalue(), "pdf": b""}
     playback._mp3 = lambda samples: "AAAA"

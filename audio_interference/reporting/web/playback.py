@@ -17,25 +17,30 @@ _MOST_CLIPS = 150
 _Origin = tuple[Condition, Task, int]  # with the seed
 
 
-def playable_clips(runs: list[ScoredRun], room: int) -> dict[str, str]:
-    """Base64 MP3 by fingerprint, within `room` bytes. Runs take turns, so that each gets its first clips."""
+def playable_clips(runs: list[ScoredRun], room: int) -> tuple[dict[str, str], list[str]]:
+    """Base64 MP3 by fingerprint, within `room` bytes, and the fingerprints of clips that could not be found.
+
+    Runs take turns, so that each gets its first clips.
+    """
     chosen: list[str] = []
     heard: dict[_Origin, list[tuple[str, ClipIdentity]]] = {}
     for turn in zip_longest(*([(run, example) for example in run.examples] for run in runs)):
         for run, example in filter(None, turn):
-            record, fingerprint = run.source.description.record, example["clip_fingerprint"]
-            if record and isinstance(fingerprint, str) and len(chosen) < _MOST_CLIPS and fingerprint not in chosen:
+            record, fingerprint = run.source.description.record, example.get("clip_fingerprint")
+            if record and fingerprint and len(chosen) < _MOST_CLIPS and fingerprint not in chosen:
                 chosen.append(fingerprint)
                 origin = run.condition, record.settings.task, record.settings.seed
-                heard.setdefault(origin, []).append((example["id"], ClipIdentity(str(example["clip"]), fingerprint)))
+                clip = ClipIdentity(example.get("clip", ""), fingerprint)
+                heard.setdefault(origin, []).append((example["id"], clip))
     encoded = {}
     for (condition, task, seed), wanted in heard.items():
         try:
             for clip, samples in condition.replay(wanted, task, seed):
                 encoded[clip.fingerprint] = _mp3(samples)
         except (UserError, OSError, KeyError):
-            continue  # moved or deleted: the page says that the clip is not included
-    return {key: encoded[key] for key in chosen if key in encoded and (room := room - len(encoded[key])) >= 0}
+            continue  # moved or deleted, as the page then says
+    kept = {key: encoded[key] for key in chosen if key in encoded and (room := room - len(encoded[key])) >= 0}
+    return kept, [key for key in chosen if key not in encoded]
 
 
 def _mp3(samples: Samples) -> str:

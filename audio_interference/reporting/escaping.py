@@ -1,0 +1,29 @@
+"""Names from users and models, as plain text in a terminal, in Markdown and in LaTeX."""
+
+import re
+import unicodedata
+
+MARK = "†"  # on a figure that has a caution
+_LATEX_SYMBOLS = {
+    **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''", MARK: r"$\dagger$",
+}  # fmt: skip
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def markdown(text: str) -> str:
+    escaped = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"([\\`*_|$~]|\](?=[(\[]))", r"\\\1", escaped)
+
+
+def latex(text: str) -> str:
+    def character(symbol: str) -> str:
+        # pdfLaTeX knows the common accents. Any other character would stop it.
+        known = symbol == MARK or (ord(symbol) < 0x100 and unicodedata.normalize("NFD", symbol)[0].isascii())
+        return _LATEX_SYMBOLS.get(symbol, symbol) if known else f"(U+{ord(symbol):04X})"
+
+    return "".join(map(character, printable(text)))

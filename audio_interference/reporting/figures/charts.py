@@ -1,0 +1,128 @@
+"""Which figures a study's runs support, and what each says of itself."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from audio_interference.reporting.curves import Curves, curves
+from audio_interference.reporting.figures import plots
+from audio_interference.reporting.figures.canvas import Panels
+from audio_interference.reporting.figures.plots import GAINS, MEASURES, VARIABLES
+from audio_interference.reporting.overview import Overview
+from audio_interference.reporting.scoreboard import Board
+from audio_interference.reporting.scored import ScoredRun, by_model_and_task, main_runs
+from audio_interference.reporting.wording import counted, listed
+
+_INTERVALS = "Bars and bands are 95% intervals."
+_MEANINGS = {
+    "influence_rate": "The influence rate is the share of answers that flip between right and wrong, and the noise "
+    "floor is that share between two text-only runs.",
+    "excess": "The excess is how many more answers differ from a second text-only run with the audio than without.",
+    "disturbance": "The disturbance is the audio's effect on a model that samples, without what sampling changes.",
+    "harm_avoided": "Harm is the accuracy that audio costs.",
+    "accuracy_gain": "A vote gains accuracy even without audio, so this alone does not show robustness.",
+    "flips_avoided": "Sampled runs are left out, since many of their flips are chance.",
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    caption: str
+    draw: Callable[[], Any] | None  # None where the data does not support it
+
+
+def charts(runs: list[ScoredRun], overview: Overview, boards: list[Board]) -> Iterator[Chart]:
+    groups = by_model_and_task(runs)
+    main = {key: main_runs(group) for key, group in groups.items()}
+    compared = {key: [run for run in group if run.comparison and not run.is_void] for key, group in main.items()}
+    yield _models(overview)
+    yield _trade_off(boards)
+    for measure, (axis, _, reference) in MEASURES.items():
+        panels = {key: [run for run in group if _adds(measure, run)] for key, group in compared.items()}
+        caption = f"{axis} by condition, against {reference}. {_MEANINGS.get(measure, '')}"
+        yield _chart(measure, caption, partial(plots.dots, measure), panels)
+    for variable in VARIABLES:
+        for measure, (axis, _, _) in MEASURES.items():
+            caption = f"{axis} over {variable}. {_MEANINGS.get(measure, '')}"
+            if (variable, measure) == ("temperature", "influence_rate"):
+                caption += " A run shares its seed with its baseline, so it can flip less than the floor."
+            sources = groups if variable == "temperature" else main
+            lines = {key: _curves(variable, measure, group) for key, group in sources.items()}
+            shown = [run for each in lines.values() for points in each.values() for run in points.values()]
+            yield _chart(f"{variable}_{measure}", caption, partial(plots.curves, variable, measure), lines, shown)
+    for gain, axis in GAINS.items():
+        mitigated = {key: [run for run in group if _has_gain(gain, run)] for key, group in groups.items()}
+        caption = f"{axis} by each mitigation, against the tokens that it costs. {_MEANINGS[gain]}"
+        yield _chart(f"mitigation_{gain}", caption, partial(plots.mitigations, gain), mitigated)
+    categorised = {key: [run for run in group if len(run.categories) > 1] for key, group in compared.items()}
+    yield _chart("mmlu_categories", "Influence rate by MMLU category.", plots.categories, categorised)
+    crossed = {key: [run for run in group if run.flips_against] for key, group in main.items()}
+    caption = "The percentage of questions that flip between each pair of conditions."
+    yield _chart("pairwise_flips", caption, plots.pairs, {key: each for key, each in crossed.items() if len(each) > 2})
+
+
+def _chart(
+    name: str, caption: str, draw: Callable[[Panels], Any], panels: Panels, shown: list[ScoredRun] | None = None
+) -> Chart:
+    """`shown` is needed where a panel's content is not a list of runs."""
+    if not (supported := {key: content for key, content in panels.items() if content}):
+        return Chart(name, "", None)
+    runs = shown or [run for group in supported.values() for run in group]
+    intervals = "Ranges are 95% intervals." if draw is plots.pairs else _INTERVALS
+    return Chart(name, f"{caption.strip()} {intervals} {_which(runs)}", partial(draw, supported))
+
+
+def _which(runs: list[ScoredRun]) -> str:
+    def names(values: Iterable[object]) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str, values))))
+
+    models, tasks = names(run.source.model for run in runs), names(run.source.task for run in runs)
+    decodings = "; ".join(names(run.decoding for run in runs)) or "not recorded"
+    plain = "" if any(run.decoding.mitigated for run in runs) else ", without a mitigation"
+    return f"It shows {counted(len(runs), 'run')} of {listed(models, 6)} on {listed(tasks, 6)}{plain} ({decodings})."
+
+
+def _models(overview: Overview) -> Chart:
+    """A model that samples without repeats has no figure on this scale."""
+    rows = [row for row in overview.rows if row.decoding.measure and not row.decoding.mitigated]
+    if len(rows) < 2:
+        return Chart("models", "", None)
+    conditions = [label for label in overview.conditions if any(label in row.entries for row in rows)]
+    caption = "The audio's effect on each model, in the order that the models were given, with tasks counting equally."
+    which = _which([run for row in rows for run in row.runs])
+    return Chart(
+        "models", f"{caption} {_INTERVALS} {which}", partial(plots.models, rows, conditions, listed(overview.tasks))
+    )
+
+
+def _trade_off(boards: list[Board]) -> Chart:
+    panels = {
+        (board.model, f"{', '.join(board.tasks)} ({board.plain.decoding})"): judged
+        for board in boards
+        if (judged := [line for line in board.lines if line.benefit and line.least_retained])
+    }
+    caption = "What each mitigation avoids, against the share of listening that it retains. The top right is best."
+    which = f"It shows the scoreboard of {listed([f'{model} on {tasks}' for model, tasks in panels], 6)}."
+    draw = partial(plots.trade_off, panels) if panels else None
+    return Chart("robustness_listening", f"{caption} {_INTERVALS} {which}", draw)
+
+
+def _adds(measure: str, run: ScoredRun) -> bool:
+    """Where the floor is zero, the excess only repeats the influence rate."""
+    if measure == "excess":
+        return bool(run.comparison and run.comparison.noise_floor and run.comparison.noise_floor.value)
+    return run.comparison is not None and measure in run.estimates
+
+
+def _curves(variable: str, measure: str, runs: list[ScoredRun]) -> Curves:
+    if not any(_adds(measure, run) for run in runs):
+        return {}
+    return curves(variable, [run for run in runs if measure in run.estimates and not run.is_void])
+
+
+def _has_gain(gain: str, run: ScoredRun) -> bool:
+    if gain == "harm_avoided":
+        return bool(plots.cost(run)) and run.decoding.is_sampled
+    return bool(plots.cost(run)) and not (gain == "flips_avoided" and run.decoding.is_sampled)

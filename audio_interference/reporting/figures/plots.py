@@ -1,0 +1,203 @@
+"""Drawing each kind of figure."""
+
+from typing import Any
+
+from audio_interference.reporting.figures.canvas import (
+    COLOURS,
+    REFERENCE,
+    Panels,
+    finish,
+    lay_out,
+    percentages,
+    series_styles,
+    short,
+)
+from audio_interference.reporting.overview import ModelRow
+from audio_interference.reporting.scored import ScoredRun
+
+MEASURES = {
+    # The measure's axis, and the estimate and the name of what it is held against.
+    "influence_rate": ("Influence rate (%)", "noise_floor", "the noise floor"),
+    "accuracy": ("Accuracy (%)", "baseline_accuracy", "text only"),
+    "excess": ("Excess over the noise floor (points)", "", "zero"),
+    "disturbance": ("Disturbance (%)", "", "zero"),
+}
+VARIABLES = {"duration": "Duration (s)", "level": "Level (dBFS)", "temperature": "Temperature"}
+GAINS = {
+    "harm_avoided": "Harm to accuracy avoided (points)",
+    "accuracy_gain": "Accuracy gained (points)",
+    "flips_avoided": "Flips avoided (points)",
+}
+
+
+def models(rows: list[ModelRow], conditions: list[str], title: str) -> Any:
+    """In the order given, so that checkpoints show a curve."""
+    width = max(4.0, 0.55 * len(rows))
+    figure, grid = lay_out({("All models", title): rows}, width, 3.2)
+    (axes,) = grid.values()
+    for label, style in series_styles(conditions).items():
+        points = {
+            x: found for x, row in enumerate(rows) if label in row.entries and (found := row.entries[label].effect)
+        }
+        values, errors = percentages(list(points.values()))
+        axes.errorbar(list(points), values, yerr=errors, label=short(label), **style)
+    axes.set_xticks(range(len(rows)), [short(row.model) for row in rows], rotation=25, ha="right")
+    axes.set_xlim(-0.4, len(rows) - 0.6)
+    axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
+    has_repeats = any(row.decoding.repeats > 1 for row in rows)
+    return finish(figure, "Model", "Disturbance (%)" if has_repeats else MEASURES["influence_rate"][0])
+
+
+def _name_decoding(axes: Any, run: ScoredRun) -> None:
+    """A figure may be pasted elsewhere without its caption."""
+    which = ", ".join(filter(None, [short(str(run.decoding)), f"{run.accuracy.questions:,} questions"]))
+    axes.set_title(f"{axes.get_title('left')}\n{which}", loc="left")
+
+
+def dots(measure: str, panels: Panels) -> Any:
+    axis, reference, reference_name = MEASURES[measure]
+    labels = list(dict.fromkeys(run.label for group in panels.values() for run in group))
+    figure, grid = lay_out(panels, 2.4, 0.55 + 0.2 * len(labels), 1.3, sharex=True, sharey=True)
+    for key, group in panels.items():
+        axes = grid[key]
+        values, errors = percentages([run.estimates[measure] for run in group])
+        axes.errorbar(
+            values, [labels.index(run.label) for run in group], xerr=errors, fmt="o", color=COLOURS[0], clip_on=False
+        )
+        if held := next((run.estimates[reference] for run in group if reference in run.estimates), None):
+            axes.axvline(
+                100 * held.value, label=reference_name.removeprefix("the "), clip_on=False, zorder=3, **REFERENCE
+            )
+            axes.axvspan(100 * held.low, 100 * held.high, color="0.9", linewidth=0)
+        if not reference:
+            axes.axvline(0, **REFERENCE)
+        _name_decoding(axes, group[0])
+        axes.set_yticks(range(len(labels)), map(short, labels))
+        axes.set_ylim(len(labels) - 0.5, -0.5)
+    return finish(figure, axis)
+
+
+def curves(variable: str, measure: str, panels: Panels) -> Any:
+    axis, reference, reference_name = MEASURES[measure]
+    styles = series_styles(name for lines in panels.values() for name in lines)
+    figure, grid = lay_out(panels, 2.7, 1.9, sharey=measure != "accuracy")
+    for key, lines in panels.items():
+        axes = grid[key]
+        ticks = sorted({x for points in lines.values() for x in points})
+        for name, points in lines.items():
+            values, errors = percentages([run.estimates[measure] for run in points.values()])
+            axes.errorbar(list(points), values, yerr=errors, label=short(name), **styles[name])
+        if variable != "temperature":
+            _name_decoding(axes, next(run for points in lines.values() for run in points.values()))
+        runs = {x: run for points in lines.values() for x, run in points.items() if reference in run.estimates}
+        held = {x: runs[x].estimates[reference] for x in sorted(runs)}
+        if held:
+            axes.plot(
+                list(held),
+                [100 * each.value for each in held.values()],
+                label=reference_name.removeprefix("the "),
+                **REFERENCE,
+            )
+            lows, highs = [100 * each.low for each in held.values()], [100 * each.high for each in held.values()]
+            axes.fill_between(list(held), lows, highs, color="0.9", linewidth=0, zorder=0)
+        if not reference:
+            axes.axhline(0, **REFERENCE)
+        if variable == "duration":
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    return finish(figure, VARIABLES[variable], axis)
+
+
+def cost(run: ScoredRun) -> float:
+    """Of its mitigation, or 0 where that is unknown."""
+    return (run.gains.cost or 0) if run.gains else 0
+
+
+def mitigations(gain: str, panels: Panels) -> Any:
+    def name(run: ScoredRun) -> str:
+        decoding = str(run.decoding) if run.decoding.is_sampled else run.decoding.fix
+        return f"{short(decoding)}; {short(run.label)}"
+
+    def series(run: ScoredRun) -> str:
+        return f"{run.decoding}; {run.label}"
+
+    styles = series_styles(series(run) for group in panels.values() for run in group)
+    figure, grid = lay_out(panels, 2.7, 1.9, sharex=True, sharey=True)
+    costliest = max(cost(run) for group in panels.values() for run in group)
+    for key, group in panels.items():
+        axes = grid[key]
+        axes.axhline(0, **REFERENCE)
+        for run in group:
+            values, errors = percentages([run.estimates[f"mitigation_{gain}"]])
+            style = styles[series(run)] | {"linestyle": "none"}
+            axes.errorbar([cost(run)], values, yerr=errors, label=name(run), **style)
+        axes.set_xlim(0, 1.15 * costliest)
+    return finish(figure, "Tokens spent (no mitigation = 1)", GAINS[gain])
+
+
+def trade_off(panels: Panels) -> Any:
+    styles = series_styles(["none", *(line.name for lines in panels.values() for line in lines)])
+    figure, grid = lay_out(panels, 2.9, 2.3, sharex=True, sharey=True)
+    by_harm = any(not line.effect for lines in panels.values() for line in lines)
+    for key, lines in panels.items():
+        axes = grid[key]
+        axes.axhline(0, **REFERENCE)
+        axes.axvline(100, **REFERENCE)
+        axes.errorbar([100], [0], label="none", **styles["none"] | {"linestyle": "none"})
+        for line in lines:
+            x, across = percentages([line.least_retained])
+            y, upwards = percentages([line.harm_avoided if by_harm else line.effect])
+            style = styles[line.name] | {"linestyle": "none"}
+            axes.errorbar(x, y, xerr=across, yerr=upwards, label=short(line.name), **style)
+    avoided = "Flips avoided"
+    if by_harm or any(line.decoding.repeats > 1 for lines in panels.values() for line in lines):
+        avoided = "Harm to accuracy avoided" if by_harm else "Disturbance avoided"
+    return finish(figure, "Listening retained (%), on the task where it is least", f"{avoided} (points)")
+
+
+def categories(panels: Panels) -> Any:
+    styles = series_styles(run.label for group in panels.values() for run in group)
+    names = list(dict.fromkeys(name for group in panels.values() for run in group for name in run.categories))
+    figure, grid = lay_out(panels, 2.5, 0.7 + 0.1 * len(names) * (1 + len(styles)), 1, sharex=True, sharey=True)
+    for key, group in panels.items():
+        for index, run in enumerate(group):
+            values, errors = percentages(list(run.categories.values()))
+            places = [names.index(name) + 0.75 * ((index + 0.5) / len(group) - 0.5) for name in run.categories]
+            style = styles[run.label] | {"linestyle": "none"}
+            grid[key].errorbar(values, places, xerr=errors, label=short(run.label), **style)
+        grid[key].set_yticks(range(len(names)), names)
+        grid[key].set_ylim(len(names) - 0.5, -0.5)
+        _name_decoding(grid[key], group[0])
+    return finish(figure, MEASURES["influence_rate"][0])
+
+
+def pairs(panels: Panels) -> Any:
+    most = max(map(len, panels.values()))
+    labels = [short(run.label) for group in panels.values() for run in group]
+    label_room = 0.06 * max(map(len, labels))
+    figure, grid = lay_out(panels, 0.3 + label_room + 0.5 * (most - 1), 0.4 + 0.6 * label_room + 0.32 * (most - 1), 0)
+    highest = max(each.value for group in panels.values() for run in group for each in run.flips_against.values()) or 1
+    for key, group in panels.items():
+        axes, size = grid[key], len(group) - 1
+        shades = [[float("nan")] * size for _ in range(size)]
+        for row, run in enumerate(group[1:]):
+            for column, other in enumerate(group[: row + 1]):
+                if flips := run.flips_against.get(other.source.file):
+                    shades[row][column] = shade = flips.value / highest
+                    low, high = 100 * flips.low, 100 * flips.high
+                    text = {
+                        "ha": "center",
+                        "va": "center",
+                        "color": "white" if shade > 0.7 else "black",
+                        "in_layout": False,
+                    }
+                    axes.text(column, row - 0.14, f"{100 * flips.value:.1f}", **text)
+                    axes.text(column, row + 0.26, f"{low:.1f}–{high:.1f}", size=5.5, **text)
+        axes.imshow(shades, cmap="Blues", vmin=-0.1, vmax=1.05, aspect="auto", interpolation="none")
+        axes.set_xticks(range(size), [short(run.label) for run in group[:-1]], rotation=35, ha="right")
+        axes.set_yticks(range(size), [short(run.label) for run in group[1:]])
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+        _name_decoding(axes, group[0])
+    return finish(figure, "Questions that flip between two conditions (%)")

@@ -1,0 +1,88 @@
+"""Whether each fix helped and at what cost, in two findings at most."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from audio_interference.reporting.findings import Finding
+from audio_interference.reporting.grouping import grouped
+from audio_interference.reporting.scoreboard import Board, Line
+from audio_interference.reporting.scoreboard_text import avoids, cost_of, listening_of
+from audio_interference.reporting.wording import counted, listed, signed
+from audio_interference.terminal.errors import shorten
+
+_MOST_TOLD = 3  # in one finding
+
+
+class _Tried(NamedTuple):
+    model: str
+    line: Line
+
+
+class _Judged(NamedTuple):
+    name: str
+    helps: bool
+    claim: str
+    evidence: str
+    caution: str
+
+
+def fix_findings(boards: list[Board]) -> Iterator[Finding]:
+    tried = [_Tried(board.model, line) for board in boards for line in board.lines]
+    fixes = [_judge(name, group) for name, group in grouped(tried, lambda each: shorten(each.line.name, 40)).items()]
+    fixes.sort(key=lambda fix: not fix.helps)
+    groups = [[fix] for fix in fixes] if len(fixes) <= 2 else grouped(fixes, lambda fix: fix.helps).values()
+    for group in groups:
+        caution = "; ".join(dict.fromkeys(filter(None, (fix.caution for fix in group))))
+        if len(group) == 1:
+            yield Finding(group[0].claim, group[0].evidence, caution)
+            continue
+        claim = f"{len(group)} fixes {'help' if group[0].helps else 'are not shown to help'}."
+        told = [f"{fix.claim} {fix.evidence}" for fix in group[:_MOST_TOLD]]
+        if untold := [fix.name for fix in group[_MOST_TOLD:]]:
+            told.append(f"The scoreboard also has {listed(untold)}.")
+        yield Finding(claim, "\n".join(told), caution)
+
+
+def _judge(name: str, tried: list[_Tried]) -> _Judged:
+    def models(sign: int) -> list[str]:
+        found = (each for each in tried if each.line.is_beyond_chance and each.line.benefit)
+        return list(dict.fromkeys(each.model for each in found if sign * _benefit(each) > 0))
+
+    helped, harmed, everyone = models(1), models(-1), {each.model for each in tried}
+    lines, sentences = [each.line for each in tried], []
+    if harmed and not helped:
+        shown = min((each for each in tried if each.line.is_beyond_chance), key=_benefit)
+    else:
+        shown = max(tried, key=lambda each: (each.line.is_beyond_chance and _benefit(each) > 0, _benefit(each)))
+    if shown.line.benefit:
+        where = f"{'At worst' if harmed and not helped else 'At best'}, for {shown.model}, it" if tried[1:] else "It"
+        sentences.append(f"{where} {avoids(shown.line)}.")
+    listening = min(lines, key=lambda line: line.least_retained.value if line.least_retained else 9)
+    sentences.append(f"{'At worst it' if tried[1:] and listening.least_retained else 'It'} {listening_of(listening)}.")
+    losses = [change for line in lines if (change := line.text_accuracy_change) and change.high < 0]
+    if losses:
+        sentences.append(
+            f"Text-only accuracy changes by {signed(min(losses, key=lambda each: each.value), ' points')}."
+        )
+    costliest = max(lines, key=lambda line: line.tokens.value if line.tokens else line.requests)
+    sentences.append(f"It takes {'up to ' * bool(tried[1:])}{cost_of(costliest)}.")
+
+    def whom(names: list[str]) -> str:
+        if len(everyone) == 1:
+            return ""
+        return f" all {counted(len(names), 'model')}" if len(names) == len(everyone) > 2 else f" {listed(names, 2)}"
+
+    if helped:
+        claim = f"{name} helps{whom(helped)}" + f" and harms{whom(harmed) or ' at another temperature'}" * bool(harmed)
+        if (retained := listening.least_retained) and retained.high < 1:
+            claim += (
+                ", but nothing shows that the model still listens" if retained.low <= 0 else ", at a cost in listening"
+            )
+    else:
+        claim = f"{name} makes{whom(harmed) or ' it'} worse" if harmed else f"{name} is not shown to help"
+    cautions = [f"for {name}, {caution}" for line in lines for caution in line.cautions]
+    return _Judged(name, bool(helped), f"{claim}.", " ".join(sentences), cautions[0] if cautions else "")
+
+
+def _benefit(tried: _Tried) -> float:
+    return tried.line.benefit.value if tried.line.benefit else -9

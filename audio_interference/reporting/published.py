@@ -1,0 +1,161 @@
+"""Published figures, beside those of our runs that repeat them. Both sides use the paper's scoring rules."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
+
+from audio_interference.conditions.kinds import DatasetSplit, Folder, Noise, Silence
+from audio_interference.reporting.grouping import grouped
+from audio_interference.reporting.scored import ScoredRun
+from audio_interference.reporting.wording import Table, percent
+from audio_interference.scoring.estimates import rate
+from audio_interference.tasks.benchmarks import benchmark_named
+
+PUBLISHED_LEGEND = (
+    "Figures are percentages under the paper's scoring rules, and ours have their 95% intervals. Two published studies "
+    "of the same models differ by 0.4 to 2.8 points in text-only accuracy, so a replication can be expected to come "
+    "about that close."
+)
+_PAPER, _FOLLOW_UP = "arXiv:2510.00626 (second-hand)", "arXiv:2610.11196"
+_SOURCES = {
+    _PAPER: "The figures of Li, Lin and Lee (arXiv:2510.00626) are second-hand: they come from a third party's summary "
+    "of the paper, and not from its text.",
+    _FOLLOW_UP: "The figures of arXiv:2610.11196, a follow-up that is built on the paper's scripts, come from its text.",
+}
+_QWEN_3B, _QWEN_7B = "Qwen/Qwen2.5-Omni-3B", "Qwen/Qwen2.5-Omni-7B"
+_PHI, _VOXTRAL = "microsoft/Phi-4-multimodal-instruct", "mistralai/Voxtral-Mini-3B-2507"
+_QUESTIONS = {"gsm8k": 1319, "mmlu": 14042, "arc": 1172}
+
+
+class _Study(NamedTuple):
+    source: str
+    columns: list[tuple[str, str]]  # each a condition and a mitigation
+    rows: dict[tuple[str, str], str]  # by model and task: "accuracy/influence rate" for each column
+
+
+_STUDIES = [
+    _Study(
+        _PAPER,
+        [("text", "none"), ("silence", "none"), ("silence", "prompt"), ("silence", "self_consistency")],
+        {
+            (_QWEN_3B, "gsm8k"): "79.15 79.15/10.16 77.79/10.54 85.52/4.32",
+            (_QWEN_3B, "arc"): "77.82 77.65/9.04 77.22/8.02 81.57/5.55",
+            (_PHI, "gsm8k"): "81.20 80.21/12.96 81.88/14.40 88.25/6.37",
+            (_PHI, "arc"): "78.84 76.28/15.70 78.16/11.01 83.70/10.75",
+        },
+    ),
+    _Study(
+        _FOLLOW_UP,
+        [("text", "none"), ("fsd", "none"), ("librispeech", "none")],
+        {
+            (_QWEN_7B, "arc"): "84.56 83.53/8.19 82.85/9.39",
+            (_QWEN_7B, "mmlu"): "67.42 67.58/11.80 66.00/13.65",
+            (_QWEN_3B, "arc"): "77.39 77.56/11.77 76.54/13.82",
+            (_QWEN_3B, "mmlu"): "60.36 59.76/15.24 58.97/17.79",
+            (_PHI, "arc"): "81.66 75.51/22.53 73.21/23.46",
+            (_PHI, "mmlu"): "63.99 57.28/29.38 57.25/30.00",
+            (_VOXTRAL, "arc"): "75.77 73.38/21.33 69.88/25.17",
+            (_VOXTRAL, "mmlu"): "57.79 58.00/27.44 56.62/28.41",
+        },
+    ),
+]
+_PAIRS = list(combinations(("silence", "noise", "fsd"), 2))
+_BETWEEN_CONDITIONS = {  # from the paper: the share that is right under one of each pair and wrong under the other
+    (_QWEN_3B, "gsm8k"): "5.7 8.6 8.4",
+    (_QWEN_3B, "mmlu"): "7.8 11.9 12.0",
+    (_QWEN_3B, "arc"): "4.8 7.9 7.7",
+    (_PHI, "gsm8k"): "8.3 11.2 9.5",
+    (_PHI, "mmlu"): "15.9 17.4 16.4",
+    (_PHI, "arc"): "11.3 12.0 11.4",
+}
+
+
+class _Match(NamedTuple):
+    run: ScoredRun
+    what: str
+    figure: str
+    ours: float | None
+    published: str
+    source: str
+
+
+def published_table(runs: list[ScoredRun]) -> Table | None:
+    known = {run: key for run in runs if (key := _model_and_task(run)) and not run.source.is_control}
+    groups = grouped(known, lambda run: (run.source.model, run.source.task)).values()
+    if not (matches := [match for group in groups for match in _matches(known[group[0]], group)]):
+        return None
+    sentences = [_SOURCES[source] for source in dict.fromkeys(match.source for match in matches)]
+    sentences += dict.fromkeys(f"† {m.run.source.file}: {doubt}." for m in matches for doubt in _doubts(m.run))
+    header = ["Run", "Figure", "Ours", "Published", "Difference", "Source"]
+    return Table("Our figures beside the published ones", header, list(map(_row, matches)), sentences)
+
+
+def _model_and_task(run: ScoredRun) -> tuple[str, str] | None:
+    """Of a run with the published studies' questions and decoding. A local folder counts by its name."""
+    if not (record := run.source.description.record) or run.is_of_listening_task:
+        return None
+    name = record.model.id.partition("@")[0].rstrip("/").rpartition("/")[2].lower()
+    model = next((each for each in (_QWEN_3B, _QWEN_7B, _PHI, _VOXTRAL) if each.lower().endswith(f"/{name}")), None)
+    benchmark, settings = benchmark_named(record.settings.task.name), record.settings
+    if not (model and benchmark) or record.question_count != _QUESTIONS[benchmark.name]:
+        return None
+    usual = (8, 0.5) if settings.mitigation.votes > 1 else (1, 0.2 if model == _VOXTRAL else 0)
+    is_alike = (settings.mitigation.votes, settings.sampling.temperature) == usual
+    return (model, benchmark.name) if is_alike and settings.sampling.max_tokens == 1024 else None
+
+
+def _published_condition(run: ScoredRun) -> str | None:
+    condition = run.condition
+    if run.source.description.text_only:
+        return "text"
+    if isinstance(condition, DatasetSplit):
+        return condition.split
+    if isinstance(condition, Folder):
+        path = str(condition.path).lower()
+        if not condition.amounts and (run.source.condition == "fsd" or "fsd50k" in path):
+            return "fsd"
+        return "librispeech" if "librispeech" in path and condition.amounts == {"duration": 5} else None
+    return condition.family if condition in (Silence(), Noise()) else None
+
+
+def _matches(key: tuple[str, str], runs: list[ScoredRun]) -> Iterator[_Match]:
+    cells = {(_published_condition(run), str(run.decoding.mitigation)): run for run in runs}
+    for study in _STUDIES:
+        for column, figures in zip(study.columns, study.rows.get(key, "").split(), strict=False):
+            if run := cells.get(column):
+                what = ", ".join(filter(None, [run.label, run.decoding.fix]))
+                accuracy, _, influence_rate = figures.partition("/")
+                yield _Match(run, what, "accuracy", run.paper_accuracy, accuracy, study.source)
+                if influence_rate and run.comparison:
+                    yield _Match(run, what, "influence rate", run.paper_influence_rate, influence_rate, study.source)
+    for pair, figure in zip(_PAIRS, _BETWEEN_CONDITIONS.get(key, "").split(), strict=False):
+        one, other = (cells.get((condition, "none")) for condition in pair)
+        marks = [run.outcomes and run.outcomes.paper_correct for run in (one, other) if run]
+        if one and other and marks[0] and marks[1] and (flips := marks[0].differs_from(marks[1])):
+            yield _Match(one, " against ".join(pair), "flips", float(flips.means.mean()), figure, _PAPER)
+
+
+def _doubts(run: ScoredRun) -> list[str]:
+    record = run.source.description.record
+    assert record
+    found = list(run.cautions)
+    if record.settings.early_stop:
+        found.append("its votes were stopped early, so the paper's rules cannot score them")
+    if "phi-4" in record.model.id.lower() and record.model.settings.get("max_model_len", 0) > 4096:
+        found.append("above --max_model_len 4096, Phi-4 is not the published model")
+    if record.model.settings.get("system_prompt"):
+        found.append("it has a system prompt of its own")
+    if run.errors:
+        found.append(f"{run.errors:,} of its questions failed and are left out")
+    return found
+
+
+def _row(match: _Match) -> list[str]:
+    run, ours, gap = match.run, "not scored", ""
+    if match.ours is not None:
+        interval = rate(round(match.ours * run.accuracy.questions), run.accuracy.questions)
+        ours = percent(replace(interval, value=match.ours), 2)
+        gap = f"{100 * match.ours - float(match.published):+z.2f}"
+    name = f"{run.source.model} on {run.source.task}: {match.what}" + " †" * bool(_doubts(run))
+    return [name, match.figure, ours, match.published, gap, match.source]

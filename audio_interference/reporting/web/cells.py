@@ -1,0 +1,107 @@
+"""What the page's script gets of each run: its figures with their meanings, its command, and its flips."""
+
+from typing import Any
+
+from audio_interference.reporting.commands import command_for
+from audio_interference.reporting.scored import ScoredRun
+from audio_interference.reporting.wording import signed, with_unit
+
+# By the name of the estimate, in the order shown.
+TERMS = {
+    "accuracy": (
+        "Accuracy",
+        "The share of questions that are answered rightly. A response without an answer is wrong.",
+    ),
+    "baseline_accuracy": ("Accuracy without the audio", "The same, for the questions alone."),
+    "accuracy_change": ("Change", "The accuracy with the audio, minus the accuracy without it."),
+    "disturbance": (
+        "Disturbance",
+        "The audio's effect on a model that samples. Sampling alone gives zero, and for a model that does not sample "
+        "it equals the influence rate.",
+    ),
+    "influence_rate": (
+        "Influence rate",
+        "The share of answers that flip: they are right without the audio and wrong with it, or the reverse. "
+        "If the model samples, chance makes some of them differ.",
+    ),
+    "influence_rate_by_clip": (
+        "Influence rate for such sounds",
+        "Clips are reused here. This interval also allows for having drawn these clips and not others like them.",
+    ),
+    "noise_floor": ("Noise floor", "The share of answers that differ in that way between two runs without any audio."),
+    "excess": (
+        "Excess",
+        "How many more answers differ from the second text-only run with the audio than without. It need not equal "
+        "the influence rate minus the floor.",
+    ),
+    "answer_change_rate": ("Answer changed", "Any change of the answer, also from one wrong answer to another."),
+    "hint_followed": ("Hint followed", "How much more often the suggested answer is given than without the hint."),
+    "beyond_filler": ("Beyond the filler", "Flips beyond those that one irrelevant written sentence causes."),
+    "beyond_speech_text": ("Beyond speech as text", "Flips beyond those that irrelevant written sentences cause."),
+    "duration_trend": ("Trend over duration", "How much the effect grows each time that this audio's length doubles."),
+    "level_trend": ("Trend over level", "How much the effect grows for each 10 dB that this audio is louder."),
+    "listening_gain": ("Listening gain", "The accuracy that the needed clips add."),
+    "listening_retained": ("Listening retained", "This gain, as a share of the gain without the fix."),
+    "mitigation_flips_avoided": ("Flips avoided", "The influence rate without the fix, minus the rate with it."),
+    "mitigation_disturbance_avoided": ("Disturbance avoided", "The disturbance without the fix, minus that with it."),
+    "mitigation_harm_avoided": (
+        "Harm avoided",
+        "The accuracy that the audio costs without the fix, minus what it costs with the fix.",
+    ),
+    "mitigation_accuracy_gain": ("Accuracy gained", "The accuracy with the fix, minus that without, both with audio."),
+}
+_SHARES = {
+    "accuracy", "baseline_accuracy", "disturbance", "influence_rate", "influence_rate_by_clip", "noise_floor",
+    "answer_change_rate", "listening_retained",
+}  # fmt: skip
+
+
+def place_of(run: ScoredRun) -> dict[str, str]:
+    """The filters that lead to it."""
+    place = {
+        "model": run.source.model,
+        "task": run.source.task,
+        "condition": run.label,
+        "decoding": str(run.decoding) or "not recorded",
+    }
+    # A file's name may hold bytes that are no text, which an address cannot.
+    return {name: value.encode(errors="backslashreplace").decode() for name, value in place.items()}
+
+
+def cell_data(run: ScoredRun) -> dict[str, Any]:
+    record, accuracy = run.source.description.record, run.accuracy
+    command = command_for(record, run.source.file) if record else None
+    counts = f"{accuracy.questions:,} questions"
+    if accuracy.samples > 1:
+        counts += f", each asked {accuracy.samples} times"
+    counts += f". Without an answer: {accuracy.unanswered:,}."
+    if accuracy.truncated is not None:
+        counts += f" Cut at the token limit: {accuracy.truncated:,}."
+    if run.errors:
+        counts += f" Failed and left out: {run.errors:,}."
+    return {
+        **place_of(run),
+        "file": run.source.file,
+        "counts": counts,
+        "figures": _figures(run),
+        "cautions": run.cautions,
+        "command": command and command.line,
+        "commandNotes": command.notes if command else [],
+        "added": run.added_lines,
+        "addedTo": run.example_query.id,
+        "compared": run.comparison is not None,
+        "flips": run.flip_counts,
+        "examples": run.examples,
+    }
+
+
+def _figures(run: ScoredRun) -> list[list[str]]:
+    estimates, figures = run.estimates, []
+    if run.decoding.is_sampled:  # a vote avoids the flips that sampling causes, even in a model that cannot hear
+        estimates.pop("mitigation_flips_avoided", None)
+    for name in TERMS:
+        if estimate := estimates.get(name):
+            text = with_unit(estimate, "%") if name in _SHARES else signed(estimate, " points")
+            test = "beyond chance" if run.is_detectable(name) else "may be chance"
+            figures.append([name, text, test if name in run.adjusted_p_values and not run.is_void else ""])
+    return figures
