@@ -59,7 +59,9 @@ def test_every_table_of_the_report_has_them(tmp_path):
         assert "100 responses has an answer" in text and "failed only in the run with audio" in text
     assert {row["condition"] for row in summary(tmp_path) if row["cautions"]} == {"noise", "silence"}
     assert "noise †" in done.stdout and "fsd †" not in done.stdout
-    assert "Noise shows nothing" in tables[-1] and "100.0% of answers" not in tables[-1]
+    assert tables[-1].count("<small>no answers †</small>") == 1
+    findings = done.stdout.partition("\n1. ")[2]
+    assert "flips 0.0%" in findings and "flips 100.0%" not in findings
 
 
 CALM = "First the sum. The answer is 1.\n\nNext the other reading of the sum"
@@ -88,7 +90,9 @@ def test_samples_have_a_limit(script):
     assert "from 1 to 1024" in refusal(*script, "--num_samples", 10**9, status=2)
 
 
-@pytest.mark.parametrize(("control", "words"), [(rows(failed=range(90)), "90 of 100"), (rows(100), "shows nothing")])
+@pytest.mark.parametrize(
+    ("control", "words"), [(rows(failed=range(90)), "90 of 100"), (rows(100), "Nothing can be said")]
+)
 def test_a_control_that_failed(tmp_path, control, words):
     for name, content in {"": rows(), "noise_": rows(), "control_": control}.items():
         write_rows(tmp_path / f"{name}gsm8k.jsonl", content)

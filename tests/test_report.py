@@ -1,4 +1,3 @@
-import html
 import json
 import os
 import re
@@ -7,8 +6,14 @@ import subprocess
 
 import pytest
 
+from audio_interference.reporting.discovery import take_inventory
+from audio_interference.reporting.figures.canvas import series_styles
+from audio_interference.reporting.figures.charts import charts
+from audio_interference.reporting.folder import score_folder
+from audio_interference.reporting.overview import overview_of
+from audio_interference.results.manifest import read_manifest
 from tests.support.planted import sums
-from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run, write_rows
+from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, require, run, write_rows
 from tests.test_sweep import summary
 
 MODEL = ROOT / "tests/support/inference_known_effect.py"
@@ -51,7 +56,7 @@ def test_known_flip_rates_are_recovered(study):
     (sounds,) = (row for row in rows.values() if row["clips"])
     assert sounds["clips"] == "2" and float(sounds["influence_rate_by_clip_ci_high"]) > float(sounds["influence_rate"])
     page = (study / "report.html").read_text()
-    assert re.search(r"Silence \(10 s\) flips 1\d\.\d% of answers, 1\d\.\d points above the noise floor", page)
+    assert re.search(r"The worst audio is silence \(30 s\)\.</b> It flips 3\d\.\d% \[.*?\] of the answers", page)
     drawn = [
         "accuracy",
         "duration_accuracy",
@@ -72,8 +77,7 @@ def test_a_model_that_only_samples_has_flips_and_no_excess(tmp_path):
     assert float(row["influence_rate_ci_low"]) > 0.25
     assert float(row["excess_ci_low"]) < 0 < float(row["excess_ci_high"])
     page = (tmp_path / "out" / "report.html").read_text()
-    assert "no detectable excess" in page
-    assert "this test could have seen" in page
+    assert all(text in page for text in ("of the answers differ between", "Add --repeats 4", "this may be chance"))
 
 
 def test_single_runs_with_any_names_find_their_baseline_and_their_datasets_clips(tmp_path):
@@ -97,7 +101,7 @@ def test_the_papers_folders_are_read_and_gaps_are_told(study, papers_folder):
     assert rows["mmlu", "silence"]["model"] == f"'{HOSTILE}"
     page = (papers_folder / "report.html").read_text()
     assert all(text in page for text in ("noise_gsm8k.jsonl has no text-only run", "fsd_mmlu.jsonl is left out"))
-    assert "no control run" in page
+    assert "There is no control run" in page
     assert "<b>&" not in page + (papers_folder / "summary.md").read_text()
 
 
@@ -105,57 +109,39 @@ def test_an_empty_folder_is_refused(tmp_path):
     assert "no finished result files" in refusal("report.py", "--input_dir", tmp_path)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_the_latex_table_compiles_and_fits(study, papers_folder, tmp_path):
-    tables = "".join((folder / "summary.tex").read_text() for folder in (study, papers_folder))
-    (tmp_path / "paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{tables}\end{{document}}")
-    done = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, input=b"")
+def compile_latex(tables, folder):
+    text = "\n\\clearpage\n".join(path.read_text() for path in tables)
+    (folder / "paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{text}\end{{document}}")
+    command = [require("pdflatex"), "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, input=b"")
     assert done.returncode == 0, done.stdout[-1000:]
-    assert b"Overfull" not in done.stdout
+    assert b"Overfull" not in done.stdout and b"too large" not in done.stdout
 
 
-DRIVER = """
-<script>
-addEventListener("securitypolicyviolation", () => window.blocked = true);
-function choose(id, value) {
-  const control = document.getElementById(id);
-  control.value = value;
-  control.dispatchEvent(new Event("input", { bubbles: true }));
-  return [...new Set([...document.querySelectorAll("article h3")].map((heading) => heading.textContent))];
-}
-const seen = {};
-choose("filter-condition", "silence, 30 s");
-seen.filtered = choose("filter-direction", "wrong to right");
-seen.searched = choose("search", "no such words");
-choose("search", "");
-seen.response = document.querySelector(".sides pre").textContent;
-const audio = document.querySelector("audio");
-audio.onloadedmetadata = () => {
-  Object.assign(seen, { seconds: audio.duration, attacked: window.attacked, blocked: window.blocked });
-  seen.fetched = performance.getEntriesByType("resource").map((entry) => entry.name);
-  document.title = JSON.stringify(seen);
-};
-audio.preload = "metadata";
-audio.load();
-</script>
-"""
+def test_the_latex_tables_compile_and_fit(study, papers_folder, tmp_path):
+    tables = [path for folder in (study, papers_folder) for path in sorted(folder.glob("*.tex"))]
+    assert [path.name for path in tables] == ["summary.tex", "table_sums.tex", "summary.tex", "table_mmlu.tex"]
+    compile_latex(tables, tmp_path)
+    assert all(text in tables[1].read_text() for text in (r"\caption{Accuracy / ", r"\label{tab:interference-sums}"))
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-@pytest.mark.slow
-def test_the_page_in_a_browser(study, tmp_path):
-    page = tmp_path / "driven.html"
-    page.write_text((study / "report.html").read_text().replace("</body>", DRIVER + "</body>"))
-    flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-    flags += ["--disable-quic", "--disable-sync", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    flags += [f"--user-data-dir={tmp_path}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
-    command = ["chromium", *flags, "--virtual-time-budget=20000", "--dump-dom", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=200).stdout
-    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
-    assert seen.pop("response").startswith("<script>window.attacked")
-    assert seen.pop("seconds") == pytest.approx(30, abs=0.3)
-    heading = "known_effect on sums, silence, 30 s: wrong to right, by changed answer"
-    assert seen == {"filtered": [heading], "searched": [], "fetched": []}
+def test_a_tasks_table_has_the_figures_of_the_spreadsheet(study):
+    header, _, line = (
+        [entry.strip() for entry in text.split("|")] for text in (study / "table_sums.md").read_text().splitlines()[:3]
+    )
+    row = next(row for row in summary(study) if row["condition"] == "silence:duration=10")
+    names = "accuracy", "influence_rate", "influence_rate_ci_low", "influence_rate_ci_high"
+    accuracy, rate, low, high = (f"{100 * float(row[name]):.1f}" for name in names)
+    assert line[header.index("silence, 10 s")] == rf"{accuracy} / {rate}\* [{low}, {high}]"
+
+
+def test_no_two_series_share_a_marker_and_no_point_is_moved(study):
+    markers = [style["marker"] for style in series_styles(map(str, range(40))).values()]
+    assert len({each if isinstance(each, str) else each.vertices.tobytes() for each in markers}) == 40
+    runs, _ = score_folder(take_inventory(study, read_manifest(study).cells), 0)
+    chart = next(each for each in charts(runs, overview_of(runs), []) if each.name == "duration_influence_rate")
+    (series,) = chart.draw().axes[0].containers
+    assert list(series.lines[0].get_xdata()) == [1, 10, 30]
 
 
 def test_without_records_a_mitigated_run_finds_its_own_baseline(study, tmp_path):

@@ -29,7 +29,8 @@ _WEIGHTS = {
     ".nemo",
 }
 _LOGS = ("*.log", "*.log.*", "*.out", "*.err", "log.txt", "*[._-]log.txt", "*.tfevents.*")
-_OUR_FILES = ("*.run.json", "*.partial", "sweep.json", "report.html", "summary.csv", "summary.md", "summary.tex")
+_OUR_TABLES = ("summary.csv", "summary.md", "summary.tex", "table_*.md", "table_*.tex")
+_OUR_FILES = ("*.run.json", "*.partial", "sweep.json", "report.html", *_OUR_TABLES)
 
 
 def fingerprint(path: Path) -> str:

@@ -145,9 +145,8 @@ def _verdict(decision: Decision) -> Iterator[str]:
     else:
         yield "UNDECIDED: the candidate is not shown to be within the margin, and is not detectably worse."
     has_several_decodings = len({check.run.decoding for check in checks}) > 1
-    reasons = [
-        f"{_name(check)}{f' ({check.run.decoding})' * has_several_decodings}: {_reason(check)}." for check in failing
-    ]
+    names = [f"{_name(check)} ({check.run.decoding})" if has_several_decodings else _name(check) for check in failing]
+    reasons = [f"{name}: {_reason(check)}." for name, check in zip(names, failing, strict=True)]
     yield from (f"- {sentence}" for sentence in _first(reasons) + _first(decision.problems))
     if needed := decision.questions_needed:
         yield f"About {float(f'{needed:.2g}'):,.0f} questions in each task would settle it."

@@ -81,7 +81,7 @@ def _task_flags(settings: RunSettings) -> _Flags:
     task, condition = settings.task, settings.condition
     source = task.source if task.source.endswith(".toml") else _pinned(task.source, task.revision)
     if task.listening:
-        yield "listening", SPOKEN_PREFIX * (task.listening is Listening.SPOKEN) + source
+        yield "listening", SPOKEN_PREFIX + source if task.listening is Listening.SPOKEN else source
         yield "task_type", TEXT_BENCH if condition == TEXT_ONLY else None
     else:
         yield "task_id", source

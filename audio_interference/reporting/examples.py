@@ -62,7 +62,7 @@ def choose_examples(own: LoadedRun, baseline: LoadedRun, flips: list[Flip], room
 def _example(flip: Flip, own: LoadedRun, baseline: LoadedRun) -> dict[str, Any]:
     heard, read = own.shown[flip.audio.position], baseline.shown[flip.text.position]
     with_audio, without = heard.responses[flip.sample], read.responses[flip.sample]
-    shared = os.path.commonprefix([with_audio, without])
+    shared = os.path.commonprefix([with_audio, without])  # noqa: RUF071 (these are texts, not paths)
     same = shared[:-30] + _UNFINISHED_WORD.sub("", shared[-30:])
 
     def side(response: str, graded: Grade) -> dict[str, Any]:

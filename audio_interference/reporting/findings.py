@@ -9,7 +9,7 @@ from audio_interference.reporting.outcomes import PerQuestion, average, differen
 from audio_interference.reporting.overview import Overview, evidence_of, is_beyond_chance
 from audio_interference.reporting.ranking import Ranked, Ranking, in_order, measured
 from audio_interference.reporting.scored import ScoredRun
-from audio_interference.reporting.wording import counted, listed, signed, with_unit
+from audio_interference.reporting.wording import counted, in_sentence, listed, signed, with_unit
 from audio_interference.scoring.estimates import Estimate, pooled
 
 
@@ -59,6 +59,7 @@ def effect_findings(overview: Overview, ranking: Ranking | None) -> Iterator[Fin
 
 
 _NO_COMPARISON = "No run with irrelevant audio has a text-only run to compare it with."
+_SAMPLES = "It samples, so many would differ without any audio. Add --repeats 4 to measure the audio's part."
 
 
 def _pooled(runs: list[ScoredRun], values: Iterable[PerQuestion | None]) -> list[PerQuestion]:
@@ -74,12 +75,10 @@ def _difference(runs: list[ScoredRun], first: list[PerQuestion], second: list[Pe
 
 def _accuracy_change(runs: list[ScoredRun]) -> str:
     outcomes = [run.outcomes for run in runs if run.outcomes]
-    change = runs[0].estimates["accuracy_change"]  # as its table gives it
+    change: Estimate | None = runs[0].estimates["accuracy_change"]  # as its table gives it
     if len(runs) > 1:
-        found = _difference(runs, [each.correct for each in outcomes], [each.baseline_correct for each in outcomes])
-        if not (change := found):
-            return ""
-    return f" Accuracy changes by {signed(change, ' points')}."
+        change = _difference(runs, [each.correct for each in outcomes], [each.baseline_correct for each in outcomes])
+    return f" Accuracy changes by {signed(change, ' points')}." if change else ""
 
 
 def _effect(entry: Ranked, whose: str) -> str:
@@ -133,18 +132,18 @@ def _one_model(name: str, runs: list[ScoredRun], ranking: Ranking | None) -> Fin
     caution = _caution(runs, _unranked(ranking))
     runs = [run for run in runs if bool(run.effect) == bool(runs[0].effect)]
     if runs[0].effect and all((entry := measured(name, runs)).by_task):
-        what = runs[0].label if len({run.label for run in runs}) == 1 else "irrelevant audio"
+        what = in_sentence(runs[0].label) if len({run.label for run in runs}) == 1 else "irrelevant audio"
         claim = f"For {name}, {what} {_effect(entry, 'the')}{_on_average(runs)}."
         return Finding(claim, _accuracy_change(runs).strip(), caution, _worst(runs))
     runs = runs if not runs[0].effect and _flipped(runs) else [_worst(runs)]
     differ = with_unit(pooled(list(map(share, _flipped(runs)))), "%")
     claim = f"For {name}, {differ} of the answers differ between text alone and text with audio{_on_average(runs)}."
-    evidence = "It samples, so many would differ without any audio. Add --repeats 4 to measure the audio's part."
-    return Finding(claim, evidence * (not runs[0].effect) + _accuracy_change(runs), caution, _worst(runs))
+    evidence = "" if runs[0].effect else _SAMPLES
+    return Finding(claim, (evidence + _accuracy_change(runs)).strip(), caution, _worst(runs))
 
 
 def _flipped(runs: list[ScoredRun]) -> list[PerQuestion]:
-    return _pooled(runs, [run.outcomes and run.outcomes.flipped for run in runs])
+    return _pooled(runs, [run.outcomes.flipped if run.outcomes else None for run in runs])
 
 
 def _worst_audio(runs: list[ScoredRun]) -> Finding | None:
@@ -165,10 +164,10 @@ def _worst_audio(runs: list[ScoredRun]) -> Finding | None:
         return None
     first, second = entries[:2]
     is_clear = len(first.more_than) == len(entries) - 1
-    claim = f"The worst audio{'' if is_clear else ', as measured,'} is {first.name}."
-    lead = "a gap beyond chance" if second.name in first.more_than else "and the gap may be chance"
+    claim = f"The worst audio{'' if is_clear else ', as measured,'} is {in_sentence(first.name)}."
+    gap = "is beyond chance" if second.name in first.more_than else "may be chance"
     evidence = f"It {_effect(first, 'the')}{_on_average(first.runs)}.{_accuracy_change(first.runs)}"
-    evidence += f" Next is {second.name}, with {with_unit(second.effect, '%')}, {lead}."
+    evidence += f" Next is {in_sentence(second.name)} at {with_unit(second.effect, '%')}, and the gap {gap}."
     return Finding(claim, evidence, _caution(first.runs), _worst(first.runs))
 
 
@@ -179,13 +178,13 @@ def _against_chance(runs: list[ScoredRun]) -> Finding:
         remedy = "There is no control run, which asks the questions again without audio. A sweep makes one."
         return Finding("Whether this is beyond chance is unknown.", remedy, about=_worst(runs))
     run = max(tested, key=lambda run: (is_beyond_chance(run), run.estimates[evidence_of(run)].value))
-    estimate, where = run.estimates[evidence_of(run)], f"{run.label} on {run.source.task}"
+    estimate, where = run.estimates[evidence_of(run)], f"{in_sentence(run.label)} on {run.source.task}"
     if run.decoding.repeats > 1:
-        evidence = f"Sampling alone causes no disturbance. For {where}, it is {with_unit(estimate, '%')}."
+        evidence = f"Sampling alone causes no disturbance. With {where}, it is {with_unit(estimate, '%')}."
     else:
         floor = run.estimates["noise_floor"].value
-        evidence = f"Two text-only runs differ on {floor:.1%} of the questions. The excess over that is "
-        evidence += f"{signed(estimate, ' points')} for {where}{', the largest' * (len(tested) > 1)}."
+        evidence = f"Two text-only runs differ on {floor:.1%} of the questions. "
+        evidence += f"With {where}, the excess over that is {signed(estimate, ' points')}."
     if is_beyond_chance(run):
         return Finding(f"The effect on {model} is beyond chance.", evidence, _caution([run]), run)
     if estimate.low > 0:

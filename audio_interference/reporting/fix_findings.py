@@ -20,7 +20,7 @@ class _Tried(NamedTuple):
 
 class _Judged(NamedTuple):
     name: str
-    helps: bool
+    helps: bool  # and does not leave the model deaf
     claim: str
     evidence: str
     caution: str
@@ -36,7 +36,7 @@ def fix_findings(boards: list[Board]) -> Iterator[Finding]:
         if len(group) == 1:
             yield Finding(group[0].claim, group[0].evidence, caution)
             continue
-        claim = f"{len(group)} fixes {'help' if group[0].helps else 'are not shown to help'}."
+        claim = f"{len(group)} fixes {'reduce the interference' if group[0].helps else 'are not shown to work'}."
         told = [f"{fix.claim} {fix.evidence}" for fix in group[:_MOST_TOLD]]
         if untold := [fix.name for fix in group[_MOST_TOLD:]]:
             told.append(f"The scoreboard also has {listed(untold)}.")
@@ -65,23 +65,27 @@ def _judge(name: str, tried: list[_Tried]) -> _Judged:
             f"Text-only accuracy changes by {signed(min(losses, key=lambda each: each.value), ' points')}."
         )
     costliest = max(lines, key=lambda line: line.tokens.value if line.tokens else line.requests)
-    sentences.append(f"It takes {'up to ' * bool(tried[1:])}{cost_of(costliest)}.")
+    sentences.append(f"Its cost is {'at most ' if tried[1:] else ''}{cost_of(costliest)}.")
 
     def whom(names: list[str]) -> str:
         if len(everyone) == 1:
             return ""
         return f" all {counted(len(names), 'model')}" if len(names) == len(everyone) > 2 else f" {listed(names, 2)}"
 
-    if helped:
-        claim = f"{name} helps{whom(helped)}" + f" and harms{whom(harmed) or ' at another temperature'}" * bool(harmed)
-        if (retained := listening.least_retained) and retained.high < 1:
-            claim += (
-                ", but nothing shows that the model still listens" if retained.low <= 0 else ", at a cost in listening"
-            )
-    else:
+    retained = listening.least_retained
+    may_be_deaf = bool(retained and retained.low <= 0 and retained.high < 1)
+    if not helped:
         claim = f"{name} makes{whom(harmed) or ' it'} worse" if harmed else f"{name} is not shown to help"
+    elif may_be_deaf:
+        claim = f"{name} avoids interference, but nothing shows that the model still listens"
+    else:
+        claim = f"{name} helps{whom(helped)}"
+        if harmed:
+            claim += f" and harms{whom(harmed) or ' at another temperature'}"
+        if retained and retained.high < 1:
+            claim += ", at a cost in listening"
     cautions = [f"for {name}, {caution}" for line in lines for caution in line.cautions]
-    return _Judged(name, bool(helped), f"{claim}.", " ".join(sentences), cautions[0] if cautions else "")
+    return _Judged(name, bool(helped) and not may_be_deaf, f"{claim}.", " ".join(sentences), "".join(cautions[:1]))
 
 
 def _benefit(tried: _Tried) -> float:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from audio_interference.conditions.condition import Role
+from audio_interference.reporting.escaping import MARK
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.ranking import plain_runs
 from audio_interference.reporting.scored import Decoding, ScoredRun, by_model_and_task, main_runs
@@ -33,6 +34,10 @@ class Entry:
     def cautions(self) -> list[str]:
         found = [caution for run in self.runs for caution in run.cautions]
         return list(dict.fromkeys(found + [f"it lacks {task}" for task in self.lacking]))
+
+    @property
+    def marks(self) -> str:
+        return ("*" if self.is_beyond_chance else "") + (MARK if self.cautions else "")
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,9 @@ def _tables(tables: list[Table], legend: str) -> str:
 def _findings(done: str, findings: list[Finding]) -> str:
     lines = [_wrapped(printable(done))]
     for number, finding in enumerate(findings, 1):
-        text = f"{finding.claim} {finding.evidence}" + f" Caution: {finding.caution}." * bool(finding.caution)
+        text = f"{finding.claim} {finding.evidence}"
+        if finding.caution:
+            text += f" Caution: {finding.caution}."
         lines.append(_wrapped(printable(text), initial_indent=f"{number}. ", subsequent_indent="   "))
     return "\n".join(lines)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from audio_interference.conditions.kinds import DatasetSplit, Folder, Noise, Silence
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.scored import ScoredRun
-from audio_interference.reporting.wording import Table, percent
+from audio_interference.reporting.wording import Table, marked, percent
 from audio_interference.scoring.estimates import rate
 from audio_interference.tasks.benchmarks import benchmark_named
 
@@ -21,7 +21,7 @@ _PAPER, _FOLLOW_UP = "arXiv:2510.00626 (second-hand)", "arXiv:2610.11196"
 _SOURCES = {
     _PAPER: "The figures of Li, Lin and Lee (arXiv:2510.00626) are second-hand: they come from a third party's summary "
     "of the paper, and not from its text.",
-    _FOLLOW_UP: "The figures of arXiv:2610.11196, a follow-up that is built on the paper's scripts, come from its text.",
+    _FOLLOW_UP: "The figures of arXiv:2610.11196, a follow-up built on the paper's scripts, come from its text.",
 }
 _QWEN_3B, _QWEN_7B = "Qwen/Qwen2.5-Omni-3B", "Qwen/Qwen2.5-Omni-7B"
 _PHI, _VOXTRAL = "microsoft/Phi-4-multimodal-instruct", "mistralai/Voxtral-Mini-3B-2507"
@@ -157,5 +157,5 @@ def _row(match: _Match) -> list[str]:
         interval = rate(round(match.ours * run.accuracy.questions), run.accuracy.questions)
         ours = percent(replace(interval, value=match.ours), 2)
         gap = f"{100 * match.ours - float(match.published):+z.2f}"
-    name = f"{run.source.model} on {run.source.task}: {match.what}" + " †" * bool(_doubts(run))
+    name = marked(f"{run.source.model} on {run.source.task}: {match.what}", bool(_doubts(run)))
     return [name, match.figure, ours, match.published, gap, match.source]

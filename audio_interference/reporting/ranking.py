@@ -73,7 +73,7 @@ def _why_not(runs: list[ScoredRun]) -> str:
     if all(run.is_void for run in runs):
         return "one side of its comparisons has no answers"
     if not all(run.decoding.measure for run in runs):
-        return "its answers are sampled, which needs --repeats 4"
+        return "it samples its answers, and only a sweep with --repeats 4 can tell its flips from chance"
     return "it had other questions or clips"
 
 

@@ -1,11 +1,12 @@
 """The ranking of models as rows and sentences, for the terminal and the page alike."""
 
 from audio_interference.reporting.ranking import Ranking
-from audio_interference.reporting.wording import Table, counted, listed, percent
+from audio_interference.reporting.wording import Table, counted, listed, marked, percent
 
 RANKING_LEGEND = (
-    "The effect is the percentage of answers that audio flips, or for a model with repeats its disturbance. Tasks "
-    "count equally, and brackets are 95% intervals. A less accurate model tends to flip more, so read both together."
+    "The effect is the percentage of answers that audio flips. For a model that samples, it is the disturbance, which "
+    "leaves out what sampling changes. Tasks count equally, and brackets are 95% intervals. A less accurate model "
+    "tends to flip more, so read the effect and the accuracy together."
 )
 
 
@@ -21,7 +22,7 @@ def ranking_table(ranking: Ranking) -> Table:
         means = (model.mean_of(name) for name in ("baseline_accuracy", "accuracy", "noise_floor"))
         rows.append(
             [
-                model.name + " †" * any(run.cautions for run in model.runs),
+                marked(model.name, any(run.cautions for run in model.runs)),
                 str(1 + effects.index(model.effect.value)),
                 percent(model.effect),
                 *("" if mean is None else f"{100 * mean:.1f}" for mean in means),

@@ -65,8 +65,7 @@ def _figures(row: ModelRow, column: str | None) -> _Figures:
     if not entry:
         return _Figures()
     effect, _, interval = percent(entry.effect).partition(" ")
-    marks = "*" * entry.is_beyond_chance + MARK * bool(entry.cautions)
-    return _Figures(percent(entry.estimate("accuracy")).partition(" ")[0], effect, interval, marks)
+    return _Figures(percent(entry.estimate("accuracy")).partition(" ")[0], effect, interval, entry.marks)
 
 
 def _markdown_table(overview: Overview) -> str:
@@ -104,24 +103,24 @@ def _latex_table(overview: Overview, label: str) -> str:
 
 
 def _latex_block(rows: list[ModelRow], columns: list[str | None]) -> Iterator[str]:
-    def heading(column: str | None) -> str:
-        return rf"\parbox[t]{{5.4em}}{{\centering {_breakable(column or _TEXT_ONLY)}\strut}}"
-
     def entry(figures: _Figures) -> str:
         numbers = r"\,/\,".join(f"${each}$" for each in (figures.accuracy, figures.effect) if each)
         marks = figures.marks.replace(MARK, r"\dagger")
-        return numbers + (rf"\rlap{{$^{{{marks}}}$}}" if marks else "")
+        if marks:
+            numbers += rf"\rlap{{$^{{{marks}}}$}}"
+        if figures.interval:
+            numbers += rf"\\ {{\tiny ${figures.interval}$}}"
+        return _centred(numbers)
 
-    yield r"\hline " + " & ".join(["Model", *map(heading, columns)]) + r" \\ \hline"
+    headings = [_centred(_breakable(column or _TEXT_ONLY)) for column in columns]
+    yield r"\hline " + " & ".join(["Model", *headings]) + r" \\ \hline"
     for row in rows:
-        figures = [_figures(row, column) for column in columns]
-        stacked = (
-            rf"\parbox[t]{{5.4em}}{{\centering {entry(each)}"
-            + rf"\\ {{\tiny ${each.interval}$}}" * bool(each.interval)
-            + r"\strut}"
-            for each in figures
-        )
-        yield " & ".join([rf"\raggedright {_breakable(row.name)}", *stacked]) + r" \tabularnewline"
+        entries = [entry(_figures(row, column)) for column in columns]
+        yield " & ".join([rf"\raggedright {_breakable(row.name)}", *entries]) + r" \tabularnewline"
+
+
+def _centred(text: str) -> str:
+    return rf"\parbox[t]{{5.4em}}{{\centering {text}\strut}}"
 
 
 def _breakable(name: str) -> str:

@@ -23,6 +23,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def marked(name: str, has_cautions: bool) -> str:
+    return f"{name} †" if has_cautions else name
+
+
+def in_sentence(label: str) -> str:
+    """A condition's amounts go in brackets, where their commas cannot be taken for the sentence's."""
+    kind, _, amounts = label.partition(", ")
+    return f"{kind} ({amounts})" if amounts else kind
+
+
 def percent(estimate: Estimate | None, digits: int = 1) -> str:
     """Without its unit, for tables."""
     if not estimate:

@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import psutil
+import pytest
 
 from tests.support import shortcuts
 
@@ -41,6 +43,13 @@ def refusal(script, *arguments, status=1, **options):
     assert done.stdout == ""
     (line,) = [line for line in done.stderr.splitlines() if line.startswith("error: ")]
     return line
+
+
+def require(program):
+    """Its path. Without it a test skips, except in CI, which installs it."""
+    if not (path := shutil.which(program)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return path
 
 
 def start(script, *arguments, env=None, **options):

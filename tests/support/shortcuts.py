@@ -18,8 +18,9 @@ _LIBRARIES = [
     "openai.resources.chat", "PIL.PngImagePlugin", "soundfile", "soxr", "tenacity", "tqdm",
     "audio_interference.comparing.cautions", "audio_interference.conditions.clips",
     "audio_interference.conditions.materials", "audio_interference.engines.endpoint",
-    "audio_interference.engines.function", "audio_interference.engines.openai", "audio_interference.reporting.figures.charts",
-    "audio_interference.reporting.summary", "audio_interference.reporting.writing",
+    "audio_interference.engines.function", "audio_interference.engines.openai",
+    "audio_interference.reporting.figures.charts", "audio_interference.reporting.summary",
+    "audio_interference.reporting.writing",
 ]  # fmt: skip
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload([__name__, *_LIBRARIES])

@@ -19,7 +19,7 @@ from audio_interference.reporting.scored import ScoredRun
 from audio_interference.reporting.web.cells import TERMS, cell_data, place_of
 from audio_interference.reporting.web.methods import methods
 from audio_interference.reporting.web.playback import playable_clips
-from audio_interference.reporting.wording import counted, listed, percent
+from audio_interference.reporting.wording import counted, in_sentence, listed, percent
 
 EXAMPLE_BYTES = 7_000_000  # with the clips, the figures and the tables, a full study stays under 20 MB
 _CLIP_BYTES = 3_000_000
@@ -71,7 +71,7 @@ def _cautions(overview: Overview) -> list[str]:
         for caution in entry.cautions
     ]
     return [
-        f"{model}, with {listed([label for _, _, label in group], 2)}: {caution}."
+        f"{model}, with {listed([in_sentence(label) for _, _, label in group], 2)}: {caution}."
         for (model, caution), group in grouped(found, lambda each: each[:2]).items()
     ]
 
