@@ -8,16 +8,25 @@ import pytest
 from audio_interference.study import running
 from audio_interference.terminal import Parser
 from tests.support import tiny
+from tests.support.planted import sums, tones
 from tests.support.scripts import ROOT, read_rows, refusal, run
+from tests.test_sweep import summary
+
+
+def save_examples(page, paths, most_lines):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    for path, example in zip(paths, examples, strict=True):
+        assert len(example.splitlines()) <= most_lines
+        path.write_text(example)
+    return paths
 
 
 def example_scripts(folder):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "models.md").read_text(), re.DOTALL)
-    assert all(len(example.splitlines()) <= 40 for example in examples)
-    paths = [folder / "inference_mine.py", folder / "inference_function.py"]
-    for path, example in zip(paths, examples, strict=True):
-        path.write_text(example)
-    return paths
+    return save_examples("models.md", [folder / "inference_mine.py", folder / "inference_function.py"], 40)
+
+
+def example_fix(folder):
+    return save_examples("fixes.md", [folder / "quiet_gate.py"], 20)
 
 
 @pytest.mark.slow
@@ -37,6 +46,17 @@ def test_the_function_example(tmp_path, out):
     assert {row["response"] for row in read_rows(out)} == {"Answer: B"}
     script.write_text(script.read_text().replace("in requests]", "in requests[1:]]"))
     assert "a string for each" in refusal(script, "--task_id", "sample_arc", "--output_path", tmp_path / "other")
+
+
+def test_the_example_fix_runs_through_a_sweep_outside_the_checkout(tmp_path):
+    example_fix(tmp_path)
+    grid = ["--models", ROOT / "tests/support/inference_listener.py", "--tasks", sums(tmp_path / "sums.jsonl", 100)]
+    grid += ["--conditions", "noise", "noise:dbfs=-20", "--listening", tones(tmp_path / "tones.jsonl", 40)]
+    printed = run("sweep.py", *grid, "--mitigations", "none", "./quiet_gate.py", cwd=tmp_path).stdout
+    fixed = {row["condition"]: row for row in summary(tmp_path / "outputs") if row["mitigation"] == "quiet_gate"}
+    assert [float(fixed[name]["influence_rate"]) for name in ("noise", "noise:dbfs=-20")] == [0, 0.3]
+    assert float(fixed["listening"]["listening_retained"]) == 1
+    assert "quiet_gate helps." in printed
 
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -63,6 +83,7 @@ def test_every_command_line_parses(line, tmp_path, monkeypatch):
 
     program, *words = shlex.split(line, comments=True)
     example_scripts(tmp_path)
+    example_fix(tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Parser, "parse", lambda *given, parse=Parser.parse: stop(parse(*given)))
     monkeypatch.setattr(running, "plan_study", stop)  # the sweep parses in several steps
@@ -82,7 +103,15 @@ def test_every_command_line_parses(line, tmp_path, monkeypatch):
         runpy.run_path(str(script), run_name="__main__")
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_between_pages_hold():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+    links = [(page, link) for page in PAGES for link in re.findall(r'(?:\]\(|src=")(?!http)([^)"]+)', page.read_text())]
     assert len(links) > 5
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    for page, link in links:
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, link)

@@ -12,13 +12,13 @@ import pytest
 from packaging.requirements import Requirement
 
 from audio_interference import __version__
-from tests.support.scripts import ROOT
+from tests.support.scripts import ROOT, read_record, read_rows
 
 
 def call(*command, status=0, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == status, done.stderr[-3000:]
-    return done.stdout + done.stderr * bool(status)
+    return done.stdout + done.stderr if status else done.stdout
 
 
 def test_requirements_pin_exactly_what_the_project_declares():
@@ -35,10 +35,19 @@ def test_requirements_pin_exactly_what_the_project_declares():
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
+def source(tmp_path_factory):
     ignored = shutil.ignore_patterns(".*", "outputs", "output", "data", "build", "*.egg-info", "__pycache__")
-    source = shutil.copytree(ROOT, folder / "source", ignore=ignored)
+    folder = shutil.copytree(ROOT, tmp_path_factory.mktemp("source") / "source", ignore=ignored)
+    shutil.copy(ROOT / ".gitignore", folder)
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "core.hooksPath=none"]
+    for step in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "Copy"]:
+        call(*git, *step)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
     call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", folder, source)
     return next(folder.glob("*.whl"))
 
@@ -53,13 +62,16 @@ def test_the_wheel_holds_the_package_and_the_scripts_and_nothing_else(wheel):
 
 
 @pytest.mark.slow
-def test_a_small_job_runs_from_the_wheel_beside_another_evaluate(wheel, tmp_path):
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_the_demo_runs_from_an_installation_beside_another_evaluate(origin, source, wheel, tmp_path):
     call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     python, command = tmp_path / "env/bin/python", tmp_path / "env/bin/audio-interference"
-    call(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel)
     packages = Path(call(python, "-c", "import site; print(site.getsitepackages()[0])").strip())
     # This environment's libraries, without its editable link to the checkout.
     (packages / "libraries.pth").write_text(site.getsitepackages()[0])
+    install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+    what = wheel if origin == "wheel" else f"git+{source.as_uri()}"
+    call(sys.executable, "-m", "pip", "--python", python, *install, what, cwd=tmp_path)
     (packages / "evaluate.py").write_text("raise SystemExit('the wrong evaluate')")
 
     def run(*words, **options):
@@ -69,10 +81,21 @@ def test_a_small_job_runs_from_the_wheel_beside_another_evaluate(wheel, tmp_path
     assert "build_dataset gsm8k" in run("--help")
     assert "Did you mean evaluate?" in run("evalute", status=2)
     run("build_dataset", "generate_silence", "--output_dir", "clips", "--num_silence", 1)
-    grid = ["--models", "cascade=google/flan-t5-small", "--conditions", "clips:path=clips", "--limit", 4]
-    assert run("sweep", "--preset", "demo", *grid).endswith("Report: outputs/report.html\n")
-    (baseline,) = tmp_path.glob("outputs/*/sample_arc.jsonl")
-    assert run("evaluate", "--input_path", baseline).endswith("/4)\n")
+    printed = run(
+        "sweep", "--preset", "demo", "--models", "cascade=google/flan-t5-small", "--labels", "small", "--limit", 2
+    )
+    assert printed.endswith("Report: outputs/report.html\n")
+    model = tmp_path / "outputs/small"
+    for file, fate in {
+        "speech_gate/noise": "dropped",
+        "speech_gate/hint": "kept",
+        "drop_audio/hint": "dropped",
+    }.items():
+        assert {row["mitigated_clip"] for row in read_rows(model / f"{file}_sample_arc.jsonl")} == {fate}
+    (script,) = read_record(model / "drop_audio/sample_arc.jsonl")["mitigation_code"].values()
+    assert Path(script["path"]).is_relative_to(packages.resolve())
+    assert run("evaluate", "--input_path", model / "sample_arc.jsonl").endswith("/2)\n")
+    assert "UNDECIDED" in run("compare", "--candidate", model, "--reference", model, status=4)
     if not find_spec("desta"):
         missing = run("inference_desta", "--task_id", "sample_arc", "--output_path", "x", status=1)
         assert "pip install 'audio-interference[desta]'" in missing
