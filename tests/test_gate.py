@@ -1,6 +1,7 @@
 """compare.py, labels and the ranking, on checkpoints with planted flip rates."""
 
 import json
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -49,6 +50,14 @@ def test_five_checkpoints_keep_their_names_and_are_ranked(study):
     ]
     assert "step-3k, step-4k" in ranking and "step 900 is the most disturbed model" in ranking
     assert (folder / "out" / "figures" / "models.pdf").exists()
+
+
+def test_the_ranking_does_not_praise_a_deaf_model(study, tmp_path):
+    for model in "out/step-4k", "other/deaf":
+        shutil.copytree(study[0] / model, tmp_path / model)
+    printed = " ".join(run("report.py", "--input_dir", tmp_path).stdout.split())
+    assert "Listening gain" in printed and "+75.0 [" in printed
+    assert len(re.findall(r"nothing shows that \S*deaf listens", printed)) == printed.count("nothing shows") == 2
 
 
 def test_a_better_checkpoint_passes_and_a_worse_one_does_not(study):

@@ -124,7 +124,7 @@ def _most_disturbed(ranking: Ranking) -> Finding:
         claim, lead = f"{first.name} is the most disturbed model.", " Its lead is beyond chance."
     least = f" {others[-1].name} has the least, {with_unit(others[-1].effect, '%')}." if lead else ""
     evidence = f"Audio {_effect(first, 'its' if lead else 'their')}{_on_average(first.runs)}.{lead}{least}"
-    caution = _caution([run for model in ranking.models for run in model.runs], _unranked(ranking))
+    caution = _caution([run for model in ranking.models for run in model.runs], _unranked(ranking), *ranking.doubts[:2])
     return Finding(claim, evidence, caution, _worst(first.runs))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from audio_interference.reporting.findings import Finding
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.scoreboard import Board, Line
-from audio_interference.reporting.scoreboard_text import avoids, cost_of, listening_of
+from audio_interference.reporting.scoreboard_text import avoids, listening_of
 from audio_interference.reporting.wording import counted, listed, signed
 from audio_interference.terminal.errors import shorten
 
@@ -65,7 +65,7 @@ def _judge(name: str, tried: list[_Tried]) -> _Judged:
             f"Text-only accuracy changes by {signed(min(losses, key=lambda each: each.value), ' points')}."
         )
     costliest = max(lines, key=lambda line: line.tokens.value if line.tokens else line.requests)
-    sentences.append(f"Its cost is {'at most ' if tried[1:] else ''}{cost_of(costliest)}.")
+    sentences.append(_cost(costliest, "up to " if tried[1:] else ""))
 
     def whom(names: list[str]) -> str:
         if len(everyone) == 1:
@@ -86,6 +86,14 @@ def _judge(name: str, tried: list[_Tried]) -> _Judged:
             claim += ", at a cost in listening"
     cautions = [f"for {name}, {caution}" for line in lines for caution in line.cautions]
     return _Judged(name, bool(helped) and not may_be_deaf, f"{claim}.", " ".join(sentences), "".join(cautions[:1]))
+
+
+def _cost(line: Line, bound: str) -> str:
+    if tokens := line.tokens:
+        return f"It uses {bound}{tokens.value:.2f} [{tokens.low:.2f}, {tokens.high:.2f}] times the tokens."
+    if (requests := round(line.requests, 1)) == 1:
+        return "It makes no extra requests."
+    return f"It makes {bound}{requests:g} times the requests."
 
 
 def _benefit(tried: _Tried) -> float:

@@ -9,6 +9,7 @@ from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.matching import trial_of
 from audio_interference.reporting.outcomes import PerQuestion, average, difference, share
 from audio_interference.reporting.scored import LEVEL, ScoredRun, by_model_and_task, main_runs
+from audio_interference.reporting.wording import signed
 from audio_interference.scoring.estimates import Estimate, pooled
 from audio_interference.scoring.statistics import holm_adjusted
 
@@ -39,6 +40,16 @@ class Ranked:
 class Ranking:
     models: list[Ranked]  # the most disturbed first
     unranked: dict[str, str]  # each with the reason
+    listening: dict[str, Estimate]  # the gain of each model that was checked, pooled over tasks
+
+    @property
+    def doubts(self) -> list[str]:
+        """A deaf model is the least disturbed of all."""
+        return [
+            f"nothing shows that {model} listens, since needed clips change its accuracy by {signed(gain, ' points')}"
+            for model, gain in self.listening.items()
+            if gain.low <= 0
+        ]
 
 
 def plain_runs(runs: list[ScoredRun]) -> list[ScoredRun]:
@@ -61,7 +72,13 @@ def rank_models(runs: list[ScoredRun]) -> Ranking | None:
     unranked = {model: _why_not(models[model]) for model in models if commonest not in tests[model]}
     shared = [test for test in taken if all(test in tests[model] for model in models if model not in unranked)]
     ranked = [measured(model, [tests[model][test] for test in shared]) for model in models if model not in unranked]
-    return Ranking(in_order(ranked), unranked)
+    return Ranking(in_order(ranked), unranked, _listening(runs))
+
+
+def _listening(runs: list[ScoredRun]) -> dict[str, Estimate]:
+    tasks = by_model_and_task(run for run in runs if run.listened and not run.decoding.mitigated).values()
+    models = grouped((run for group in tasks for run in main_runs(group)), lambda run: run.source.model)
+    return {model: pooled([run.listened.gain for run in group if run.listened]) for model, group in models.items()}
 
 
 def _test(run: ScoredRun) -> _Test:

@@ -5,10 +5,10 @@ from audio_interference.reporting.wording import Table, change, percent, with_un
 from audio_interference.terminal.errors import shorten
 
 LEGEND = (
-    "Flips are the percentage of answers that audio turns from right to wrong or back. The row none gives them, and "
-    "each other row the points of them that it avoids. Listening gain is the accuracy that a needed clip adds, and "
-    "each mitigation retains a percentage of it. Cost is a multiple of the tokens or requests without a mitigation. "
-    "Tasks count equally, and brackets are 95% intervals."
+    "A flip is an answer that audio turns from right to wrong or back. The row none gives the percentage that flips, "
+    "and each other row says how many points of that the mitigation avoids. The listening gain is the accuracy that a "
+    "needed clip adds, and each mitigation retains a percentage of it. Cost is a multiple of the tokens or requests "
+    "without a mitigation. Tasks count equally, and brackets are 95% intervals."
 )
 
 
@@ -29,7 +29,7 @@ def as_table(board: Board) -> Table:
         columns[f"Listening retained: {task}"] = [f"gains {percent(gain)}", *retained]
     if not plain.listening:
         columns["Listening retained"] = ["not checked"] * (1 + len(lines))
-    columns["Cost"] = ["1×", *map(cost_of, lines)]
+    columns["Cost"] = ["1×", *map(_cost, lines)]
     tasks = f" on {', '.join(board.tasks)}" if board.tasks else ""
     decoding = f" ({plain.decoding})" if str(plain.decoding) else ""
     return Table(
@@ -50,7 +50,7 @@ def _retained(line: Line, task: str) -> str:
     return percent(line.listening[task], 0) or "undefined"
 
 
-def cost_of(line: Line) -> str:
+def _cost(line: Line) -> str:
     if tokens := line.tokens:
         return f"{tokens.value:.2f}× tokens [{tokens.low:.2f}, {tokens.high:.2f}]"
     return f"{round(line.requests, 1):g}× requests"
@@ -99,8 +99,8 @@ def limits(board: Board) -> list[str]:
     if any(line.benefit and not line.effect for line in board.lines):
         found.append(
             "Where answers are sampled, many flips are chance, and a vote avoids those even in a model that cannot "
-            "hear. Such rows are judged by harm avoided: the accuracy that audio costs without the mitigation, less "
-            "what it costs with it."
+            "hear. Such rows are judged by harm avoided: the accuracy that audio costs without the mitigation, minus "
+            "the accuracy that it costs with it."
         )
     if board.tasks and not board.plain.decoding.measure:
         found.append("This model samples. Add --repeats 4 to the sweep to see how much disturbance a fix avoids.")

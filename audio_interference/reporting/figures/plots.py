@@ -28,22 +28,26 @@ GAINS = {
     "accuracy_gain": "Accuracy gained (points)",
     "flips_avoided": "Flips avoided (points)",
 }
+_MOST_CURVES = 4  # that can be told apart in one panel
 
 
 def models(rows: list[ModelRow], conditions: list[str], title: str) -> Any:
     """In the order given, so that checkpoints show a curve."""
-    width = max(4.0, 0.55 * len(rows))
-    figure, grid = lay_out({("All models", title): rows}, width, 3.2)
-    (axes,) = grid.values()
+    share_a_panel = len(conditions) <= _MOST_CURVES
+    places = {label: ("All models" if share_a_panel else label, title) for label in conditions}
+    width = max(4.0 if share_a_panel else 3.3, 0.45 * len(rows))
+    figure, grid = lay_out(dict.fromkeys(places.values()), width, 3.2 if share_a_panel else 2.4, sharey=True)
     for label, style in series_styles(conditions).items():
         points = {
             x: found for x, row in enumerate(rows) if label in row.entries and (found := row.entries[label].effect)
         }
         values, errors = percentages(list(points.values()))
-        axes.errorbar(list(points), values, yerr=errors, label=short(label), **style)
-    axes.set_xticks(range(len(rows)), [short(row.model) for row in rows], rotation=25, ha="right")
-    axes.set_xlim(-0.4, len(rows) - 0.6)
-    axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
+        name = short(label) if share_a_panel else None
+        grid[places[label]].errorbar(list(points), values, yerr=errors, label=name, **style)
+    for axes in grid.values():
+        axes.set_xticks(range(len(rows)), [short(row.model) for row in rows], rotation=30, ha="right")
+        axes.set_xlim(-0.4, len(rows) - 0.6)
+        axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
     has_repeats = any(row.decoding.repeats > 1 for row in rows)
     return finish(figure, "Model", "Disturbance (%)" if has_repeats else MEASURES["influence_rate"][0])
 

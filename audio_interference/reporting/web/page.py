@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from audio_interference import __version__
+from audio_interference.conditions.condition import Role
 from audio_interference.reporting import tables
 from audio_interference.reporting.contents import Contents
 from audio_interference.reporting.figures.files import Picture
@@ -42,6 +43,7 @@ def render_page(contents: Contents, pictures: list[Picture]) -> str:
         version=__version__,
         full_shade=_full_shade(contents.overview),
         overview_cautions=_cautions(contents.overview),
+        placebos=list(dict.fromkeys(run.label for run in contents.runs if run.condition.role is Role.PLACEBO)),
         boards=list(map(as_table, contents.boards)),
         legends={"ranking": RANKING_LEGEND, "boards": LEGEND, "published": PUBLISHED_LEGEND, "table": tables.NOTE},
         header=tables.HEADER,
