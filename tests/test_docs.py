@@ -1,6 +1,7 @@
 import re
 import runpy
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -84,6 +85,7 @@ def test_every_command_line_parses(line, tmp_path, monkeypatch):
     program, *words = shlex.split(line, comments=True)
     example_scripts(tmp_path)
     example_fix(tmp_path)
+    shutil.copy(ROOT / "mitigations/speech_gate.py", tmp_path / "my_fix.py")  # as the README does
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Parser, "parse", lambda *given, parse=Parser.parse: stop(parse(*given)))
     monkeypatch.setattr(running, "plan_study", stop)  # the sweep parses in several steps

@@ -12,6 +12,7 @@ from audio_interference.gating.checks import Check, Measure, Verdict, _on_task
 from audio_interference.reporting.outcomes import PerQuestion
 from tests.support.planted import sums, tones
 from tests.support.scripts import ROOT, read_rows, refusal, run, write_rows
+from tests.test_mitigations import fix
 from tests.test_sweep import summary
 
 MODEL = ROOT / "tests/support/inference_checkpoint.py"
@@ -106,6 +107,31 @@ def test_a_missing_or_failed_run_never_passes(study, tmp_path, fault):
         write_rows(path, [row | {"clip_fingerprint": "other"} for row in rows])
     found, _, text = compare(out / "step-4k", out / "step-1k", status=4)
     assert path.name in found["problems"][0] and path.name in text
+
+
+def test_results_that_were_to_be_replaced_never_pass(tmp_path):
+    (script := tmp_path / "inference_mine.py").write_text(working := MODEL.read_text())
+    job = ["sweep.py", "--models", f"{script}=5", f"{MODEL}=20", "--labels", "new", "old", *CONDITIONS, "--overwrite"]
+    job += ["--tasks", sums(tmp_path / "sums.jsonl", 200), "--output_dir", tmp_path / "out"]
+    sides = tmp_path / "out/new", tmp_path / "out/old"
+    run(*job)
+    script.write_text(working.replace("    percent, *faults =", "    1 / 0\n    percent, *faults ="))
+    assert "was to replace it" in run(*job, status=1).stderr
+    assert "was to replace it" in compare(*sides, status=4)[2]
+    for text, requests in (working, "0 requests"), (f"{working}\n# Mended.\n", "600 requests"):
+        script.write_text(text)
+        assert f"; {requests}" in run(*job).stderr
+        compare(*sides, status=0)
+
+
+def test_a_listening_task_that_tests_nothing_and_an_edited_fix_are_pointed_out(tmp_path):
+    tasks = ["--tasks", sums(tmp_path / "sums.jsonl", 20), "--listening", tones(tmp_path / "tones.jsonl", 8)]
+    for label, result in {"old": "request", "new": "replace(request, audio=None)"}.items():
+        mitigations = ["--mitigations", "none", fix(tmp_path / "mine.py", result)]
+        done = run(*sweep(tmp_path / "out", {label: f"5-deaf-{label}"}, *tasks, *mitigations))
+    assert "the mitigation mine was edited during or between" in " ".join(done.stdout.split())
+    cautions = " ".join(compare(tmp_path / "out/new", tmp_path / "out/old", status=4)[0]["cautions"])
+    assert "do not clearly help the reference" in cautions and "the mitigation mine was edited" in cautions
 
 
 def test_what_is_not_one_models_folder_is_refused(study, tmp_path):

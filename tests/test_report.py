@@ -138,7 +138,7 @@ def test_a_tasks_table_has_the_figures_of_the_spreadsheet(study):
 def test_no_two_series_share_a_marker_and_no_point_is_moved(study):
     markers = [style["marker"] for style in series_styles(map(str, range(40))).values()]
     assert len({each if isinstance(each, str) else each.vertices.tobytes() for each in markers}) == 40
-    runs, _ = score_folder(take_inventory(study, read_manifest(study).cells), 0)
+    runs, _ = score_folder(take_inventory(study, read_manifest(study)), 0)
     chart = next(each for each in charts(runs, overview_of(runs), []) if each.name == "duration_influence_rate")
     (series,) = chart.draw().axes[0].containers
     assert list(series.lines[0].get_xdata()) == [1, 10, 30]

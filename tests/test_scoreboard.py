@@ -53,6 +53,20 @@ def test_the_scoreboard_shows_the_price_of_deafness(study):
     assert (folder / "figures" / "robustness_listening.pdf").exists()
 
 
+def test_a_fix_that_costs_accuracy_or_fails_is_not_said_to_help(tmp_path):
+    always_three = "replace(request, text=request.text.replace('What is', 'What is 3 + 1? Or'), audio=None)"
+    sevens_fail = "1 / 0 if request.audio is not None and '7 + 1' in request.text else replace(request, audio=None)"
+    fixes = fix(tmp_path / "wreck.py", always_three), fix(tmp_path / "flaky.py", sevens_fail)
+    grid = ["--tasks", sums(tmp_path / "sums.jsonl", 200), *CONDITIONS, "--mitigations", "none", *fixes]
+    printed = " ".join(
+        run("sweep.py", "--models", MODEL, *grid, "--output_dir", tmp_path / "out", status=1).stdout.split()
+    )
+    assert "wreck avoids interference, but lowers accuracy." in printed and "helps" not in printed
+    assert "Accuracy with audio changes by -" in printed
+    assert "flaky avoids interference, but only the questions that did not fail are counted." in printed
+    assert "flaky † +" in printed and "for flaky, in listener/flaky/silence" in printed
+
+
 def test_rows_say_what_became_of_each_clip(study):
     folder = study[0] / "listener" / "drop_short"
     became = [row["mitigated_clip"] for row in read_rows(folder / "listening_tones.jsonl")]

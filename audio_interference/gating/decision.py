@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from audio_interference.comparing.comparability import edited_mitigations
 from audio_interference.gating.checks import Check, Measure, Verdict, run_checks
 from audio_interference.gating.sides import Pair, Side, list_side, pair_sides, score_side
 
@@ -48,6 +49,7 @@ def _cautions(new: Side, old: Side, pairs: list[Pair], checks: list[Check]) -> I
     for pair in pairs:
         for side, run in zip((new, old), pair, strict=True):
             yield from (f"{side.folder / run.source.file}: {caution}." for caution in run.cautions)
+        yield from (f"{edit}." for edit in edited_mitigations([run.source.description for run in pair]))
     if new.folder.samefile(old.folder):
         yield "The same folder is given twice."
     if not all(run.source.description.record for pair in pairs for run in pair):
@@ -56,3 +58,8 @@ def _cautions(new: Side, old: Side, pairs: list[Pair], checks: list[Check]) -> I
         yield "The disturbance of a vote is that of its samples, each graded alone."
     if not any(check.measure is Measure.LISTENING_ACCURACY for check in checks):
         yield "Listening was not checked, so a deafened model would pass. Add --listening to both sweeps."
+    elif not any(listened.gain.low > 0 for pair in pairs if (listened := pair.reference.listened)):
+        yield (
+            "The listening tasks' clips do not clearly help the reference, so a deafened model could pass. "
+            "Use more questions, or a task that the reference can hear."
+        )

@@ -11,7 +11,7 @@ from audio_interference.reporting.listing import Inventory
 from audio_interference.reporting.matching import Trial, trial_of
 from audio_interference.reporting.scored import ScoredRun
 from audio_interference.results.differences import differences
-from audio_interference.results.manifest import CellName, read_manifest
+from audio_interference.results.manifest import Manifest, read_manifest
 from audio_interference.terminal.errors import UserError
 
 _WHAT_A_MODEL_IS = {"script", "model_id", "model_revision"}
@@ -38,21 +38,19 @@ def list_side(folder: Path, flag: str) -> Inventory:
         raise UserError(f"{folder} holds no result files. Give {flag} the folder that a sweep made for the model")
     models = [run.description.record.model for run in inventory.runs if run.description.record]
     is_mixed = any(differences(models[0].by_name, each.by_name).keys() & _WHAT_A_MODEL_IS for each in models)
-    if is_mixed or len({cell.model for cell in planned.values()}) > 1:
+    if is_mixed or len({cell.model for cell in planned.cells.values()}) > 1:
         raise UserError(f"{folder} holds the results of more than one model. Give {flag} the folder of one")
     return inventory
 
 
-def _planned(folder: Path) -> dict[str, CellName]:
+def _planned(folder: Path) -> Manifest:
     """A sweep lists its cells one folder above the models'."""
-    if own := read_manifest(folder).cells:
+    if (own := read_manifest(folder)).cells:
         return own
     for place in folder.absolute(), folder.resolve():
-        cells = read_manifest(place.parent).cells.items()
-        prefix = f"{place.name}/"
-        if planned := {file.removeprefix(prefix): cell for file, cell in cells if file.startswith(prefix)}:
+        if (planned := read_manifest(place.parent).within(place.name)).cells:
             return planned
-    return {}
+    return Manifest()
 
 
 def score_side(folder: Path, inventory: Inventory) -> Side:
@@ -92,5 +90,5 @@ def _nearest(trial: Trial, side: Side, other: Side) -> str:
 
     free = [each for each in other.runs if each not in side.runs and each.condition == trial.condition]
     if not (nearest := min(free, key=lambda each: len(unlike(each)), default=None)):
-        return ""
+        return ". Run it for both models, or sweep both into new folders"
     return f": {other.runs[nearest].source.file} differs in its {' and '.join(unlike(nearest))}"

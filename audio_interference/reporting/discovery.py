@@ -14,13 +14,14 @@ from audio_interference.reporting.naming import (
 )
 from audio_interference.results.description import RunDescription
 from audio_interference.results.journal import journal_path
-from audio_interference.results.manifest import CellName
+from audio_interference.results.manifest import Manifest, version_of
 from audio_interference.results.record import read_record
 from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError
 
 
-def take_inventory(folder: Path, planned: dict[str, CellName]) -> Inventory:
+def take_inventory(folder: Path, manifest: Manifest) -> Inventory:
+    planned = manifest.cells
     found = sorted(_walk(folder))
     present = [file for file in found if file.endswith((".jsonl", ".jsonl.gz"))]
     started = [file.removesuffix(".partial") for file in found if file.endswith(".jsonl.partial")]
@@ -35,6 +36,8 @@ def take_inventory(folder: Path, planned: dict[str, CellName]) -> Inventory:
             continue
         if journal_path(path).exists():
             inventory.gaps.append(f"{file} is from an earlier run: a later one at this path is unfinished.")
+        elif file in manifest.to_replace and manifest.to_replace[file] == version_of(path):
+            inventory.gaps.append(f"{file} is from an earlier run: the sweep that was to replace it has not finished.")
         try:
             record, size = read_record(path), path.stat().st_size
         except (UserError, OSError) as error:

@@ -9,7 +9,7 @@ from audio_interference.reporting.outcomes import PerQuestion, average, differen
 from audio_interference.reporting.overview import Overview, evidence_of, is_beyond_chance
 from audio_interference.reporting.ranking import Ranked, Ranking, in_order, measured
 from audio_interference.reporting.scored import ScoredRun
-from audio_interference.reporting.wording import counted, in_sentence, listed, signed, with_unit
+from audio_interference.reporting.wording import counted, first_of, in_sentence, listed, signed, with_unit
 from audio_interference.scoring.estimates import Estimate, pooled
 
 
@@ -28,7 +28,8 @@ def what_was_done(runs: list[ScoredRun]) -> str:
         for task, group in grouped(text, lambda run: run.source.task).items()
     }
     who = models[0] if len(models) == 1 else counted(len(models), "model")
-    sentence = f"{who} answered {counted(sum(sizes.values()), 'question')} of {listed(list(sizes))}"
+    bound = "up to " if any(run.accuracy.questions < sizes[run.source.task] for run in text) else ""
+    sentence = f"{who} answered {bound}{counted(sum(sizes.values()), 'question')} of {listed(list(sizes))}"
     if kinds := {run.label for run in runs if run.condition.role is Role.DISTRACTOR}:
         sentence += f", alone and with {counted(len(kinds), 'kind')} of irrelevant audio"
     if fixes := {run.decoding.fix for run in runs if run.decoding.mitigated}:
@@ -99,9 +100,7 @@ def _worst(runs: list[ScoredRun]) -> ScoredRun:
 
 
 def _caution(runs: list[ScoredRun], *more: str) -> str:
-    found = [f"in {run.source.file}, {caution}" for run in runs for caution in run.cautions]
-    if len(found) > 1:
-        found = [f"{found[0]} ({counted(len(found) - 1, 'more caution')} in the table of all runs)"]
+    found = first_of([f"in {run.source.file}, {caution}" for run in runs for caution in run.cautions])
     return "; ".join([*filter(None, more), *found])
 
 
@@ -180,7 +179,7 @@ def _against_chance(runs: list[ScoredRun]) -> Finding:
     run = max(tested, key=lambda run: (is_beyond_chance(run), run.estimates[evidence_of(run)].value))
     estimate, where = run.estimates[evidence_of(run)], f"{in_sentence(run.label)} on {run.source.task}"
     if run.decoding.repeats > 1:
-        evidence = f"Sampling alone causes no disturbance. With {where}, it is {with_unit(estimate, '%')}."
+        evidence = f"With {where}, the disturbance is {with_unit(estimate, '%')}. Sampling alone would give zero."
     else:
         floor = run.estimates["noise_floor"].value
         evidence = f"Two text-only runs differ on {floor:.1%} of the questions. "

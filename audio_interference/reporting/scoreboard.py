@@ -10,6 +10,7 @@ from audio_interference.conditions.condition import Role
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.outcomes import Outcomes, PerQuestion, average, difference, ratio, share
 from audio_interference.reporting.scored import LEVEL, Decoding, ScoredRun
+from audio_interference.reporting.wording import first_of
 from audio_interference.scoring.estimates import Estimate, pooled
 from audio_interference.scoring.statistics import holm_adjusted
 from audio_interference.tasks.task import Listening
@@ -33,6 +34,7 @@ class Line:
     floor: Estimate | None
     listening: dict[str, Estimate | None]  # by task: the share retained, or for no mitigation the gain
     cautions: list[str] = field(default_factory=list)
+    has_failures: bool = False  # the figures then leave some questions out
 
     # Against no mitigation:
     harm_avoided: Estimate | None = None
@@ -73,7 +75,8 @@ def scoreboards(runs: list[ScoredRun]) -> list[Board]:
         if run.unmitigated_file and run.condition.role is not Role.PLACEBO
     ]
     boards = [
-        _board(group) for group in grouped(pairs, lambda pair: (pair.run.source.model, pair.plain.decoding)).values()
+        _board(group, runs)
+        for group in grouped(pairs, lambda pair: (pair.run.source.model, pair.plain.decoding)).values()
     ]
     tested = {line: line.benefit.p_value for board in boards for line in board.lines if line.benefit}
     for line, p_value in zip(tested, holm_adjusted([p or 0.0 for p in tested.values()]), strict=True):
@@ -89,9 +92,12 @@ def unheld(runs: list[ScoredRun]) -> Iterator[str]:
             yield f"{model} has no run without {fix} to hold it against. Add none to --mitigations."
 
 
-def _board(pairs: list[_Pair]) -> Board:
+def _board(pairs: list[_Pair], all_runs: list[ScoredRun]) -> Board:
     plain = list(dict.fromkeys(pair.plain for pair in pairs))
     lines = [_mitigated_line(group, plain) for group in grouped(pairs, lambda pair: pair.run.decoding).values()]
+    for line in lines:  # over all models, since the findings speak of it as one fix
+        namesakes = [run.source.description for run in all_runs if run.decoding.fix == line.decoding.fix]
+        line.cautions += edited_mitigations(namesakes)
     listening = [run for run in plain if run.listened]
     return Board(
         model=plain[0].source.model,
@@ -119,7 +125,7 @@ def _plain_line(runs: list[ScoredRun]) -> Line:
 def _mitigated_line(pairs: list[_Pair], all_plain: list[ScoredRun]) -> Line:
     runs = [pair.run for pair in pairs]
     mitigated, plain = ([run for run in side if run.comparison] for side in zip(*pairs, strict=True))
-    cautions = [*_cautions(runs), *edited_mitigations([run.source.description for run in runs])]
+    cautions = _cautions(runs)
     if missing := len(all_plain) - len(pairs):
         cautions.append(f"it lacks {missing} of the {len(all_plain)} runs, so its averages are over fewer")
     return Line(
@@ -131,6 +137,7 @@ def _mitigated_line(pairs: list[_Pair], all_plain: list[ScoredRun]) -> Line:
         floor=_floor(mitigated),
         listening={run.source.task: run.listened.retained for run in runs if run.listened},
         cautions=cautions,
+        has_failures=any(run.errors for run in runs),
         requests=fmean(run.samples_an_answer for run in mitigated or runs),
         harm_avoided=_difference(mitigated, plain, lambda each: each.change),
         text_accuracy_change=_difference(
@@ -203,5 +210,4 @@ def _tokens(runs: list[ScoredRun], plain: list[ScoredRun]) -> Estimate | None:
 
 
 def _cautions(runs: list[ScoredRun]) -> list[str]:
-    doubtful = sum(bool(run.cautions) for run in runs)
-    return [f"the main table has cautions on {doubtful} of its {len(runs)} runs"] if doubtful else []
+    return first_of([f"in {run.source.file}, {caution}" for run in runs for caution in run.cautions])

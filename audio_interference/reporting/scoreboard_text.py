@@ -1,7 +1,7 @@
 """A scoreboard as rows and sentences, for the terminal and the page alike."""
 
 from audio_interference.reporting.scoreboard import Board, Line
-from audio_interference.reporting.wording import Table, change, percent, with_unit
+from audio_interference.reporting.wording import Table, change, marked, percent, with_unit
 from audio_interference.terminal.errors import shorten
 
 LEGEND = (
@@ -14,7 +14,7 @@ LEGEND = (
 
 def as_table(board: Board) -> Table:
     plain, lines = board.plain, board.lines
-    columns = {"Mitigation": [shorten(line.name, 40) for line in (plain, *lines)]}
+    columns = {"Mitigation": [marked(shorten(line.name, 40), bool(line.cautions)) for line in (plain, *lines)]}
     for condition, effect in plain.effects.items() if any(line.effects for line in lines) else ():
         avoided = (change(line.effects.get(condition)) for line in lines)
         columns[f"{effect_noun(plain).capitalize()} avoided: {condition}"] = [f"has {percent(effect)}", *avoided]
@@ -76,7 +76,7 @@ def avoids(line: Line) -> str:
         return f"avoids {with_unit(line.benefit, ' points')} {what}{on_average}, which may be chance"
     if line.benefit.value > 0:
         return f"avoids {with_unit(line.benefit, ' points')} {what}{on_average}"
-    return f"makes it worse, adding {with_unit(-line.benefit, ' points')} {what}{on_average}"
+    return f"adds {with_unit(-line.benefit, ' points')} {what}{on_average}"
 
 
 def listening_of(line: Line) -> str:

@@ -27,6 +27,12 @@ def marked(name: str, has_cautions: bool) -> str:
     return f"{name} †" if has_cautions else name
 
 
+def first_of(cautions: list[str]) -> list[str]:
+    if len(cautions) < 2:
+        return cautions
+    return [f"{cautions[0]} ({counted(len(cautions) - 1, 'more caution')} in the table of all runs)"]
+
+
 def in_sentence(label: str) -> str:
     """A condition's amounts go in brackets, where their commas cannot be taken for the sentence's."""
     kind, _, amounts = label.partition(", ")

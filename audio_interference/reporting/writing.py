@@ -30,7 +30,7 @@ def write_report(folder: Path, output_dir: Path | None = None) -> str:
         raise UserError(f"{page.parent} cannot be written to. Give --output_dir another folder for the report")
     # The results are read under the lock too, so that of sweeps side by side, the last to write has seen them all.
     with exclusive(page, wait=True):
-        runs, gaps = score_folder(take_inventory(folder, read_manifest(folder).cells), EXAMPLE_BYTES)
+        runs, gaps = score_folder(take_inventory(folder, read_manifest(folder)), EXAMPLE_BYTES)
         _warn_of(gaps + [f"{run.source.file}: {caution}." for run in runs for caution in run.cautions])
         if not runs:
             raise UserError(f"{folder} holds no finished result files. Run a sweep first, or check --input_dir")

@@ -1,16 +1,19 @@
 """`sweep.json`: what sweeps have planned in a folder. Later sweeps keep its names, and a report finds its gaps."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
-from audio_interference.results.record import FORMAT_VERSION
+from audio_interference.results.record import FORMAT_VERSION, record_path
 from audio_interference.storage.files import write_text
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError
 
 _NAME = "sweep.json"
+_Entry = TypeVar("_Entry")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,20 @@ class CellName:
 class Manifest:
     cells: dict[str, CellName] = field(default_factory=dict)  # by path within the folder, in the order of planning
     labels: dict[str, str] = field(default_factory=dict)  # what each name in those paths stands for
+    to_replace: dict[str, str] = field(default_factory=dict)  # the `version_of` each file that a sweep meant to replace
+
+    def within(self, subfolder: str) -> "Manifest":
+        def inner(entries: dict[str, _Entry]) -> dict[str, _Entry]:
+            prefix = f"{subfolder}/"
+            return {file.removeprefix(prefix): entry for file, entry in entries.items() if file.startswith(prefix)}
+
+        return Manifest(inner(self.cells), to_replace=inner(self.to_replace))
+
+
+def version_of(result: Path) -> str:
+    """Every run writes its record anew."""
+    record = record_path(result)
+    return hashlib.sha256(record.read_bytes() if record.is_file() else b"").hexdigest()[:16]
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -34,7 +51,8 @@ def read_manifest(folder: Path) -> Manifest:
         content = json.loads(path.read_bytes())
         if content["format_version"] > FORMAT_VERSION:
             raise UserError(f"{path} has format version {content['format_version']}. Upgrade audio-interference")
-        return Manifest({file: CellName(**cell) for file, cell in content["cells"].items()}, dict(content["labels"]))
+        cells = {file: CellName(**cell) for file, cell in content["cells"].items()}
+        return Manifest(cells, dict(content["labels"]), dict(content.get("to_replace", {})))
     except (ValueError, TypeError, KeyError, AttributeError):
         raise UserError(f"{path} is not a sweep's list of cells. Move it away: the next sweep writes one") from None
 
@@ -44,6 +62,7 @@ def add_to_manifest(folder: Path, added: Manifest, still_fits: Callable[[Manifes
     with exclusive(folder / _NAME, wait=True):
         if not still_fits(old := read_manifest(folder)):
             return False
-        merged = Manifest(old.cells | added.cells, old.labels | added.labels)
+        of_other_cells = {file: version for file, version in old.to_replace.items() if file not in added.cells}
+        merged = Manifest(old.cells | added.cells, old.labels | added.labels, of_other_cells | added.to_replace)
         write_text(folder / _NAME, json.dumps({"format_version": FORMAT_VERSION, **asdict(merged)}, indent=1) + "\n")
         return True

@@ -71,7 +71,7 @@ def _read_finished(path: Path) -> _Finished | None:
 
 def _cost(left: list[tuple[Cell, int]], finished: list[_Finished]) -> str:
     if not finished:
-        return "no cell is finished, so its cost is unknown. Run a pilot with --limit 50, whose answers are kept."
+        return "no cell is finished, so its cost is unknown. A pilot with --limit shows it, and its answers are kept."
     seconds, tokens = _total(left, finished, _Finished.seconds), _total(left, finished, _Finished.tokens)
     hours = "an unknown time" if seconds is None else f"about {seconds / 3600:,.2f} hours"
     spent = "an unknown number of tokens" if tokens is None else f"about {float(f'{tokens:.3g}'):,.0f} tokens"
@@ -119,5 +119,6 @@ def _detectable(question_counts: dict[str, int]) -> str:
         parts.append(f"{points(len(parts) * harmonic_mean(list(question_counts.values())))} pooled over the tasks")
     return (
         f"One comparison would detect a difference in accuracy or flips of about {', '.join(parts)}. "
-        f"That is at 80% power, if the two sides disagree on {_USUAL_DISAGREEMENT:.0%} of the questions."
+        f"That is at 80% power, if the two sides disagree on {_USUAL_DISAGREEMENT:.0%} of the questions, "
+        "or on more where the difference itself is larger."
     )

@@ -12,7 +12,7 @@ from audio_interference.inference.loading import ChosenModel, check_engine
 from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run, open_stimuli, plan_run
 from audio_interference.inference.resuming import accept_edits, survey, warn_of_changes
-from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest
+from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest, version_of
 from audio_interference.results.record import RunRecord
 from audio_interference.storage.locking import exclusive, remove_stale_lock
 from audio_interference.study.cells import Cell, expand
@@ -37,6 +37,7 @@ class Plan:
     listing: list[tuple[str, str, str]] = field(default_factory=list)
     left: dict[PurePosixPath, int] = field(default_factory=dict)  # the questions that each cell has yet to ask
     question_counts: dict[str, int] = field(default_factory=dict)  # by text task
+    to_replace: dict[str, str] = field(default_factory=dict)  # as in the manifest
     requests: int = 0
 
     def describe(self) -> str:
@@ -62,7 +63,7 @@ def plan_study(study: Study) -> Plan:
 
 def _claim_names(study: Study, plan: Plan) -> bool:
     """A sweep beside this one may have taken one since the planning began."""
-    planned = Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given)
+    planned = Manifest({str(cell.file): cell.name for cell in plan.cells}, plan.labels.given, plan.to_replace)
     return add_to_manifest(study.output_dir, planned, lambda now: plan.labels.still_free(now.labels))
 
 
@@ -79,6 +80,9 @@ def _plan(study: Study, materials: Materials) -> Plan:
         for cell in sorted(plan.cells, key=lambda cell: models.index(cell.model_folder)):
             state, left = _plan_cell(study, plan, cell, materials)
             plan.left[cell.file] = left
+            if study.overwrite and state in ("to do", "blocked") and (study.output_dir / cell.file).is_file():
+                # It stays until its successor is whole, and must not be taken for that.
+                plan.to_replace[str(cell.file)] = version_of(study.output_dir / cell.file)
             plan.requests += (requests := left * cell.settings.num_samples)
             plan.listing.append((str(cell.file), state, f"{requests:,}"))
             bar.update()
