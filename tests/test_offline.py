@@ -99,7 +99,8 @@ def assert_same_as_online(hub, home, task, folder):
         run(SIMULATED, "--task_id", task, "--output_path", folder / name, env=env)
     assert len(read_rows(folder / "offline")) == len(SUMS)
     assert read_rows(folder / "offline") == read_rows(folder / "online")
-    assert read_record(folder / "offline") == read_record(folder / "online")
+    untimed = {"elapsed_seconds": 0}
+    assert read_record(folder / "offline") | untimed == read_record(folder / "online") | untimed
 
 
 @pytest.mark.parametrize("selection", [[], ["--include", "main/*"]])
