@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -22,9 +23,14 @@ def sweep(folder):
     return ["sweep.py", "--models", ROOT / SIMULATED, *grid, "--output_dir", folder]
 
 
+def untimed(path):
+    timing = {".json": rb'"(elapsed_seconds|timed_questions)": .*', ".csv": rb",[\d.]*\r\n"}  # the table's last column
+    return re.sub(timing[path.suffix], b"", path.read_bytes()) if path.suffix in timing else path.read_bytes()
+
+
 def results(folder):
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    return {str(path.relative_to(folder)): untimed(path) for path in files}
 
 
 def differing(folder, expected):
