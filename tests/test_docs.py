@@ -49,6 +49,7 @@ def test_the_function_example(tmp_path, out):
     assert "a string for each" in refusal(script, "--task_id", "sample_arc", "--output_path", tmp_path / "other")
 
 
+@pytest.mark.slow
 def test_the_example_fix_runs_through_a_sweep_outside_the_checkout(tmp_path):
     example_fix(tmp_path)
     grid = ["--models", ROOT / "tests/support/inference_listener.py", "--tasks", sums(tmp_path / "sums.jsonl", 100)]

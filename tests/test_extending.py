@@ -4,6 +4,8 @@ import json
 import re
 import shutil
 
+import pytest
+
 from audio_interference.conditions.condition import TEXT_ONLY
 from audio_interference.conditions.materials import Materials
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, run, write_rows
@@ -24,6 +26,7 @@ class Hum(Generated):
 """
 
 
+@pytest.mark.slow
 def test_a_new_condition_and_a_new_mitigation_reach_the_report(tmp_path):
     package = shutil.copytree(ROOT / "audio_interference", tmp_path / "audio_interference")
     shutil.copy(ROOT / "sweep.py", tmp_path)

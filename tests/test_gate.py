@@ -41,6 +41,7 @@ def compare(candidate, reference, *flags, status):
     return found, {check["measure"]: check for check in found["checks"]}, run(*job, status=status).stdout
 
 
+@pytest.mark.slow
 def test_five_checkpoints_keep_their_names_and_are_ranked(study):
     folder, printed = study
     assert list(dict.fromkeys(row["model"] for row in summary(folder / "out"))) == list(STEPS)
@@ -53,6 +54,7 @@ def test_five_checkpoints_keep_their_names_and_are_ranked(study):
     assert (folder / "out" / "figures" / "models.pdf").exists()
 
 
+@pytest.mark.slow
 def test_the_ranking_does_not_praise_a_deaf_model(study, tmp_path):
     for model in "out/step-4k", "other/deaf":
         shutil.copytree(study[0] / model, tmp_path / model)
@@ -61,6 +63,7 @@ def test_the_ranking_does_not_praise_a_deaf_model(study, tmp_path):
     assert len(re.findall(r"nothing shows that \S*deaf listens", printed)) == printed.count("nothing shows") == 2
 
 
+@pytest.mark.slow
 def test_a_better_checkpoint_passes_and_a_worse_one_does_not(study):
     old, new = study[0] / "out" / "step-1k", study[0] / "out" / "step-2k"
     found, checks, text = compare(new, old, status=0)
@@ -74,22 +77,26 @@ def test_a_better_checkpoint_passes_and_a_worse_one_does_not(study):
     assert compare(old, new, "--margin", 15, status=0)[0]["margin"] == 0.15
 
 
+@pytest.mark.slow
 def test_an_undecided_gate_says_how_many_questions_would_settle_it(study):
     found, _, text = compare(study[0] / "out" / "step-3k", study[0] / "out" / "step-4k", "--margin", 2.5, status=4)
     assert found["questions_needed"] > 200 and "questions in each task would settle it" in text
 
 
 @pytest.mark.parametrize(("name", "measure"), [("deaf", "listening_accuracy"), ("mute", "text_only_accuracy")])
+@pytest.mark.slow
 def test_a_model_without_flips_can_still_fail(study, name, measure):
     _, checks, _ = compare(study[0] / "other" / name, study[0] / "out" / "step-4k", status=3)
     assert (checks["flips"]["candidate"], checks[measure]["verdict"]) == (0, "worse")
 
 
+@pytest.mark.slow
 def test_two_mute_models_do_not_pass(study):
     assert "no answers at all" in compare(study[0] / "other/mute", study[0] / "other/mute", status=4)[2]
 
 
 @pytest.mark.parametrize("fault", ["missing in both", "missing", "failed", "torn", "other clips"])
+@pytest.mark.slow
 def test_a_missing_or_failed_run_never_passes(study, tmp_path, fault):
     out = shutil.copytree(study[0] / "out", tmp_path / "out")
     path = out / "step-4k" / "silence-duration0.1_b.jsonl"
@@ -124,6 +131,7 @@ def test_results_that_were_to_be_replaced_never_pass(tmp_path):
         compare(*sides, status=0)
 
 
+@pytest.mark.slow
 def test_a_listening_task_that_tests_nothing_and_an_edited_fix_are_pointed_out(tmp_path):
     tasks = ["--tasks", sums(tmp_path / "sums.jsonl", 20), "--listening", tones(tmp_path / "tones.jsonl", 8)]
     for label, result in {"old": "request", "new": "replace(request, audio=None)"}.items():
@@ -134,6 +142,7 @@ def test_a_listening_task_that_tests_nothing_and_an_edited_fix_are_pointed_out(t
     assert "do not clearly help the reference" in cautions and "the mitigation mine was edited" in cautions
 
 
+@pytest.mark.slow
 def test_what_is_not_one_models_folder_is_refused(study, tmp_path):
     job = ["compare.py", "--reference", study[0] / "out" / "step-1k", "--candidate"]
     assert "more than one model" in refusal(*job, study[0] / "out")
@@ -142,6 +151,7 @@ def test_what_is_not_one_models_folder_is_refused(study, tmp_path):
     assert "--margin" in refusal(*job, tmp_path, "--margin", "-1", status=2)
 
 
+@pytest.mark.slow
 def test_labels_never_put_two_models_in_one_folder(study, tmp_path):
     task = ["--tasks", study[0] / "b.jsonl", "--dry_run"]
     assert "another model" in refusal(*sweep(study[0] / "out", {"step-1k": "7"}, *task, "--overwrite"))
@@ -155,6 +165,7 @@ def test_labels_never_put_two_models_in_one_folder(study, tmp_path):
     assert "6 cells" in cells and ".." not in cells
 
 
+@pytest.mark.slow
 def test_models_that_sample_need_repeats(tmp_path):
     job = sweep(tmp_path, {"old": "0", "new": "25"}, "--tasks", sums(tmp_path.with_name("sampled.jsonl"), 300))
     job += ["--temperatures", 1]

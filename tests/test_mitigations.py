@@ -79,6 +79,7 @@ def test_an_edit_in_place_is_a_change(tmp_path, out):
         ("replace(request, audio=request.audio * np.nan)", "NaN"),
     ],
 )
+@pytest.mark.slow
 def test_nonsense_is_named_before_the_model_loads(tmp_path, out, result, words):
     script = fix(tmp_path / "bad.py", result)
     line = refusal(*JOB, "--mitigation", script, "--output_path", out, env={"SIM_LOG": tmp_path / "log"})
@@ -118,6 +119,7 @@ def test_a_broken_script_stops_only_its_own_cells(tmp_path):
     assert [row["mitigation"] for row in summary(tmp_path / "out")] == ["none"] * 3
 
 
+@pytest.mark.slow
 def test_an_edit_touches_only_the_cells_of_that_mitigation(tmp_path):
     scripts = []
     for name in "ab":

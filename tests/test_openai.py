@@ -62,6 +62,7 @@ def test_requests_fit_the_official_schema_and_samples_need_no_n(server, job, out
     assert text["text"] in [row["query"] for row in read_rows(out)]
 
 
+@pytest.mark.slow
 def test_busy_and_silent_servers_get_another_try(server, job, out):
     server.script = [failure(429, Retry_After="2"), reply(), failure(503), reply(), "hang", "drop"]
     run(*job, "--limit", 3, "--concurrency", 1, "--timeout", 2, env=ENV | {"OPENAI_API_KEY": ""})
@@ -80,6 +81,7 @@ def test_busy_and_silent_servers_get_another_try(server, job, out):
         ("drop", "cannot be reached"),
     ],
 )
+@pytest.mark.slow
 def test_a_fatal_fault_stops_the_run_with_its_answers_saved(server, job, out, fault, message):
     server.script = [reply()] * 3 + [fault] * 3
     line = refusal(*job, "--concurrency", 1, env=ENV)

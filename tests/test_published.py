@@ -43,5 +43,6 @@ def test_ours_stands_beside_the_papers_with_its_source(tmp_path):
         ([], {"model": f"{PHI}-tuned"}),
     ],
 )
+@pytest.mark.slow
 def test_another_experiment_gets_no_published_figure(tmp_path, flags, changes):
     assert "arXiv" not in sweep(tmp_path, *flags, **changes)

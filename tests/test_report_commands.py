@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 
+import pytest
+
 from tests.support.planted import sums, tones
 from tests.support.scripts import ROOT, read_record, read_rows, run
 
@@ -13,6 +15,7 @@ def cells(folder):
     return {cell["file"]: cell for cell in json.loads(data)["cells"]}
 
 
+@pytest.mark.slow
 def test_each_command_gives_the_same_rows_and_added_sentences_are_shown(tmp_path):
     sentence = 'Don\'t listen; $(touch hacked) "now".'
     grid = ["--models", f"{ROOT}/tests/support/inference_checkpoint.py=20", "--tasks", sums(tmp_path / "s.jsonl", 12)]

@@ -58,6 +58,7 @@ def test_files_that_cannot_be_graded_so_are_refused(files, tmp_path):
     assert "not allowed" in refusal("evaluate.py", "--input_path", files[0], "--per_sample", "--scs", status=2)
 
 
+@pytest.mark.slow
 def test_a_sweep_repeats_only_its_sampled_cells(tmp_path):
     grid = ["--models", f"{MODEL}=20", "--tasks", sums(tmp_path / "sums.jsonl", 300), "--temperatures", 0, 1]
     grid += ["--conditions", "silence:duration=0.1", "--mitigations", "none", "drop_audio", "--repeats", 3]

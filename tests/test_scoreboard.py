@@ -53,6 +53,7 @@ def test_the_scoreboard_shows_the_price_of_deafness(study):
     assert (folder / "figures" / "robustness_listening.pdf").exists()
 
 
+@pytest.mark.slow
 def test_a_fix_that_costs_accuracy_or_fails_is_not_said_to_help(tmp_path):
     always_three = "replace(request, text=request.text.replace('What is', 'What is 3 + 1? Or'), audio=None)"
     sevens_fail = "1 / 0 if request.audio is not None and '7 + 1' in request.text else replace(request, audio=None)"
@@ -74,6 +75,7 @@ def test_rows_say_what_became_of_each_clip(study):
     assert {row["mitigated_clip"] for row in read_rows(folder / "tones.jsonl")} == {None}
 
 
+@pytest.mark.slow
 def test_it_says_what_was_not_checked(tmp_path):
     job = ["sweep.py", "--models", MODEL, "--tasks", sums(tmp_path / "sums.jsonl", 20), "--conditions", "silence"]
     job += ["--output_dir", tmp_path / "out", "--mitigations"]

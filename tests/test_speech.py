@@ -61,6 +61,7 @@ def without_the_extra(folder):
     return {"PYTHONPATH": folder, "HF_ASSETS_CACHE": folder / "cache"}
 
 
+@pytest.mark.slow
 def test_without_the_extra_the_demo_runs_the_rest(tmp_path):
     job = ["sweep.py", "--preset", "demo", "--models", ROOT / SIMULATED, "--limit", 2, "--output_dir", tmp_path / "out"]
     env = without_the_extra(tmp_path)
