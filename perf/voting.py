@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from pathlib import Path
 
 from audio_interference.inference import Completion, Engine, Request
@@ -17,7 +18,9 @@ from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import find_script
 from perf.measuring import scratch, shared_data, show, timed, tiny_vllm
 
-ROUNDS = 2
+# A vote's later samples wait for its earlier ones, so a run ends with a few rounds in which the engine is nearly empty.
+# That is much of a short run's time. The long one repeats the same questions.
+SHORT, LONG = 100, 800
 
 
 @dataclass
@@ -36,27 +39,37 @@ class WithRealAnswers:
 def compare(flags: list[str], folder: Path) -> None:
     (source,) = (shared_data() / "responses" / "arc_multi").glob("*.jsonl")
     rows = list(map(json.loads, source.read_bytes().splitlines()))
-    questions = (
-        {"id": str(number), "question": row["query"], "choices": row["choices"], "answer": row["answer"]}
-        for number, row in enumerate(rows)
-    )
-    (folder / "task.jsonl").write_text("\n".join(map(json.dumps, questions)))
-    flags = [*flags, "--task_id", str(folder / "task.jsonl"), "--output_path", str(folder / "out.jsonl")]
+    rows = list(islice(cycle(rows), LONG))
+    for count in SHORT, LONG:
+        questions = (
+            # Numbered, or the engine would find the copies in its cache.
+            {
+                "id": str(number),
+                "question": f"{number}. {row['query']}",
+                "choices": row["choices"],
+                "answer": row["answer"],
+            }
+            for number, row in enumerate(rows[:count])
+        )
+        (folder / f"{count}.jsonl").write_text("\n".join(map(json.dumps, questions)))
+    flags = [*flags, "--output_path", str(folder / "out.jsonl")]
     script = find_script("qwen25omni")
     parser = build_parser(script.model)
     vllm = script.model.backend.load(parser.parse(flags))
 
-    def vote(*more: str) -> tuple[float, int]:
+    def vote(count: int, *more: str) -> tuple[float, int]:
         engine = WithRealAnswers(vllm, [row["response"] for row in rows])
-        _, run = read_run(script, parser.parse([*flags, *more]))
+        _, run = read_run(script, parser.parse([*flags, "--task_id", str(folder / f"{count}.jsonl"), *more]))
         run.path.unlink(missing_ok=True)
         return timed(lambda: execute(run, lambda: engine, overwrite=True)), engine.samples
 
-    rounds = [(vote(), vote("--early_stop")) for _ in range(ROUNDS)]  # the best counts, as the first warms the engine
-    (whole_seconds, whole), (early_seconds, early) = map(min, zip(*rounds, strict=True))
-    show("samples a question, of 8", 8 * early / whole, "", at_most=4.8)
-    show("time saved", 100 * (1 - early_seconds / whole_seconds), "%")
-    show("against the share of samples saved", (1 - early_seconds / whole_seconds) / (1 - early / whole), at_least=0.8)
+    vote(SHORT)  # it warms the engine
+    for count, aim in (SHORT, None), (LONG, 0.8):
+        (whole_seconds, whole), (early_seconds, early) = vote(count), vote(count, "--early_stop")
+        time_saved = 1 - early_seconds / whole_seconds
+        show(f"samples of 8, on {count} questions", 8 * early / whole, "", at_most=4.8)
+        show("time saved", 100 * time_saved, "%")
+        show("against the share of samples saved", time_saved / (1 - early / whole), at_least=aim)
 
 
 def main() -> None:
