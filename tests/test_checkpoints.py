@@ -104,6 +104,7 @@ def test_sweeps_side_by_side_all_succeed_and_the_last_report_has_them_all(tmp_pa
     assert sorted(row["model_id"] for row in rows) == sorted(3 * list(map(str, models)))
 
 
+@pytest.mark.slow
 def test_a_checkpoint_that_is_gone_leaves_its_folder_only_to_itself(tmp_path):
     first, folder = checkpoint(tmp_path / "a" / "final", "last.ckpt", "a"), tmp_path / "out"
     run(*sweep(first, folder))

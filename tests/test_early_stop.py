@@ -82,6 +82,7 @@ def test_a_vote_that_todays_rules_would_not_have_stopped_is_pointed_out(out):
     assert "could change the winner" in json.loads(done.stdout)["cautions"][0]
 
 
+@pytest.mark.slow
 def test_a_sweep_stops_only_its_votes(tmp_path):
     job = ["sweep.py", "--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--conditions", "silence"]
     assert "ends a vote" in refusal(*job, "--early_stop", status=2)

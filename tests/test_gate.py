@@ -116,6 +116,7 @@ def test_a_missing_or_failed_run_never_passes(study, tmp_path, fault):
     assert path.name in found["problems"][0] and path.name in text
 
 
+@pytest.mark.slow
 def test_results_that_were_to_be_replaced_never_pass(tmp_path):
     (script := tmp_path / "inference_mine.py").write_text(working := MODEL.read_text())
     job = ["sweep.py", "--models", f"{script}=5", f"{MODEL}=20", "--labels", "new", "old", *CONDITIONS, "--overwrite"]

@@ -58,6 +58,7 @@ def sweep(project, folder, *flags):
 
 
 @pytest.mark.parametrize("name", ["inference_mine.py", "words.py", "hearing/ears.py", "by_path.py", "at_the_top.py"])
+@pytest.mark.slow
 def test_an_edit_to_any_file_that_ran_is_refused_by_name(project, out, name):
     job = single(project, out, "--task_split", "silence")
     run(*job)
@@ -167,6 +168,7 @@ def test_what_workers_import_is_recorded(project, out):
 
 
 @pytest.mark.parametrize("call", ["def load(self, options):", "for request in requests:"])
+@pytest.mark.slow
 def test_a_backend_that_exits_is_a_failure(tmp_path, out, call):
     script = tmp_path / "inference_leaving.py"
     indent = " " * (8 if call.startswith("def") else 12)

@@ -80,6 +80,7 @@ def test_a_model_that_only_samples_has_flips_and_no_excess(tmp_path):
     assert all(text in page for text in ("of the answers differ between", "Add --repeats 4", "this may be chance"))
 
 
+@pytest.mark.slow
 def test_single_runs_with_any_names_find_their_baseline_and_their_datasets_clips(tmp_path):
     run("build_dataset/generate_noise.py", "--output_dir", tmp_path / "clips", "--num_noise", 2, "--duration", 20)
     source = ["--source", sums(tmp_path / "sums.jsonl", 40), "--audio_path", tmp_path / "clips"]

@@ -121,6 +121,7 @@ def test_a_newer_format_is_refused(out):
     assert "Upgrade" in refusal(*JOB, "--output_path", out)
 
 
+@pytest.mark.slow
 def test_a_second_process_is_refused(out):
     first = start(*JOB, "--output_path", out, env={"SIM_DELAY": 1})
     try:

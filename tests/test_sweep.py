@@ -138,6 +138,7 @@ def test_namesakes_keep_their_folders_from_sweep_to_sweep(tmp_path):
     assert listed(*third)[1].startswith("3 cells, 0 done")
 
 
+@pytest.mark.slow
 def test_gains_follow_neither_flag_order_nor_spelling_and_never_mix_settings(tmp_path):
     def references():
         return {
