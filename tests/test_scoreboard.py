@@ -1,5 +1,7 @@
 """Robustness against listening, against planted values."""
 
+import shutil
+
 import numpy as np
 import pytest
 
@@ -66,6 +68,14 @@ def test_a_fix_that_costs_accuracy_or_fails_is_not_said_to_help(tmp_path):
     assert "Accuracy with audio changes by -" in printed
     assert "flaky avoids interference, but only the questions that did not fail are counted." in printed
     assert "flaky † +" in printed and "for flaky, in listener/flaky/silence" in printed
+
+
+def test_without_a_listening_check_deafness_is_not_simply_said_to_help(study, tmp_path):
+    shutil.copytree(
+        study[0] / "listener", tmp_path / "listener", ignore=shutil.ignore_patterns("*tones*", "drop_short")
+    )
+    printed = " ".join(run("report.py", "--input_dir", tmp_path).stdout.split())
+    assert "drop_audio helps, but whether the model still listens is unknown." in printed
 
 
 def test_rows_say_what_became_of_each_clip(study):

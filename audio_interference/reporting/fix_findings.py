@@ -76,6 +76,8 @@ def _judge(name: str, tried: list[_Tried]) -> _Judged:
         }
         if paid := [price for price, is_paid in prices.items() if is_paid]:
             claim += f", at a cost in {listed(paid)}"
+        if not retained:
+            claim += ", but whether the model still listens is unknown"
 
     sentences = list(_extremes(tried, helped, harmed))
     sentences.append(f"{'At worst it' if tried[1:] and retained else 'It'} {listening_of(listening)}.")
