@@ -154,6 +154,7 @@ def test_a_change_that_did_not_help_is_forgotten(server, job, out):
     assert [sent.get("stream") for sent in server.seen] == [None, True, None]
 
 
+@pytest.mark.slow
 def test_a_stream_that_breaks_off_is_never_an_answer(server, job, out):
     status, start, headers = unfinished = stream({"content": "Answer: A"}, reason=None)
     server.script = [
@@ -278,6 +279,7 @@ def test_a_sweep_sends_no_key_to_another_services_url(server, tmp_path):
     assert not server.seen
 
 
+@pytest.mark.slow
 def test_a_sweep_without_a_cap(server, tmp_path):
     grid = ["--models", "gemini=m", "--tasks", "sample_arc", "--conditions", "silence", "--limit", 2]
     done = run("sweep.py", *grid, "--base_url", f"{server.url}?key=hunter2", "--output_dir", tmp_path, env=ENV)

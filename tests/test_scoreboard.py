@@ -25,6 +25,7 @@ def study(tmp_path_factory):
     return folder / "out", " ".join(done.stdout.split())
 
 
+@pytest.mark.slow
 def test_the_planted_values_are_recovered(study):
     rows = {(row["mitigation"][:10], row["task"], row["condition"].partition(":")[0]): row for row in summary(study[0])}
 
@@ -42,6 +43,7 @@ def test_the_planted_values_are_recovered(study):
         assert task == "sums" or row["influence_rate"] == row["excess"] == row["mitigation_flips_avoided"] == ""
 
 
+@pytest.mark.slow
 def test_the_scoreboard_shows_the_price_of_deafness(study):
     folder, printed = study
     assert "none has 10.0 [7.4, 13.3] has 30.0 [25.7, 34.7]" in printed
@@ -70,14 +72,14 @@ def test_a_fix_that_costs_accuracy_or_fails_is_not_said_to_help(tmp_path):
     assert "flaky † +" in printed and "for flaky, in listener/flaky/silence" in printed
 
 
+@pytest.mark.slow
 def test_without_a_listening_check_deafness_is_not_simply_said_to_help(study, tmp_path):
-    shutil.copytree(
-        study[0] / "listener", tmp_path / "listener", ignore=shutil.ignore_patterns("*tones*", "drop_short")
-    )
+    shutil.copytree(study[0], tmp_path, ignore=shutil.ignore_patterns("*tones*", "drop_short"), dirs_exist_ok=True)
     printed = " ".join(run("report.py", "--input_dir", tmp_path).stdout.split())
     assert "drop_audio helps, but whether the model still listens is unknown." in printed
 
 
+@pytest.mark.slow
 def test_rows_say_what_became_of_each_clip(study):
     folder = study[0] / "listener" / "drop_short"
     became = [row["mitigated_clip"] for row in read_rows(folder / "listening_tones.jsonl")]
@@ -95,6 +97,7 @@ def test_it_says_what_was_not_checked(tmp_path):
     assert "so retention is undefined" in few and "which may be chance" in few
 
 
+@pytest.mark.slow
 def test_a_single_script_runs_a_listening_task_as_the_sweep_does(study, tmp_path):
     job = [MODEL, "--listening", study[0].parent / "tones.jsonl", "--mitigation", "drop_audio", "--output_path"]
     for name, flags in ("listening_tones.jsonl", []), ("tones.jsonl", ["--task_type", "text_bench"]):
