@@ -9,7 +9,7 @@ from audio_interference.reporting.outcomes import PerQuestion, average, differen
 from audio_interference.reporting.overview import Overview, evidence_of, is_beyond_chance
 from audio_interference.reporting.ranking import Ranked, Ranking, in_order, measured
 from audio_interference.reporting.scored import ScoredRun
-from audio_interference.reporting.wording import counted, first_of, in_sentence, listed, signed, with_unit
+from audio_interference.reporting.wording import counted, first_caution, in_sentence, listed, signed, with_unit
 from audio_interference.scoring.estimates import Estimate, pooled
 
 
@@ -100,8 +100,7 @@ def _worst(runs: list[ScoredRun]) -> ScoredRun:
 
 
 def _caution(runs: list[ScoredRun], *more: str) -> str:
-    found = first_of([f"in {run.source.file}, {caution}" for run in runs for caution in run.cautions])
-    return "; ".join([*filter(None, more), *found])
+    return "; ".join([*filter(None, more), *first_caution(runs)])
 
 
 def _unranked(ranking: Ranking | None) -> str:

@@ -10,7 +10,7 @@ from audio_interference.conditions.condition import Role
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.outcomes import Outcomes, PerQuestion, average, difference, ratio, share
 from audio_interference.reporting.scored import LEVEL, Decoding, ScoredRun
-from audio_interference.reporting.wording import first_of
+from audio_interference.reporting.wording import first_caution
 from audio_interference.scoring.estimates import Estimate, pooled
 from audio_interference.scoring.statistics import holm_adjusted
 from audio_interference.tasks.task import Listening
@@ -118,14 +118,14 @@ def _plain_line(runs: list[ScoredRun]) -> Line:
         audio_accuracy=_share(disturbed, lambda each: each.correct),
         floor=_floor(disturbed),
         listening={run.source.task: run.listened.gain for run in runs if run.listened},
-        cautions=_cautions(runs),
+        cautions=first_caution(runs),
     )
 
 
 def _mitigated_line(pairs: list[_Pair], all_plain: list[ScoredRun]) -> Line:
     runs = [pair.run for pair in pairs]
     mitigated, plain = ([run for run in side if run.comparison] for side in zip(*pairs, strict=True))
-    cautions = _cautions(runs)
+    cautions = first_caution(runs)
     if missing := len(all_plain) - len(pairs):
         cautions.append(f"it lacks {missing} of the {len(all_plain)} runs, so its averages are over fewer")
     return Line(
@@ -207,7 +207,3 @@ def _tokens(runs: list[ScoredRun], plain: list[ScoredRun]) -> Estimate | None:
         return outcomes.tokens
 
     return _pooled(list(map(ratio, _by_task(runs, tokens), _by_task(plain, tokens))))
-
-
-def _cautions(runs: list[ScoredRun]) -> list[str]:
-    return first_of([f"in {run.source.file}, {caution}" for run in runs for caution in run.cautions])

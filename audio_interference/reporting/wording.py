@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from audio_interference.reporting.scored import ScoredRun
 from audio_interference.scoring.estimates import Estimate
 
 
@@ -27,7 +28,8 @@ def marked(name: str, has_cautions: bool) -> str:
     return f"{name} †" if has_cautions else name
 
 
-def first_of(cautions: list[str]) -> list[str]:
+def first_caution(runs: list[ScoredRun]) -> list[str]:
+    cautions = [f"in {run.source.file}, {caution}" for run in runs for caution in run.cautions]
     if len(cautions) < 2:
         return cautions
     return [f"{cautions[0]} ({counted(len(cautions) - 1, 'more caution')} in the table of all runs)"]
