@@ -7,7 +7,7 @@ import gc
 from pathlib import Path
 
 from audio_interference.comparing.cautions import describe_named_file
-from audio_interference.comparing.comparability import mixtures
+from audio_interference.provenance.doubts import mixtures
 from audio_interference.reporting.details import grade_details, write_details
 from audio_interference.reporting.summary import show
 from audio_interference.scoring.accuracy import Accuracy, errors_caution

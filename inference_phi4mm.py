@@ -21,9 +21,9 @@ MODEL = Model(
         lora_folder="speech-lora",
         # Above this length vLLM rescales every position. The paper's older vLLM left the first 4096 alone.
         short_positions=4096,
+        trusted_code="microsoft/Phi-4-multimodal-instruct",  # any other needs --trust_remote_code
         engine_args={
             "max_model_len": 4096,
-            "trust_remote_code": True,
             "enable_lora": True,
             "max_lora_rank": 320,
             "gpu_memory_utilization": 0.8,

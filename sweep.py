@@ -10,26 +10,27 @@ python sweep.py --models qwen25omni=Qwen/Qwen2.5-Omni-3B phi4mm --tasks gsm8k ar
 from audio_interference.reporting.writing import write_report
 from audio_interference.study.flags import read_study
 from audio_interference.study.forecast import forecast
-from audio_interference.study.running import plan_study, run_study
+from audio_interference.study.planning import planned
+from audio_interference.study.running import run_study
 from audio_interference.terminal import run_script, say
 from audio_interference.terminal.errors import UserError
 
 
 def sweep() -> None:
     study = read_study(__doc__)
-    plan = plan_study(study)
-    if study.dry_run:
-        print(f"{plan.table()}\n\n{plan.describe()}", flush=True)
-        for sentence in forecast(plan, study.output_dir):
-            say(sentence)
-        return
-    run_study(study, plan)
+    with planned(study) as plan:
+        if study.dry_run:
+            print(f"{plan.table()}\n\n{plan.describe()}", flush=True)
+            for sentence in forecast(plan, study.output_dir):
+                say(sentence)
+            return
+        run_study(study, plan)
     if any((study.output_dir / cell.file).exists() for cell in plan.cells):
         print(write_report(study.output_dir))
-    if plan.failures:
-        for model, problem in plan.failures.items():
-            say(f"{model}: {problem}")
-        raise UserError(f"{', '.join(plan.failures)} did not finish. Mend the cause above, and repeat the command")
+    if failures := {name: each.failure for name, each in plan.models.items() if each.failure}:
+        for name, problem in failures.items():
+            say(f"{name}: {problem}")
+        raise UserError(f"{', '.join(failures)} did not finish. Mend the cause above, and repeat the command")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from audio_interference.inference import Request
 from audio_interference.inference.command import read_run
 from audio_interference.inference.flags import build_parser
 from audio_interference.inference.planning import Run
-from audio_interference.inference.runner import execute
+from audio_interference.inference.resuming import Saved
+from audio_interference.inference.runner import finish
 from audio_interference.inference.scripts import find_script
 from audio_interference.terminal import Parser
 from perf.measuring import scratch, shared_data, show, timed, tiny_vllm
@@ -50,7 +51,7 @@ def compare(flags: list[str], clips: Path, folder: Path) -> None:
             forget()
             theirs.append(timed(lambda run=run: the_papers_way(run, engine)))  # type: ignore[misc]
             forget()
-            ours.append(timed(lambda run=run: execute(run, lambda: engine, True, True)))  # type: ignore[misc]
+            ours.append(timed(lambda run=run: finish(run, Saved(), lambda: engine)))  # type: ignore[misc]
         show(f"questions a second with {name}, against the paper's way", min(theirs) / min(ours), at_least=5)
 
 

@@ -29,7 +29,7 @@ def test_scoring_imports_nothing_from_inference(script):
 # The data's way. A folder imports only from those before it, so there is no cycle.
 BEFORE_THE_RESULT_FILE = ["terminal", "storage", "audio", "answers", "tasks", "conditions", "requests", "results"]
 INFERENCE, SCORING = ["engines", "workers", "inference"], ["scoring", "comparing", "reporting", "gating"]
-FOLDERS = [*BEFORE_THE_RESULT_FILE, *INFERENCE, *SCORING, "study", "building"]
+FOLDERS = [*BEFORE_THE_RESULT_FILE, "provenance", *INFERENCE, *SCORING, "study", "building"]
 PACKAGE = ROOT / "audio_interference"
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from audio_interference.comparing.comparability import doubts, obstacles, shares_a_seed, unlike_settings
 from audio_interference.conditions.condition import Role
+from audio_interference.provenance.differences import describe_differences
 from audio_interference.results.description import PAPERS_CONDITIONS, RunDescription
-from audio_interference.results.differences import describe_differences
 from audio_interference.results.record import read_record
 from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError

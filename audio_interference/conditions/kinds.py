@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from audio_interference.audio.codec import Samples
     from audio_interference.audio.folders import ClipChecker
+    from audio_interference.conditions.clips import GeneratedClips
     from audio_interference.tasks.question import Question
     from audio_interference.tasks.rows import QuestionSet
 
@@ -67,15 +68,16 @@ class Generated(Spelt):
         """`random` depends on the run's seed and the question alone."""
         raise NotImplementedError
 
-    def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
+    def clips(self, seed: int) -> "GeneratedClips":
         from audio_interference.conditions.clips import GeneratedClips
 
         return GeneratedClips(str(self), self.make, self.varies, seed)
 
-    def replay(self, heard: Heard, task: Task, seed: int) -> Replayed:
-        from audio_interference.conditions.clips import GeneratedClips
+    def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
+        return self.clips(seed)
 
-        clips = GeneratedClips(str(self), self.make, self.varies, seed)
+    def replay(self, heard: Heard, task: Task, seed: int) -> Replayed:
+        clips = self.clips(seed)
         return ((clip, clips.make(question_id)) for question_id, clip in heard)
 
 

@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from audio_interference.engines.fingerprints import fingerprint
+from audio_interference.provenance.weights import fingerprint
 from audio_interference.storage import hub
 from audio_interference.terminal import path_flag
 from audio_interference.terminal.errors import ModelUnavailableError, UserError

@@ -15,7 +15,6 @@ import torch
 from safetensors import safe_open
 
 from audio_interference.storage import hub
-from audio_interference.terminal import warn
 from audio_interference.terminal.errors import ModelUnavailableError, describe
 
 
@@ -47,7 +46,7 @@ def load_desta(folder: Path) -> Any:
         perception.float()
         for layer in perception.whisper.model.encoder.layers:
             layer.forward = functools.partial(_layer_forward, layer.forward)
-        _warn_of_unloaded_weights(model, folder)
+        _refuse_unloaded_weights(model, folder)
     return model
 
 
@@ -75,11 +74,14 @@ def _hide_hf_home(module: Any) -> None:
     module.os = SimpleNamespace(**vars(os) | {"getenv": getenv})
 
 
-def _warn_of_unloaded_weights(model: Any, folder: Path) -> None:
+def _refuse_unloaded_weights(model: Any, folder: Path) -> None:
     """The package passes over names that it does not know, and Transformers may rename the connector's."""
     with safe_open(folder / "model.safetensors", "pt") as saved:
         if missing := sorted(model.state_dict().keys() - set(saved.keys())):
-            warn(f"{folder} lacks {len(missing)} trained weights, such as {missing[0]}. They are random")
+            raise ModelUnavailableError(
+                f"{folder} lacks {len(missing)} trained weights, such as {missing[0]}, which would be random. "
+                "Check --model_id, and that the desta package is the version that saved it"
+            )
 
 
 def _hub_load(original: Any, repo_or_dir: str, *arguments: Any, **keywords: Any) -> Any:

@@ -29,6 +29,7 @@ class _Reply:
     reason: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    model: str | None = None
     error: str | None = None
 
     def add(self, chunk: Any) -> None:
@@ -38,6 +39,8 @@ class _Reply:
             self.error = str(problem)
         if usage := chunk.get("usage"):
             self.prompt_tokens, self.completion_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
+        if isinstance(model := chunk.get("model"), str) and model:
+            self.model = model
         choice = (chunk.get("choices") or [{}])[0]
         self.reason = choice.get("finish_reason") or self.reason
         message = choice.get("delta") or choice.get("message") or {}
@@ -65,6 +68,7 @@ class _Reply:
             finish_reason="empty" if ended_freely and not text.strip() else reason,
             prompt_tokens=self.prompt_tokens,
             completion_tokens=self.completion_tokens,
+            served_model=self.model,
         )
 
     def _finish_reason(self, cap: int | None) -> str | None:

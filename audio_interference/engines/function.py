@@ -1,13 +1,10 @@
 """A model that is a Python function: the way in for code that no other backend runs."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from audio_interference.engines.batching import BatchingEngine
-from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.flags import add_batch_size_flag
 from audio_interference.engines.interface import Backend, Completion, Engine
 from audio_interference.requests.request import Request
@@ -22,10 +19,6 @@ class Function(Backend):
 
     def add_flags(self, parser: ArgumentParser) -> None:
         add_batch_size_flag(parser, 8)
-
-    def settings(self, options: Namespace) -> dict[str, Any]:
-        is_local = os.path.exists(os.path.expanduser(options.model_id))  # noqa: PTH110, PTH111 (any text may be an id)
-        return {"model_revision": find_checkpoint(options.model_id).revision} if is_local else {}
 
     def load(self, options: Namespace) -> Engine:
         respond = self.load_model(options.model_id)

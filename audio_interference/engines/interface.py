@@ -24,6 +24,7 @@ class Completion:
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     transcript: str | None = None  # what a model that transcribes made of the clip
+    served_model: str | None = None  # what a server's reply called the model
     error: str | None = None  # this request failed, and the others go on
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from audio_interference.audio.codec import Samples, encode_wav, resample
 from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.engines import flags
+from audio_interference.engines.adapters import refuse_a_missing_adapter
 from audio_interference.engines.batching import BatchingEngine
 from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.interface import (
@@ -60,6 +61,7 @@ class Transformers(Backend):
         checkpoint, trusted = find_checkpoint(options.model_id), options.trust_remote_code
         device = choose_device(options.device)
         config = pretrained.load_part("AutoConfig", checkpoint, trusted)
+        refuse_a_missing_adapter(options.model_id, config)
         encoder = _Encoder(self.prompt, options, needs_tight_padding(config))
         cuts = CutDetector(encoder.sound_alike)
         model = pretrained.load_weights(

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from audio_interference.comparing.comparability import edited_mitigations
 from audio_interference.gating.checks import Check, Measure, Verdict, run_checks
 from audio_interference.gating.sides import Pair, Side, list_side, pair_sides, score_side
+from audio_interference.provenance.doubts import edited_mitigations
 
 EXIT_CODES = {Verdict.PASS: 0, Verdict.WORSE: 3, Verdict.UNDECIDED: 4}
 

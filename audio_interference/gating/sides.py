@@ -1,20 +1,19 @@
 """Reading a candidate's folder and a reference's, and pairing their runs."""
 
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
+from audio_interference.provenance.differences import what_makes_another_model
 from audio_interference.reporting.discovery import take_inventory
 from audio_interference.reporting.folder import score_folder
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.listing import Inventory
 from audio_interference.reporting.matching import Trial, trial_of
 from audio_interference.reporting.scored import ScoredRun
-from audio_interference.results.differences import differences
 from audio_interference.results.manifest import Manifest, read_manifest
 from audio_interference.terminal.errors import UserError
-
-_WHAT_A_MODEL_IS = {"script", "model_id", "model_revision"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ def list_side(folder: Path, flag: str) -> Inventory:
     if not (inventory.runs or inventory.gaps):
         raise UserError(f"{folder} holds no result files. Give {flag} the folder that a sweep made for the model")
     models = [run.description.record.model for run in inventory.runs if run.description.record]
-    is_mixed = any(differences(models[0].by_name, each.by_name).keys() & _WHAT_A_MODEL_IS for each in models)
+    is_mixed = any(what_makes_another_model(one, other) for one, other in combinations(models, 2))
     if is_mixed or len({cell.model for cell in planned.cells.values()}) > 1:
         raise UserError(f"{folder} holds the results of more than one model. Give {flag} the folder of one")
     return inventory

@@ -99,6 +99,10 @@ def _row(attempt: Attempt, run: Run) -> Row:
     if error:
         row["error"] = hide(str(error))
     row |= question.as_fields() | run.settings.condition.row_fields(question, run.settings.seed)
+    if asked.clip_samples:
+        row["clip_samples"] = asked.clip_samples
+    if first.served_model:
+        row["served_model"] = hide(first.served_model)
     if process_of(run.settings.mitigation):
         row["mitigated_clip"] = asked.mitigated_clip
     if run.early_stop:

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 from audio_interference.conditions.materials import Materials
@@ -10,11 +11,16 @@ from audio_interference.inference.flags import build_parser, read_settings, read
 from audio_interference.inference.loading import ChosenModel, check_engine, engine_on_demand
 from audio_interference.inference.mitigating import stopping
 from audio_interference.inference.planning import Run, open_stimuli, plan_run
+from audio_interference.inference.rechecking import SavedAnswers, contradiction, warn_of_unchecked_answers
 from audio_interference.inference.requesting import build_request, try_mitigation
-from audio_interference.inference.runner import execute
+from audio_interference.inference.resuming import Saved, survey
+from audio_interference.inference.runner import finish
 from audio_interference.inference.scripts import Script
-from audio_interference.terminal import run_script
-from audio_interference.terminal.errors import UserError
+from audio_interference.provenance.own_files import OwnFiles
+from audio_interference.results.saved import record_of_answers
+from audio_interference.storage.locking import exclusive
+from audio_interference.terminal import explain, run_script
+from audio_interference.terminal.errors import ModelUnavailableError, UserError
 from audio_interference.terminal.exits import refusing_exits
 
 
@@ -30,12 +36,12 @@ def main(model: Model) -> None:
     if not options.output_path:
         parser.error("the following arguments are required: --output_path")
     path = Path(getattr(module, "__file__", "interactive"))
-    run_script(lambda: _infer(Script(path, path.read_bytes() if path.is_file() else b"", model), options))
+    script = Script(path, path.read_bytes() if path.is_file() else b"", model, OwnFiles(path).look())
+    run_script(lambda: _infer(script, options))
 
 
 def read_run(script: Script, options: Namespace) -> tuple[ChosenModel, Run]:
     model = ChosenModel(script, options.model_id, read_workers(options), options.ignore_edits, options)
-    model.watch_code()
     check_engine(model)
     materials = Materials(options.skip_bad_clips)
     return model, plan_run(model, read_settings(options, materials), options.output_path, materials)
@@ -56,15 +62,43 @@ def _show_prompt(model: Model, options: Namespace) -> None:
 @refusing_exits()
 def _infer(script: Script, options: Namespace) -> None:
     model, run = read_run(script, options)
+    if earlier := record_of_answers(run.path):  # only a sweep counts deployments
+        run = run.with_model(deployment=earlier.model.deployment)
     with engine_on_demand(model, run.record.model) as load_engine, stopping(run.settings.mitigation):
 
         def load_unless_hopeless() -> Engine:
             try_mitigation(run)
             return load_engine()
 
-        failed = execute(run, load_unless_hopeless, options.overwrite, redo_finished=options.overwrite)
+        with exclusive(run.path):
+            saved = survey(run, options.overwrite, replace_any_file=options.overwrite)
+            if options.overwrite and (saved.finished or saved.is_pilot):
+                saved = Saved()
+            if saved.answered and run.record.model.servers:
+                run, saved = _rechecked(run, saved, load_engine, options.overwrite)
+            failed = finish(run, saved, load_unless_hopeless)
     if failed:
         raise UserError(
             f"{failed:,} of {len(run.stimuli.questions):,} questions failed, and their rows in {run.path} "
             "have an `error`. The same command retries only those"
         )
+
+
+def _rechecked(run: Run, saved: Saved, load_engine: Callable[[], Engine], overwrite: bool) -> tuple[Run, Saved]:
+    assert saved.record
+    model = run.record.model
+    try:
+        evidence = contradiction([SavedAnswers(run.path, saved.record, run)], load_engine(), run.guard.ignore_edits)
+    except ModelUnavailableError as error:
+        if not saved.finished:
+            raise
+        warn_of_unchecked_answers(model.id, explain(error))
+        return run, saved
+    if not evidence:
+        return run.with_model(confirmed_servers=model.servers), saved
+    if overwrite:
+        return run, Saved()
+    raise UserError(
+        f"{model.id} is not the model that gave the answers in {run.path}: {evidence}. "
+        "Choose another output path, or pass --overwrite to replace them"
+    )

@@ -1,6 +1,7 @@
 """Loading a script's model, once, when there is work for it."""
 
 import functools
+import os
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -8,12 +9,14 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
-from audio_interference.engines import own_code
+from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.interface import Backend, Engine, device_of
 from audio_interference.engines.openai import OpenAI
-from audio_interference.inference.edits import CodeGuard
+from audio_interference.engines.watching import WatchedEngine
 from audio_interference.inference.scripts import Script
-from audio_interference.results.differences import describe_differences, differences
+from audio_interference.provenance.differences import between_values, describe_differences
+from audio_interference.provenance.edits import CodeGuard
+from audio_interference.provenance.own_files import OwnFiles
 from audio_interference.results.record import RecordedModel, as_recorded
 from audio_interference.terminal import say
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
@@ -36,21 +39,20 @@ class ChosenModel:
 
     @property
     def guard(self) -> CodeGuard:
-        return CodeGuard.of(self.script, self.ignore_edits)
+        return CodeGuard(self.script.version, self.script.imports, self.ignore_edits)
 
     @property
     def backend(self) -> Backend:
         return self.script.model.backend
 
     def describe(self) -> RecordedModel:
-        settings = as_recorded(self.backend.settings(self.options))
-        servers = [self.backend.server(self.options)] if isinstance(self.backend, OpenAI) else []
+        settings, servers = as_recorded(self.backend.settings(self.options)), []
+        if isinstance(self.backend, OpenAI):
+            servers = [self.backend.server(self.options)]
+        elif "model_revision" not in settings and os.path.exists(os.path.expanduser(self.id)):  # noqa: PTH110, PTH111
+            settings["model_revision"] = find_checkpoint(self.id).revision  # any text may be the id of a user's model
         flags = [name for name in settings if name in vars(self.options)]
-        return RecordedModel(self.script.name, self.id, settings, self.guard.after_running({}, []), servers, flags)
-
-    def watch_code(self) -> None:
-        if self.script.runs_own_code:
-            own_code.watch()
+        return RecordedModel(self.script.name, self.id, settings, self.guard.before_running(), flags, servers)
 
 
 def check_engine(model: ChosenModel) -> None:
@@ -95,12 +97,12 @@ def engine_on_demand(model: ChosenModel, planned: RecordedModel) -> Iterator[Cal
 
 def _load_here(model: ChosenModel, planned: dict[str, Any]) -> Engine:
     """The run may have been planned hours ago or on another machine, so the model is checked against its record."""
-    model.watch_code()
+    files = OwnFiles(model.script.path, model.script.imports)
     model.backend.check(model.options)
     found = model.describe().settings
-    if changed := differences({name: planned.get(name) for name in found}, found):
+    if changed := between_values({name: planned.get(name) for name in found}, found):
         raise ModelUnavailableError(
             f"the model is not the one that was planned: {describe_differences(changed)}. "
             "Keep one version of it on every machine, and repeat the command"
         )
-    return model.backend.load(model.options)
+    return WatchedEngine(model.backend.load(model.options), files)

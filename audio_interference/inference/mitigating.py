@@ -50,10 +50,10 @@ def process_of(mitigation: Mitigation) -> MitigationProcess | None:
 
 
 @contextmanager
-def stopping(mitigation: Mitigation) -> Iterator[None]:
-    """Afterwards, its process has ended and has freed what it held."""
+def stopping(*mitigations: Mitigation) -> Iterator[None]:
+    """Afterwards, their processes have ended and have freed what they held."""
     try:
         yield
     finally:
-        if process := process_of(mitigation):
+        for process in filter(None, map(process_of, mitigations)):
             process.stop()

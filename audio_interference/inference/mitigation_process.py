@@ -17,11 +17,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from audio_interference.engines import own_code
-from audio_interference.engines.own_code import RanFile
 from audio_interference.inference.scripts import USUAL_IMPORT_PATH, describe_failure, run_source
+from audio_interference.provenance.own_files import OwnFiles
+from audio_interference.provenance.sources import Source
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.requests.request import Request
+from audio_interference.results.code import SCRIPT
 from audio_interference.terminal.errors import UserError, shorten
 
 _SECONDS_TO_STOP = 5
@@ -39,15 +40,15 @@ class Voting(NamedTuple):
 class _Reply(NamedTuple):
     value: Any
     problem: str | None
-    ran_files: list[RanFile]
+    ran_files: list[Source]
 
 
 class MitigationProcess:
     """Called with a request, as the script's own function would be. It starts when it is first needed."""
 
     def __init__(self, path: Path, source: bytes) -> None:
-        self.path, self.digest, self._source = path, own_code.digest_of(source), source
-        self._ran_files: list[RanFile] = []
+        self.path, self.version, self._source = path, Source.of(SCRIPT, path, source), source
+        self._ran_files: list[Source] = []
         self._child: subprocess.Popen[bytes] | None = None
 
     def __call__(self, request: Request) -> Request:
@@ -56,7 +57,7 @@ class MitigationProcess:
         mitigated: Request = self._exchange(request)
         return mitigated
 
-    def files(self) -> list[RanFile]:
+    def files(self) -> list[Source]:
         """The user's own that have run. It only grows."""
         return list(self._ran_files)
 
@@ -104,14 +105,14 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what the script prints is a message, and no part of a reply
     threading.Thread(target=_receive, args=(incoming, inbox), daemon=True).start()
-    own_code.watch()
-    mitigation = None
+    mitigation = files = None
     for message in iter(inbox.get, None):
         value: Any = None
         problem = None
         try:
             if mitigation is None:
                 path, source = message
+                files = OwnFiles(path)
                 mitigation = _load(path, source)
                 value = Voting(mitigation.votes, mitigation.temperature)
             else:
@@ -119,7 +120,7 @@ def serve() -> None:
         except UserError as error:
             problem = str(error)
         with suppress(BrokenPipeError):
-            pickle.dump(_Reply(value, problem, own_code.ran_files()), outgoing)
+            pickle.dump(_Reply(value, problem, files.look() if files else []), outgoing)
             outgoing.flush()
 
 

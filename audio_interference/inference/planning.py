@@ -3,15 +3,17 @@
 import functools
 import platform
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from audio_interference import __version__
 from audio_interference.conditions.materials import Materials, Stimuli
-from audio_interference.inference.edits import CodeGuard
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import process_of
+from audio_interference.provenance.edits import CodeGuard
+from audio_interference.requests.mitigations import Mitigation
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import RunSettings
 from audio_interference.tasks.stopping import EarlyStop
@@ -42,6 +44,14 @@ class Run:
             return None
         return EarlyStop(self.settings.num_samples, self.record.model.prompts_open_a_thought)
 
+    def with_model(self, **changes: Any) -> "Run":
+        return replace(self, record=replace(self.record, model=replace(self.record.model, **changes)))
+
+
+def guard_of(mitigation: Mitigation, ignore_edits: bool) -> CodeGuard | None:
+    process = process_of(mitigation)
+    return CodeGuard(process.version, process.files(), ignore_edits) if process else None
+
 
 def open_stimuli(settings: RunSettings, materials: Materials) -> Stimuli:
     return materials.stimuli(settings.task, settings.condition, settings.seed, settings.limit)
@@ -57,14 +67,13 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
         raise UserError(
             f"{model.script.name} hears at most {longest:g} s, less than {settings.condition}. Lower the duration"
         )
-    process = process_of(settings.mitigation)
-    mitigation_guard = CodeGuard.of_mitigation(process, model.ignore_edits) if process else None
+    mitigation_guard = guard_of(settings.mitigation, model.ignore_edits)
     record = RunRecord(
         model=model.describe(),
         settings=settings,
         questions_digest=stimuli.questions_digest,
         question_count=len(stimuli.questions),
-        mitigation_code=mitigation_guard.after_running({}, []) if mitigation_guard else {},
+        mitigation_code=mitigation_guard.before_running() if mitigation_guard else {},
         libraries=_library_versions(),
     )
     return Run(path, record, stimuli, model.guard, mitigation_guard, longest)

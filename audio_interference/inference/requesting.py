@@ -10,6 +10,7 @@ from audio_interference.conditions.condition import ClipIdentity
 from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.mitigation_process import MitigationError
 from audio_interference.inference.planning import Run
+from audio_interference.provenance.stimuli import digest_of_samples
 from audio_interference.requests.request import Request
 from audio_interference.results.settings import RunSettings
 from audio_interference.tasks.question import Question
@@ -25,6 +26,7 @@ class Asked:
     question: Question
     query: str
     clip: ClipIdentity | None = None
+    clip_samples: str | None = None  # their digest
     mitigated_clip: str | None = None  # what became of the clip
     error: str | None = None
 
@@ -48,8 +50,9 @@ def prepare(run: Run, question: Question) -> tuple[Asked, Request | None]:
     clips = run.stimuli.clips
     asked = Asked(question, question.query, clips.identify(question) if clips else None)
     try:
-        audio = _padded(clips.load(question)) if clips else None
-        request = build_request(run.settings, question, audio)
+        samples = clips.load(question) if clips else None
+        asked.clip_samples = None if samples is None else digest_of_samples(samples)
+        request = build_request(run.settings, question, audio := _padded(samples))
         asked.query = request.text
         if process_of(run.settings.mitigation):
             asked.mitigated_clip = _what_became_of(audio, request.audio)

@@ -2,22 +2,21 @@
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from audio_interference.inference.edits import REMEDY, CodeGuard, describe_edits
-from audio_interference.inference.growing import OF_THE_QUESTIONS, includes
 from audio_interference.inference.planning import Run
-from audio_interference.results.code import Code
-from audio_interference.results.differences import Differences, describe_differences, differences
-from audio_interference.results.journal import journal_path, read_journal_record, read_journal_rows
-from audio_interference.results.record import RunRecord, read_record, record_path
-from audio_interference.results.revisions import prove_sameness
-from audio_interference.storage import jsonl
-from audio_interference.storage.files import beside, write_text
+from audio_interference.provenance.differences import Differences, between_runs, describe_differences
+from audio_interference.provenance.edits import REMEDY, describe_edits
+from audio_interference.provenance.revisions import is_local
+from audio_interference.provenance.stimuli import OF_THE_QUESTIONS, changed_clip, includes
+from audio_interference.results.journal import journal_path, read_journal_record
+from audio_interference.results.record import RunRecord, read_record
+from audio_interference.results.saved import answered_rows, has_answers, saved_rows
+from audio_interference.storage.files import beside
 from audio_interference.storage.jsonl import Row
-from audio_interference.terminal import warn, warn_once
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.secrets import hide_within
 
 _REMEDY = "Choose another output path, or pass --overwrite to replace it"
 
@@ -30,65 +29,75 @@ class Saved:
     is_pilot: bool = False  # a finished run of some of these questions
 
 
-def survey(run: Run, overwrite: bool) -> Saved:
+class ForeignFileError(UserError):
+    """Nothing shows that we wrote it."""
+
+
+def survey(run: Run, overwrite: bool, replace_any_file: bool = False) -> Saved:
     """What can be kept. Results made in another way are refused, or with `overwrite` disregarded."""
     try:
         return _survey(run)
-    except UserError:
-        if overwrite:
+    except UserError as refusal:
+        if replace_any_file or (overwrite and not isinstance(refusal, ForeignFileError)):
             return Saved()
         raise
 
 
 def _survey(run: Run) -> Saved:
-    record = read_journal_record(run.path)
-    unfinished = record is not None
-    if unfinished and not run.path.exists() and next(_answered_rows(run), None) is None:
-        return Saved()  # nothing to lose, so the setting that made it fail can change
-    if not unfinished and (not run.path.exists() or not run.path.stat().st_size):
-        if (packed := beside(run.path, ".gz")).exists():
-            raise UserError(f"{packed} holds this path's results. Unpack it to go on, or pass --overwrite to run again")
-        return Saved()
-    holder = journal_path(run.path) if unfinished else run.path
-    if not (record := record or read_record(run.path)):
-        raise UserError(f"{holder} exists, without a record of how it was made. {_REMEDY}")
-    changed = differences(record.by_name, run.record.by_name)
-    if run.settings.early_stop:
-        changed.pop("early_stop", None)  # a whole vote has the same winner
-    saved_ids = (str(row.get("id")) for row in _saved_rows(run))
-    grows = bool(changed.keys() & OF_THE_QUESTIONS) and includes(run.stimuli.questions, record, saved_ids)
-    if grows:
-        changed = {name: values for name, values in changed.items() if name not in OF_THE_QUESTIONS}
-    if changed:
+    record, holder = _saved_record(run.path)
+    unfinished = holder != run.path
+    if not record or (not has_answers(run.path) and not (unfinished and run.path.exists())):
+        return Saved()  # nothing to lose, so the setting or the typo that made it fail can change
+    changed = between_runs(record, run.record)
+    allowed = {"early_stop"} if run.settings.early_stop else set()  # a whole vote has the same winner
+    saved_ids = (str(row.get("id")) for row in saved_rows(run.path))
+    if changed.keys() & OF_THE_QUESTIONS and includes(run.stimuli.questions, record, saved_ids):
+        allowed |= OF_THE_QUESTIONS
+    if changed := {name: values for name, values in changed.items() if name not in allowed}:
         remedy = _REMEDY + _way_to_go_on(run, changed)
         raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {remedy}")
     edits = run.guard.reasons_to_refuse(record.model.code)
     if not edits and run.mitigation_guard:
         edits = run.mitigation_guard.reasons_to_refuse(record.mitigation_code)
     if edits:
-        if next(_answered_rows(run), None) is None:
-            return Saved()  # every question failed, and the edit may be the cure
+        if not has_answers(run.path):
+            return Saved()
         raise UserError(f"{describe_edits(edits)} since {holder} was made. {REMEDY}")
-
-    # Saved clips are compared in dataset order, in which a dataset's audio streams.
-    saved_clips = {row["id"]: (row.get("clip"), row.get("clip_fingerprint")) for row in _answered_rows(run)}
-    questions = [question for question in run.stimuli.questions if question.id in saved_clips]
-    for question in questions if run.stimuli.clips else ():
-        assert run.stimuli.clips
-        clip, (name, fingerprint) = run.stimuli.clips.identify(question), saved_clips[question.id]
-        if clip.fingerprint != fingerprint:
-            change = f"{name} has changed" if name == clip.name else f"{name} is now {clip.name}"
-            raise UserError(f"{holder} was made with other clips: for question {question.id}, {change}. {_REMEDY}")
+    questions, clips = run.stimuli.questions, run.stimuli.clips
+    if clips and (change := changed_clip(questions, clips, answered_rows(run.path))):
+        raise UserError(f"{holder} was made with other clips: {change}. {_REMEDY}")
+    answered = frozenset(row["id"] for row in answered_rows(run.path)) & {question.id for question in questions}
     has_these = record.questions_digest == run.record.questions_digest
-    finished = not unfinished and has_these and len(questions) == len(run.stimuli.questions)
-    return Saved(frozenset(question.id for question in questions), finished, record, not unfinished and not has_these)
+    finished = not unfinished and has_these and len(answered) == len(questions)
+    return Saved(answered, finished, record, not unfinished and not has_these)
+
+
+def _saved_record(path: Path) -> tuple[RunRecord | None, Path]:
+    """With the file that holds its rows. None where no rows are saved."""
+    remedy = "Move it away, or choose another output path"
+    try:
+        if record := read_journal_record(path):
+            return record, journal_path(path)
+        record = read_record(path)
+    except UserError as error:
+        raise ForeignFileError(str(error)) from None
+    if not path.exists() or not path.stat().st_size:
+        if (packed := beside(path, ".gz")).exists():
+            raise UserError(f"{packed} holds this path's results. Unpack it to go on, or pass --overwrite to run again")
+        return None, path
+    if not record:
+        raise ForeignFileError(
+            f"{path} exists, without a record of how it was made. {remedy}. "
+            "Only an inference script's --overwrite replaces such a file"
+        )
+    return record, path
 
 
 def _way_to_go_on(run: Run, changed: Differences) -> str:
     """Where a default or a Hub model has moved on since the run began."""
     steps = []
     for name, (old, _) in changed.items():
-        if name == "model_revision" and old and not str(old).startswith("local"):
+        if name == "model_revision" and old and not is_local(old):
             steps.append(f"add @{old} to the model's id")
         elif name == "early_stop":
             steps.append("pass --early_stop")
@@ -101,83 +110,9 @@ def _way_to_go_on(run: Run, changed: Differences) -> str:
     return f", or {' and '.join(steps)} to go on" if steps else ""
 
 
-def _saved_rows(run: Run) -> Iterator[Row]:
-    if journal_path(run.path).exists():
-        return read_journal_rows(run.path)
-    return (row for _, row in jsonl.read_rows(run.path, nan_as_null=True))
-
-
-def _answered_rows(run: Run) -> Iterator[Row]:
-    rows = _saved_rows(run)
-    return (row for row in rows if isinstance(row.get("id"), str) and "response" in row and not row.get("error"))
-
-
 def kept_rows(run: Run, saved: Saved) -> Iterator[Row]:
-    if saved.answered:
-        questions = {question.id: question for question in run.stimuli.questions if question.id in saved.answered}
-        # Rows of the first release lack these fields.
-        yield from (row | questions[row["id"]].as_fields() for row in _answered_rows(run) if row["id"] in questions)
-
-
-def warn_of_changes(run: Run, saved: Saved) -> None:
-    """Of those that do not stop it. A sweep's cells have most in common, and so share a warning."""
-    if not (saved.answered and saved.record):
-        return
-    before, now = saved.record.model, run.record.model
-    for guard, code in (run.guard, before.code), (run.mitigation_guard, saved.record.mitigation_code):
-        if guard and (edits := describe_edits(guard.edits(code))):
-            warn_once(f"{edits} since earlier answers were made. If that changes them, delete those runs")
-    if before.servers and not set(now.servers) <= set(before.servers):
-        warn_once(
-            f"earlier answers of {now.id} came from {', '.join(before.servers)}, and this is {', '.join(now.servers)}. "
-            "If that is another model under the same name, choose another output path"
-        )
-    old, new = before.settings.get("model_revision"), now.settings.get("model_revision")
-    if old != new and not prove_sameness(old, new):
-        warn_once(
-            f"the record of earlier answers is too old to show that the weights in {now.id} are still the same. "
-            "If they have changed, choose another output path"
-        )
-
-
-def accept_edits(path: Path, guard: CodeGuard, mitigation_guard: CodeGuard | None) -> None:
-    """Note in a finished run's record that it may go with today's code, so that --ignore_edits is needed once."""
-    if record := read_record(path):
-        accepted = replace(
-            record,
-            model=replace(record.model, code=guard.accepting(record.model.code)),
-            mitigation_code=_carried_over(record.mitigation_code, mitigation_guard),
-        )
-        if accepted != record:
-            write_text(record_path(path), accepted.to_json(indent=2))
-
-
-def continued_record(run: Run, saved: Saved, device: str | None) -> RunRecord:
-    """The record to write, which remembers all that earlier rows came from."""
-    devices = [device] if device else []
-    if not saved.answered or not saved.record:
-        return replace(run.record, devices=devices)
-    old = saved.record
-    earlier = old.earlier_libraries
-    if changed := differences(old.libraries, run.record.libraries):
-        warn(f"{run.path} continues with other libraries: {describe_differences(changed)}")
-        earlier = [*earlier, old.libraries]
-    if device and old.devices and device not in old.devices:
-        warn(f"{run.path} was started on {old.devices[0]} and continues on {device}, which rounds differently")
-    model = replace(
-        run.record.model,
-        code=_carried_over(old.model.code, run.guard),
-        servers=list(dict.fromkeys(old.model.servers + run.record.model.servers)),
-    )
-    return replace(
-        run.record,
-        model=model,
-        mitigation_code=_carried_over(old.mitigation_code, run.mitigation_guard),
-        earlier_libraries=earlier,
-        devices=list(dict.fromkeys(old.devices + devices)),
-        timing=old.timing,
-    )
-
-
-def _carried_over(code: Code, guard: CodeGuard | None) -> Code:
-    return guard.accepting(code) if guard and not guard.refuses_edits else code
+    questions = {question.id: question for question in run.stimuli.questions if question.id in saved.answered}
+    for row in answered_rows(run.path) if questions else ():
+        if question := questions.get(row["id"]):
+            # Older rows may quote a secret, and lack the question's fields.
+            yield row | {"response": hide_within(row["response"])} | question.as_fields()

@@ -5,19 +5,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from audio_interference.engines import own_code
 from audio_interference.engines.interface import Engine, device_of
-from audio_interference.engines.own_code import RanFile, Remote
 from audio_interference.inference.answering import answer
 from audio_interference.inference.planning import Run
-from audio_interference.inference.resuming import (
-    Saved,
-    accept_edits,
+from audio_interference.inference.recording import (
+    Makers,
+    brought_up_to_date,
     continued_record,
-    kept_rows,
-    survey,
-    warn_of_changes,
+    rewrite_record,
+    warn_of_unproven_weights,
 )
+from audio_interference.inference.resuming import Saved, kept_rows, survey
 from audio_interference.results.journal import Journal
 from audio_interference.results.record import RunRecord, Timing
 from audio_interference.storage.jsonl import Row
@@ -47,79 +45,58 @@ class _Tally:
         return row
 
 
-def _with_code(record: RunRecord, run: Run, engine: Engine) -> RunRecord:
-    code = run.guard.after_running(record.model.code, _ran_files(engine))
-    record = replace(record, model=replace(record.model, code=code))
-    if guard := run.mitigation_guard:
-        return replace(record, mitigation_code=guard.after_running(record.mitigation_code, guard.loaded_files()))
-    return record
-
-
-def _ran_files(engine: Engine | None) -> list[RanFile]:
-    return engine.ran_files if isinstance(engine, Remote) else own_code.ran_files()
-
-
-def _file_count(run: Run, engine: Engine | None) -> int:
-    return len(_ran_files(engine)) + (len(run.mitigation_guard.loaded_files()) if run.mitigation_guard else 0)
-
-
-def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, redo_finished: bool = False) -> int:
+def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool) -> int:
     """Return the number of questions that failed. The engine is loaded only if there is work for it."""
     with exclusive(run.path):
-        saved = survey(run, overwrite)
-        if (saved.finished or saved.is_pilot) and redo_finished:
-            saved = Saved()
-        warn_of_changes(run, saved)
-        questions = run.stimuli.questions
-        if saved.finished:
-            if run.guard.accepts_edits:
-                accept_edits(run.path, run.guard, run.mitigation_guard)
-            say(f"{run.path} is already finished ({len(questions):,} questions).")
-            return 0
-        remaining = [question for question in questions if question.id not in saved.answered]
-        if saved.answered:
-            say(f"Resuming {run.path}: {len(remaining):,} of {len(questions):,} questions are left.")
-        run.stimuli.prepare(remaining)
-        engine = load_engine() if remaining else None  # first, so that a failed load replaces nothing
+        return finish(run, survey(run, overwrite), load_engine)
 
-        tally = _Tally()
-        record = continued_record(run, saved, device_of(engine))
-        files_noted = _file_count(run, engine)
-        if engine:
-            record = _with_code(record, run, engine)
-        journal = Journal(run.path, record, map(tally.count, kept_rows(run, saved)))
-        started, kept = time.monotonic(), len(journal)
 
-        def timed() -> RunRecord:
-            spent = Timing(time.monotonic() - started, len(journal) - kept - tally.failed)
-            return replace(record, timing=record.timing + spent) if spent.questions else record
+def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
+    """As `execute`, for a caller that holds the lock and has decided what is kept."""
+    warn_of_unproven_weights(run, saved)
+    questions = run.stimuli.questions
+    if saved.finished and saved.record:
+        rewrite_record(run.path, brought_up_to_date(saved.record, run.record.model, run.guard, run.mitigation_guard))
+        say(f"{run.path} is already finished ({len(questions):,} questions).")
+        return 0
+    remaining = [question for question in questions if question.id not in saved.answered]
+    if saved.answered:
+        say(f"Resuming {run.path}: {len(remaining):,} of {len(questions):,} questions are left.")
+    run.stimuli.prepare(remaining)
+    engine = load_engine() if remaining else None  # first, so that a failed load replaces nothing
 
-        try:
-            with progress(run.path.name, len(questions), "questions", len(journal)) as bar:
-                for row in answer(run, remaining, engine) if engine else ():
-                    # A late import goes on record before its first row.
-                    if engine and (file_count := _file_count(run, engine)) > files_noted:
-                        files_noted = file_count
-                        journal.replace_record(record := _with_code(record, run, engine))
-                    journal.append(tally.count(row))
-                    if tally.cut:
-                        bar.set_postfix_str(f"{tally.cut:,} cut at the token limit", refresh=False)
-                    bar.update()
-                    if "error" in row and tally.failed <= _FAILURES_SHOWN:
-                        warn(f"question {row['id']} failed: {shorten(row['error'], 400)}")
-                    if tally.failed == len(journal) == _HOPELESS < len(questions):
-                        raise UserError(
-                            f"the first {_HOPELESS} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
-                        )
-            journal.publish((question.id for question in questions), timed())
-        except BaseException as stop:
-            answered = len(journal) - tally.failed
-            stop.add_note(f"{answered:,} of {len(questions):,} answers are saved, and the same command continues.")
-            with suppress(OSError):  # the disk may be full
-                journal.replace_record(timed())
-            raise
-        finally:
-            journal.close()
+    tally = _Tally()
+    record = continued_record(run, saved, device_of(engine))
+    journal = Journal(run.path, record, map(tally.count, kept_rows(run, saved)))
+    makers, started, kept = Makers(run, engine), time.monotonic(), len(journal)
+
+    def timed() -> RunRecord:
+        spent = Timing(time.monotonic() - started, len(journal) - kept - tally.failed)
+        return replace(record, timing=record.timing + spent) if spent.questions else record
+
+    try:
+        with progress(run.path.name, len(questions), "questions", len(journal)) as bar:
+            for row in answer(run, remaining, engine) if engine else ():
+                journal.replace_record(record := makers.of(row, record))
+                journal.append(tally.count(row))
+                if tally.cut:
+                    bar.set_postfix_str(f"{tally.cut:,} cut at the token limit", refresh=False)
+                bar.update()
+                if "error" in row and tally.failed <= _FAILURES_SHOWN:
+                    warn(f"question {row['id']} failed: {shorten(row['error'], 400)}")
+                if tally.failed == len(journal) == _HOPELESS < len(questions):
+                    raise UserError(
+                        f"the first {_HOPELESS} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
+                    )
+        journal.publish((question.id for question in questions), timed())
+    except BaseException as stop:
+        answered = len(journal) - tally.failed
+        stop.add_note(f"{answered:,} of {len(questions):,} answers are saved, and the same command continues.")
+        with suppress(OSError):  # the disk may be full
+            journal.replace_record(timed())
+        raise
+    finally:
+        journal.close()
     say(f"Wrote {run.path} ({len(questions):,} questions).")
     if tally.cut > _MOST_CUT * tally.responses:
         warn(

@@ -1,5 +1,6 @@
 """Running a user's script, and a model script as a value: a name, the source, and the `MODEL` that it defines."""
 
+import functools
 import os
 import sys
 import traceback
@@ -8,9 +9,10 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
-from audio_interference.engines import own_code
-from audio_interference.engines.function import Function
 from audio_interference.engines.interface import Model
+from audio_interference.provenance.own_files import OwnFiles, own_file, own_modules
+from audio_interference.provenance.sources import Source, digest_of
+from audio_interference.results.code import SCRIPT
 from audio_interference.terminal import path_flag
 from audio_interference.terminal.errors import UserError, describe, suggest
 from audio_interference.terminal.exits import DEBUG_VARIABLE
@@ -19,7 +21,6 @@ from audio_interference.terminal.secrets import hide
 
 _PREFIX = "inference_"
 USUAL_IMPORT_PATH = list(sys.path)  # before any script added to it
-own_code.listen()  # before a script's first lines run
 
 
 @dataclass(frozen=True)
@@ -27,24 +28,15 @@ class Script:
     path: Path
     source: bytes
     model: Model
+    imports: list[Source]  # the user's own files that were loaded once its first lines had run
 
     @property
     def name(self) -> str:
         return self.path.stem.removeprefix(_PREFIX)
 
-    @property
-    def digest(self) -> str:
-        return own_code.digest_of(self.source)
-
-    @property
-    def ships_with_us(self) -> bool:
-        return self.path.resolve().parent == script_folder() and not self.runs_own_code
-
-    @property
-    def runs_own_code(self) -> bool:
-        """Then its settings cannot vouch for its answers."""
-        backend = self.model.backend
-        return isinstance(backend, Function) or not type(backend).__module__.startswith("audio_interference.")
+    @functools.cached_property
+    def version(self) -> Source:
+        return Source.of(SCRIPT, self.path.resolve(), self.source)
 
     def __reduce__(self) -> tuple[object, ...]:
         # Another process, perhaps on another machine, gets the source: it could not import the script.
@@ -64,12 +56,12 @@ def find_script(name: str) -> Script:
 def load_script(path: Path, source: bytes) -> Script:
     if not isinstance(model := run_source(path, source, "MODEL"), Model):
         raise UserError(f"{path} defines no MODEL = Model(...). Copy one of the inference scripts")
-    return Script(path, source, model)
+    return Script(path, source, model, OwnFiles(path).look())
 
 
 def run_source(path: Path, source: bytes, name: str) -> object:
     """Return what the script defines under that name, or None."""
-    module = ModuleType(f"model_script_{own_code.digest_of(source)}")
+    module = ModuleType(f"model_script_{digest_of(source)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     _prefer_modules_in(path.parent)
@@ -97,9 +89,7 @@ def _prefer_modules_in(folder: Path) -> None:
         return
     sys.path.insert(0, str(folder))
     beside = {path.name.removesuffix(".py") for path in folder.glob("*") if not path.name.startswith("__")}
-    for name, file in own_code.loaded_modules().items():
-        top, path = name.partition(".")[0], Path(file)
-        if top in beside and top != "audio_interference" and own_code.is_own(path.resolve()):
-            is_this_one = path == folder / f"{top}.py" or path.is_relative_to(folder / top)
-            if not is_this_one:
-                del sys.modules[name]
+    for name, module in own_modules().items():
+        top, path = name.partition(".")[0], own_file(module)
+        if path and top in beside and path != folder / f"{top}.py" and not path.is_relative_to(folder / top):
+            del sys.modules[name]

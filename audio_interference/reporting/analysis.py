@@ -8,10 +8,11 @@ from itertools import starmap
 
 import numpy as np
 
-from audio_interference.comparing.comparability import doubts, mixtures
+from audio_interference.comparing.comparability import doubts
 from audio_interference.comparing.comparison import ComparedRuns, compare_runs
 from audio_interference.comparing.questions import Paired, Tally, disturbance
 from audio_interference.conditions.condition import Role
+from audio_interference.provenance.doubts import mixtures
 from audio_interference.reporting.contrasts import add_contrasts
 from audio_interference.reporting.examples import choose_examples, count_flips, flips_among
 from audio_interference.reporting.listing import ListedRun

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from itertools import permutations
 
-from audio_interference.comparing.comparability import mixtures
 from audio_interference.conditions.condition import Role
+from audio_interference.provenance.doubts import mixtures
 from audio_interference.reporting.curves import AMOUNTS, curves
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.outcomes import Outcomes, difference, ratio, released_difference, share, trend

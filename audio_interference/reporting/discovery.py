@@ -26,8 +26,12 @@ def take_inventory(folder: Path, manifest: Manifest) -> Inventory:
     present = [file for file in found if file.endswith((".jsonl", ".jsonl.gz"))]
     started = [file.removesuffix(".partial") for file in found if file.endswith(".jsonl.partial")]
     inventory = Inventory()
+    listed = set()
     for file in dict.fromkeys([*planned, *sorted(present + started)]):
         path = folder / file
+        if (real := path.parent.resolve() / path.name) in listed:  # once, though a link leads to its folder too
+            continue
+        listed.add(real)
         packed_twin = file.endswith(".gz") and file.removesuffix(".gz") in present
         if packed_twin or (file not in present and f"{file}.gz" in present):
             continue
@@ -56,12 +60,14 @@ def take_inventory(folder: Path, manifest: Manifest) -> Inventory:
 
 
 def _walk(folder: Path) -> Iterator[str]:
-    """Through links, as to a model's folder on another disk, but each folder once."""
-    seen = set()
-    for place, folders, files in os.walk(folder, followlinks=True):
-        if (real := Path(place).resolve()) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(place, name).relative_to(folder).as_posix() for name in files if not name.startswith("."))
+    """Through links, as to a model's folder on another disk, but each folder once, and by its own name if it can."""
+    seen, tops = set(), [folder]
+    for top in tops:
+        for place, folders, files in os.walk(top):
+            if (real := Path(place).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            tops += [path for name in folders if (path := Path(place, name)).is_symlink()]
+            yield from (Path(place, name).relative_to(folder).as_posix() for name in files if not name.startswith("."))

@@ -1,14 +1,15 @@
 """The names that runs get in the report, so that different things never share one."""
 
-from itertools import combinations
+from collections.abc import Callable
+from itertools import permutations
 from pathlib import Path
 
 from audio_interference.conditions.condition import TEXT_ONLY
 from audio_interference.conditions.spelling import Spelt
+from audio_interference.provenance.differences import Differences, between_runs, what_makes_another_model
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.listing import ListedRun
 from audio_interference.results.description import PAPERS_CONDITIONS
-from audio_interference.results.differences import differences
 from audio_interference.results.manifest import CellName
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import DECODING, PER_CELL
@@ -47,19 +48,41 @@ def name_tasks_alike(runs: list[ListedRun]) -> None:
 
 
 def tell_variants_apart(runs: list[ListedRun]) -> None:
-    """One folder may hold several checkpoints or limits. No curve or gain may mix them."""
-    recorded = {run: run.description.record.by_name for run in runs if run.description.record}
-    for group in grouped(recorded, lambda run: (run.model, run.task)).values():
-        varying = {
-            name for one, other in combinations(group, 2) for name in differences(recorded[one], recorded[other])
-        }
-        for name in sorted(varying - PER_CELL - DECODING):
-            values = list(dict.fromkeys(str(recorded[run].get(name)) for run in group))
-            short = [shorten(value.rstrip("/").rpartition("/")[2], 30) for value in values]
-            if len(set(short)) < len(values):
-                short = [f"#{number}" for number in range(1, len(values) + 1)]
-            for run in group:
-                run.model += f" ({name} {short[values.index(str(recorded[run].get(name)))]})"
+    """One folder may hold several checkpoints or limits. No mean, curve or gain may mix them."""
+    records = {run: record for run in runs if (record := run.description.record)}
+    for group in grouped(records, lambda run: run.model).values():
+        _name_kinds(group, lambda one, other: what_makes_another_model(records[one].model, records[other].model))
+    for group in grouped(records, lambda run: (run.model, run.task)).values():
+        _name_kinds(group, lambda one, other: _unlike_within_a_task(records[one], records[other]))
+
+
+def _unlike_within_a_task(one: RunRecord, other: RunRecord) -> Differences:
+    return {name: values for name, values in between_runs(one, other).items() if name not in PER_CELL | DECODING}
+
+
+def _name_kinds(runs: list[ListedRun], differences: Callable[[ListedRun, ListedRun], Differences]) -> None:
+    """Add to the model's name what sets each run's kind apart."""
+    kinds: list[list[ListedRun]] = []
+    for run in runs:
+        alike = next((kind for kind in kinds if not any(differences(run, other) for other in kind)), None)
+        if alike is None:
+            kinds.append(alike := [])
+        alike.append(run)
+    values: dict[str, dict[int, str]] = {}  # by what differs, and then by the kind's number
+    for (number, one), (_, other) in permutations(enumerate(kinds), 2):
+        for name, (value, _) in differences(one[-1], other[-1]).items():
+            values.setdefault(name, {})[number] = str(value)
+    for number, kind in enumerate(kinds):
+        marks = [f" ({name} {_brief(values[name], number)})" for name in sorted(values) if number in values[name]]
+        for run in kind:
+            run.model += "".join(marks) or (f" (#{number + 1})" if len(kinds) > 1 else "")
+
+
+def _brief(values: dict[int, str], number: int) -> str:
+    distinct = list(dict.fromkeys(values.values()))
+    short = [shorten(value.rstrip("/").rpartition("/")[2], 30) for value in distinct]
+    place = distinct.index(values[number])
+    return short[place] if len(set(short)) == len(distinct) else f"#{place + 1}"
 
 
 def tell_repeats_apart(runs: list[ListedRun]) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
-from audio_interference.comparing.comparability import edited_mitigations
 from audio_interference.conditions.condition import Role
+from audio_interference.provenance.doubts import edited_mitigations
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.outcomes import Outcomes, PerQuestion, average, difference, ratio, share
 from audio_interference.reporting.scored import LEVEL, Decoding, ScoredRun

@@ -70,7 +70,7 @@ class Journal:
         self._note(row, len(data))
 
     def replace_record(self, record: RunRecord) -> None:
-        if record == self._record:
+        if record is self._record or record == self._record:
             return
         with replacing(self._path) as new, self._path.open("rb") as old:
             shift = new.write(record.to_json().encode()) - len(old.readline())

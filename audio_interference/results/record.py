@@ -19,9 +19,14 @@ class RecordedModel:
     script: str
     id: str
     settings: dict[str, Any]  # its backend's own
-    code: Code  # the script, and for a user's own backend every file of theirs that ran
-    servers: list[str]  # of an endpoint, with their ports
+    code: Code  # the script, and every file of the user's that it imported
     flags: list[str] | None = None  # the settings that a flag of the same name sets. None in older records
+
+    # Of an endpoint, whose weights we cannot see:
+    servers: list[str] = field(default_factory=list)  # with their ports
+    confirmed_servers: list[str] = field(default_factory=list)  # those that gave earlier answers again
+    served_models: list[str] = field(default_factory=list)  # what the replies called the model
+    deployment: int = 1  # one more each time that other weights were found behind its name
 
     @property
     def by_name(self) -> dict[str, Any]:
@@ -71,6 +76,9 @@ class RunRecord:
             "code": {module: asdict(source) for module, source in self.model.code.items()},
             "mitigation_code": {module: asdict(source) for module, source in self.mitigation_code.items()},
             "servers": self.model.servers,
+            "confirmed_servers": self.model.confirmed_servers,
+            "served_models": self.model.served_models,
+            "deployment": self.model.deployment,
             "flags": self.model.flags,
             "libraries": self.libraries,
             "earlier_libraries": self.earlier_libraries,
@@ -107,8 +115,11 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
                 model_id,
                 as_recorded(backends),
                 _read_code(content),
-                content.get("servers", []),
                 content.get("flags"),
+                list(content.get("servers", [])),
+                list(content.get("confirmed_servers", [])),
+                list(content.get("served_models", [])),
+                int(content.get("deployment", 1)),
             ),
             settings=RunSettings.from_record(values, content.get("dataset_revision")),
             questions_digest=values["questions"],
@@ -132,8 +143,10 @@ def _read_code(content: dict[str, Any]) -> Code:
 
 def _read_files(files: dict[str, Any]) -> Code:
     return {
-        module: SourceFile(source["file"], source["path"], source["digest"], list(source["ran"]))
-        for module, source in files.items()
+        module: SourceFile(
+            each["file"], each["path"], each["digest"], list(each["ran"]), dict(each.get("meanings", {}))
+        )
+        for module, each in files.items()
     }
 
 

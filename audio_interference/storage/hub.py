@@ -231,6 +231,10 @@ def speech_folder() -> Path:
     return Path(constants.HF_ASSETS_CACHE, "audio-interference", "speech")
 
 
+def digest_folder() -> Path:
+    return speech_folder().with_name("digests")
+
+
 def _without_token(error: Exception) -> str:
     from huggingface_hub import get_token
 

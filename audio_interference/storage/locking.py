@@ -12,7 +12,7 @@ from audio_interference.terminal.errors import UserError
 
 
 @contextmanager
-def exclusive(path: Path, wait: bool = False) -> Iterator[None]:
+def exclusive(path: Path, wait: bool = False, patience: float = 1) -> Iterator[None]:
     """Hold the right to write `path`. The system frees it when the process dies, however it dies."""
     from filelock import FileLock, Timeout
 
@@ -23,7 +23,7 @@ def exclusive(path: Path, wait: bool = False) -> Iterator[None]:
     lock_path = _lock_path(path)
     lock = FileLock(lock_path)
     try:
-        lock.acquire(timeout=1)  # time for a process that was just killed to go
+        lock.acquire(timeout=patience)  # time for a process that was just killed to go
     except Timeout:
         held = f"{lock_path} is held by {_holder(lock_path)}"
         if not wait:
@@ -44,12 +44,17 @@ def exclusive(path: Path, wait: bool = False) -> Iterator[None]:
         lock.release()
 
 
-def remove_stale_lock(path: Path) -> None:
+def remove_stale_lock(path: Path, patience: float = 1) -> None:
     """Remove the lock file that a killed writer of `path` left. A live writer keeps its own."""
     with suppress(UserError, OSError):
         if _lock_path(path).exists():
-            with exclusive(path):
+            with exclusive(path, patience=patience):
                 pass
+
+
+def locked_paths(folder: Path, pattern: str) -> list[Path]:
+    """Those in a folder that have a lock file, whether or not its writer lives."""
+    return [lock.with_name(lock.name[1:].removesuffix(".lock")) for lock in folder.glob(_lock_path(Path(pattern)).name)]
 
 
 def _holder(lock_path: Path) -> str:

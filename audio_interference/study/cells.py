@@ -14,6 +14,7 @@ from audio_interference.requests.mitigations import PROMPT, Mitigation
 from audio_interference.requests.request import Sampling
 from audio_interference.results.manifest import CellName, Manifest
 from audio_interference.results.settings import RunSettings
+from audio_interference.study.copies import Copies
 from audio_interference.study.flags import Study
 from audio_interference.study.labels import Labels, folder_name
 from audio_interference.study.model_folders import name_model
@@ -68,9 +69,10 @@ class _Arm:
 def expand(study: Study, manifest: Manifest, labels: Labels, materials: Materials) -> list[Cell]:
     """Opens every task and condition, and so checks them. Cells that grids share appear once."""
     cells: dict[PurePosixPath, Cell] = {}
+    copies = Copies(study.output_dir, manifest, materials)
     for grid in study.grids:
-        tasks = [_text_arms(task_id, grid, study, labels, materials) for task_id in grid.tasks]
-        tasks += [_listening_arms(task_id, study, labels, materials) for task_id in grid.listening]
+        tasks = [_text_arms(task_id, grid, study, labels, copies) for task_id in grid.tasks]
+        tasks += [_listening_arms(task_id, study, labels, copies) for task_id in grid.listening]
         for (model_text, label), arms in product(zip_longest(grid.models, study.labels or ()), tasks):
             model = study.models[model_text]
             model_name = name_model(model, label, labels, manifest, study.output_dir)
@@ -110,27 +112,28 @@ def _lacking_fsd(study: Study, materials: Materials) -> list[str]:
     return list(dict.fromkeys(task.name for task in tasks if _lacks_fsd(task, study, materials)))
 
 
-def _text_arms(task_id: str, grid: Grid, study: Study, labels: Labels, materials: Materials) -> list[_Arm]:
-    task = materials.task(task_id)
-    baseline = _Arm(task_id, labels.of("task", task.source, task.name), task, study.seed)
+def _text_arms(task_id: str, grid: Grid, study: Study, labels: Labels, copies: Copies) -> list[_Arm]:
+    task = copies.materials.task(task_id)
+    baseline = _Arm(task_id, labels.of("task", task.source, task.name, inherits=copies.of_task(task)), task, study.seed)
     conditions = list(grid.conditions)
-    if FSD in conditions and _lacks_fsd(task, study, materials):
+    if FSD in conditions and _lacks_fsd(task, study, copies.materials):
         if study.needs_fsd:
             raise UserError(f"{baseline.task_name} has no split {FSD}. Pass --fsd_path with FSD50K's audio folder")
         conditions.remove(FSD)
     control = replace(baseline, name=CONTROL, prefix=f"{CONTROL}_", seed=(study.seed + 1) % 2**32)
-    return [baseline, control, *(_arm(name, baseline, study, labels, materials) for name in conditions)]
+    return [baseline, control, *(_arm(name, baseline, study, labels, copies) for name in conditions)]
 
 
-def _listening_arms(task_id: str, study: Study, labels: Labels, materials: Materials) -> list[_Arm]:
+def _listening_arms(task_id: str, study: Study, labels: Labels, copies: Copies) -> list[_Arm]:
     """Without its clips, and with them. No flips are counted, so it needs no control."""
-    task, condition = materials.listening(task_id)
-    without = _Arm(task_id, labels.of("task", f"{task.listening}={task.source}", task.name), task, study.seed)
+    task, condition = copies.materials.listening(task_id)
+    name = labels.of("task", f"{task.listening}={task.source}", task.name, inherits=copies.of_task(task))
+    without = _Arm(task_id, name, task, study.seed)
     return [without, replace(without, name=LISTENING, prefix=f"{LISTENING}_", condition=condition)]
 
 
-def _arm(name: str, text_only: _Arm, study: Study, labels: Labels, materials: Materials) -> _Arm:
-    task = text_only.task
+def _arm(name: str, text_only: _Arm, study: Study, labels: Labels, copies: Copies) -> _Arm:
+    task, materials = text_only.task, copies.materials
     spelling = f"clips:path={study.fsd_path}" if name == FSD and study.fsd_path else name
     own_task, condition = materials.choose(task, spelling)
     if condition == TEXT_ONLY:
@@ -143,7 +146,8 @@ def _arm(name: str, text_only: _Arm, study: Study, labels: Labels, materials: Ma
         )
     thing = condition.audio if isinstance(condition, DatasetSplit) else str(condition)
     wanted = FSD if name == FSD else condition.short_name(taken=materials.splits(task))
-    prefix = labels.of(f"audio of {text_only.task_name}", thing, wanted, reserved=CONTROL) + "_"
+    inherits = copies.of_audio(text_only.task_name, own_task, condition)
+    prefix = labels.of(f"audio of {text_only.task_name}", thing, wanted, reserved=CONTROL, inherits=inherits) + "_"
     return replace(text_only, task=own_task, name=name, prefix=prefix, condition=condition, task_split=spelling)
 
 

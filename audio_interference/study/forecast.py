@@ -15,7 +15,7 @@ from audio_interference.scoring.statistics import detectable_difference
 from audio_interference.storage import jsonl
 from audio_interference.study.cells import Cell
 from audio_interference.study.model_folders import files_of
-from audio_interference.study.running import Plan
+from audio_interference.study.plan import Plan
 from audio_interference.terminal.errors import UserError
 
 _ROWS_COUNTED = 500  # of each finished cell

@@ -23,7 +23,7 @@ class Labels:
         self._earlier = earlier
         self.given: dict[str, str] = {}  # "scope/label" to the thing
 
-    def of(self, scope: str, thing: str, wanted: str, reserved: str = "", inherits: Heir = has_moved) -> str:
+    def of(self, scope: str, thing: str, wanted: str, inherits: Heir, reserved: str = "") -> str:
         known = {
             name.rpartition("/")[2]: holder
             for name, holder in (self._earlier | self.given).items()

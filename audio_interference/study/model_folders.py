@@ -1,19 +1,20 @@
 """Which folder is a model's, so that no model ever writes over another's results."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from audio_interference.inference.loading import ChosenModel
+from audio_interference.provenance.differences import what_makes_another_model
 from audio_interference.results.code import SCRIPT
-from audio_interference.results.differences import differences
-from audio_interference.results.journal import read_journal_record
 from audio_interference.results.manifest import Manifest
-from audio_interference.results.record import RunRecord, read_record
+from audio_interference.results.record import RunRecord
+from audio_interference.results.saved import record_of_answers
 from audio_interference.study.labels import Labels, folder_name
 from audio_interference.terminal import path_flag, warn_once
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.installation import script_folder
 
 
 class ModelName(NamedTuple):
@@ -26,12 +27,9 @@ def files_of(label: str, manifest: Manifest) -> list[str]:
 
 
 def records_of(label: str, manifest: Manifest, folder: Path) -> Iterator[tuple[Path, RunRecord]]:
-    """Of the runs that earlier sweeps made in a model's folder, finished or not."""
+    """Of the answers that earlier sweeps saved in a model's folder."""
     for path in (folder / file for file in files_of(label, manifest)):
-        record = None
-        with suppress(UserError, OSError):  # planning names a broken record, if it is one of this sweep's
-            record = read_journal_record(path) or read_record(path)
-        if record:
+        if record := record_of_answers(path):
             yield path, record
 
 
@@ -39,11 +37,12 @@ def name_model(model: ChosenModel, chosen: str | None, labels: Labels, manifest:
     """`chosen` is its name in --labels."""
     path = path_flag(model.id)
     weights = f"{model.script.name}={path.resolve() if path.exists() else model.id}"
-    identity = weights if model.script.ships_with_us else f"{weights} in {model.script.path}"
+    with_script = f"{weights} in {model.script.path}"
+    identity = weights if model.script.path.parent == script_folder() else with_script
 
     def inherits(label: str, earlier: str) -> bool:
-        """After a move or a pinning, only the records can say that it is the same model."""
-        if earlier == weights:  # the first release did not name the script's file
+        """After a move, a copy or a pinning, only the records can say that it is the same model."""
+        if earlier in (weights, with_script):  # older sweeps named the script's file in other cases
             return True
         records = [record for _, record in records_of(label, manifest, folder)]
         return bool(records) and _made(model, records)
@@ -73,12 +72,10 @@ def _made(model: ChosenModel, records: list[RunRecord]) -> bool:
     except ModelUnavailableError:  # planning sets it aside, and says why
         return False
     for record in records:
-        changed = differences(record.model.by_name, now.by_name)
-        if changed.keys() & {"script", "model_id", "model_revision"}:
+        if what_makes_another_model(replace(record.model, deployment=now.deployment), now):
             return False
         script = record.model.code.get(SCRIPT)
         has_namesake = script and script.path not in ("", now.code[SCRIPT].path) and Path(script.path).exists()
-        edited = model.guard.edits(record.model.code)
-        if (edited and model.guard.refuses_edits) or ((edited or changed.keys() & now.by_name.keys()) and has_namesake):
+        if model.guard.edits(record.model.code) and (has_namesake or not model.ignore_edits):
             return False
     return True

@@ -51,7 +51,6 @@ def _work(connection: Connection, import_path: list[str]) -> None:
     problem = None
     try:
         model, runs, overwrite = connection.recv()
-        model.watch_code()
         with refusing_exits():
             problem = _execute_all(model, runs, overwrite)
     except KeyboardInterrupt:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from audio_interference.engines.interface import Completion, Engine
-from audio_interference.engines.own_code import Remote
+from audio_interference.provenance.sources import Source
 from audio_interference.requests.request import Request
 from audio_interference.terminal import warn
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
@@ -31,13 +31,13 @@ class _Slot:
     isolated: bool = False
 
 
-class WorkerPool(Remote):
+class WorkerPool:
     def __init__(self, cluster: Cluster, load_engine: Callable[[], Engine]) -> None:
         """Returns when every worker has called `load_engine`."""
         self._cluster, self._ray = cluster, cluster.ray
         self._job = pickle.dumps(load_engine)  # by us, so that a worker can explain a failure to unpickle it
         self._deaths_in_a_row = self._runs = 0
-        self.ran_files = []
+        self.ran_files: list[Source] = []
         self._slots = [self._start() for _ in range(cluster.size)]
         while not all(slot.ready for slot in self._slots):
             for slot in self._finished_calls():

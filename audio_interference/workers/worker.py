@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from audio_interference.engines import own_code
 from audio_interference.engines.interface import Completion, Engine, device_of
-from audio_interference.engines.own_code import RanFile
+from audio_interference.engines.watching import ran_files_of
+from audio_interference.provenance.sources import Source
 from audio_interference.requests.request import Request
 from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError, describe
@@ -26,7 +26,7 @@ class Progress(NamedTuple):
     waiting: int
     refusal: str | None  # it stops the run
     crash: str | None  # it stops this worker
-    ran_files: list[RanFile]  # new since the last time
+    ran_files: list[Source]  # new since the last time
 
 
 class Worker:
@@ -38,7 +38,7 @@ class Worker:
         self._inbox: deque[Request] = deque()
         self._completions: list[Completion] = []
         self._more_coming, self._share, self._run = False, 0, 0
-        self._device: str | None = None
+        self._engine: Engine | None = None
         self._files_told = 0
         self._refusal: str | None = None
         self._crash: str | None = None
@@ -53,12 +53,12 @@ class Worker:
                 engine = pickle.loads(job)()
         except Exception as error:
             return explain(error)
-        self._device = device_of(engine)
+        self._engine = engine
         threading.Thread(target=self._serve, args=(engine,), daemon=True).start()
         return None
 
     def device_name(self) -> str | None:
-        return self._device
+        return device_of(self._engine)
 
     def exchange(self, run: int, requests: list[Request], more_coming: bool, share: int) -> Progress:
         """Take requests of the numbered run, and return once there are answers or there is room for more."""
@@ -73,7 +73,7 @@ class Worker:
                 lambda: self._completions or self._refusal or self._crash or (more_coming and len(self._inbox) < AHEAD)
             )
             completions, self._completions = self._completions, []
-            files = own_code.ran_files()[self._files_told :]
+            files = ran_files_of(self._engine)[self._files_told :]
             self._files_told += len(files)
             return Progress(completions, len(self._inbox), self._refusal, self._crash, files)
 

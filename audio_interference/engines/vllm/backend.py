@@ -9,15 +9,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from audio_interference.engines import flags, guardian
+from audio_interference.engines.adapters import refuse_a_missing_adapter
 from audio_interference.engines.checkpoints import Checkpoint, find_checkpoint
-from audio_interference.engines.fingerprints import fingerprint
 from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Engine, Messages, prompt_format
+from audio_interference.provenance.weights import fingerprint
 from audio_interference.requests.request import Request
-from audio_interference.terminal import fraction, positive_int, warn, warn_once
+from audio_interference.terminal import fraction, positive_int, warn_once
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
 from audio_interference.terminal.installation import install_hint
 from audio_interference.terminal.secrets import without_secrets
@@ -37,7 +38,6 @@ _CAPACITY_ARGS = {
     "max_num_batched_tokens", "max_num_seqs", "mm_processor_cache_gb", "pipeline_parallel_size",
     "tensor_parallel_size",
 }  # fmt: skip
-_SPEECH_ADAPTER_KEYS = ("has_lora_adapter", "speech_lora")  # in the configs of Granite Speech and Phi-4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +48,7 @@ class Vllm(Backend):
     engine_args: Mapping[str, Any] = field(default_factory=dict)
     lora_folder: str | None = None  # within the checkpoint; applied to every request
     short_positions: int | None = None  # LongRoPE: a longer --max_model_len rescales every position
+    trusted_code: str | None = None  # for a model that needs its repository's code: the one that may run it unasked
 
     def add_flags(self, parser: ArgumentParser) -> None:
         group = parser.add_argument_group("vLLM")
@@ -63,8 +64,11 @@ class Vllm(Backend):
             "--engine_arg", type=_engine_arg, action="append", default=[], metavar="KEY=VALUE",
             help="any other vLLM engine argument, with a JSON or plain value; may be repeated",
         )  # fmt: skip
+        if self.trusted_code:
+            flags.add_remote_code_flag(group)
 
     def check(self, options: Namespace) -> None:
+        self._refuse_untrusted_code(options)
         if self.short_positions and options.max_model_len > self.short_positions:
             warn_once(
                 f"with --max_model_len above {self.short_positions}, vLLM gives {options.model_id} its long-context "
@@ -129,8 +133,22 @@ class Vllm(Backend):
     def _prompt_for(self, options: Namespace, request: Request) -> str | Messages:
         return self.prompt(request)
 
+    def _refuse_untrusted_code(self, options: Namespace) -> None:
+        if not self.trusted_code or options.trust_remote_code or dict(options.engine_arg).get("trust_remote_code"):
+            return
+        name, _, revision = options.model_id.partition("@")
+        is_elsewhere = Path(options.model_id).exists() or revision.startswith("refs/")  # anyone may open a pull request
+        if name.lower() != self.trusted_code.lower() or is_elsewhere:
+            raise ModelUnavailableError(
+                f"this script runs code that comes with the checkpoint, and only that of {self.trusted_code} unasked. "
+                f"If you trust {options.model_id}, pass --trust_remote_code"
+            )
+
     def _check_checkpoint(self, options: Namespace) -> None:
-        """A script that is written for one model has nothing to find out."""
+        if not self.lora_folder:
+            with _explaining_start(options.model_id):
+                config = self._engine_args(options).create_model_config()
+            refuse_a_missing_adapter(options.model_id, config.hf_config)
 
     def _open_chat(self, options: Namespace) -> Any:
         """The checkpoint's template, without its weights or a GPU."""
@@ -149,11 +167,6 @@ class Vllm(Backend):
             raise ModelUnavailableError(
                 f"{options.model_id} takes no audio on vLLM. For a text model, use inference_cascade.py"
             )
-        if not self.lora_folder and any(getattr(config.hf_config, key, None) for key in _SPEECH_ADAPTER_KEYS):
-            warn(
-                f"{options.model_id} hears through a LoRA adapter, which this script leaves off. "
-                "To apply it to every request, copy inference_phi4mm.py and set its lora_folder"
-            )
         return Chat(config, tokenizer)
 
     def _engine_args(self, options: Namespace) -> Any:
@@ -166,10 +179,11 @@ class Vllm(Backend):
 
     def _arguments(self, options: Namespace) -> dict[str, Any]:
         sizes = {name: getattr(options, name) for name in _SIZE_FLAGS}
-        return {**self.engine_args, **sizes, **dict(options.engine_arg)}
+        trust = {"trust_remote_code": True} if self.trusted_code else {}  # `check` has refused any other's
+        return {**self.engine_args, **trust, **sizes, **dict(options.engine_arg)}
 
     def _lora_path(self, checkpoint: Checkpoint) -> Path:
-        path = checkpoint.folder(f"{self.lora_folder}/*") / str(self.lora_folder)
+        path = checkpoint.folder(str(PurePosixPath(str(self.lora_folder), "*"))) / str(self.lora_folder)
         if not path.is_dir():
             raise ModelUnavailableError(f"{checkpoint.name} has no {self.lora_folder} folder. Check --model_id")
         return path
@@ -185,7 +199,8 @@ class VllmChat(Vllm):
         super().add_flags(parser)
         group = parser.add_argument_group("the checkpoint")
         flags.add_system_prompt_flag(group)
-        flags.add_remote_code_flag(group)
+        if not self.trusted_code:
+            flags.add_remote_code_flag(group)
 
     def settings(self, options: Namespace) -> dict[str, Any]:
         return super().settings(options) | {"system_prompt": options.system_prompt}
@@ -194,6 +209,7 @@ class VllmChat(Vllm):
         return flags.with_system_prompt(self.prompt(request), options)
 
     def _check_checkpoint(self, options: Namespace) -> None:
+        super()._check_checkpoint(options)
         text_only, with_audio = SAMPLE_REQUESTS
         self._open_chat(options).check_clip_is_the_only_difference(
             self._prompt_for(options, text_only), self._prompt_for(options, with_audio), with_audio.audio

@@ -1,4 +1,4 @@
-"""Telling local checkpoints apart without reading gigabytes."""
+"""Telling local checkpoints apart by all that is in them."""
 
 import hashlib
 import os
@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
-from audio_interference.results.revisions import local_revision
+from audio_interference.provenance.file_digests import digest_of_file
+from audio_interference.provenance.revisions import local_revision
+from audio_interference.provenance.sources import meaning_of
 
 _BLOCKS, _BLOCK_BYTES = 256, 4096
 _USUAL_SUFFIXES = {".safetensors", ".bin", ".pt", ".pth", ".gguf", ".json", ".model", ".jinja"}  # never to change
@@ -34,8 +36,26 @@ _OUR_FILES = ("*.run.json", "*.partial", "sweep.json", "report.html", *_OUR_TABL
 
 
 def fingerprint(path: Path) -> str:
-    """From blocks spread over each file, which notices retraining."""
-    files = [path] if path.is_file() else sorted(_model_files(path))
+    files = _files_of(path)
+    complete = hashlib.sha256()
+    for file in files:
+        content = meaning_of(file.read_bytes()) if file.suffix == ".py" else digest_of_file(file)
+        complete.update(os.fsencode(f"{file.relative_to(path).as_posix()} {content}\n"))
+    return local_revision(*_sampled_digests(path, files), complete.hexdigest()[:16])
+
+
+def may_have_changed_unseen(path: Path, since: float) -> bool:
+    """Whether a file was written after that time, and is too large for the sampled blocks to cover it."""
+    statuses = (file.stat() for file in _files_of(path))
+    return any(status.st_mtime > since and status.st_size // _BLOCKS > _BLOCK_BYTES for status in statuses)
+
+
+def _files_of(path: Path) -> list[Path]:
+    return [path] if path.is_file() else sorted(_model_files(path))
+
+
+def _sampled_digests(path: Path, files: list[Path]) -> tuple[str, str, bool]:
+    """What older records know a checkpoint by, so this must never change."""
     top, whole = hashlib.sha256(), hashlib.sha256()
     largest, weights_at_top = 0, True
     for file in files:
@@ -48,7 +68,7 @@ def fingerprint(path: Path) -> str:
             top.update(f"{name} {size}".encode(errors="replace") + blocks)
         if size > largest and file.suffix not in (".json", ".md", ".txt"):
             largest, weights_at_top = size, at_top
-    return local_revision(top.hexdigest()[:16], whole.hexdigest()[:16], weights_at_top)
+    return top.hexdigest()[:16], whole.hexdigest()[:16], weights_at_top
 
 
 def _spread_blocks(file: Path, size: int) -> bytes:

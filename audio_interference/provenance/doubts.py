@@ -1,0 +1,42 @@
+"""Signs that more than one model made some answers, where the records can neither show it nor rule it out."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from audio_interference.provenance.revisions import agree, prove_sameness
+from audio_interference.provenance.sources import edited_modules
+from audio_interference.results.code import SCRIPT, Code, names_its_files
+from audio_interference.results.description import RunDescription
+
+
+def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
+    """Among these runs, or within this one."""
+    models, when = [run.record.model for run in runs if run.record], _when(runs)
+    for script in dict.fromkeys(model.script for model in models):
+        yield from _edits([model.code for model in models if model.script == script], "the model script", when)
+    yield from edited_mitigations(runs)
+    if any(len(model.code) > 1 for model in models) and not all(names_its_files(model.code) for model in models):
+        yield "a record is too old to show that the modules that the script imports stayed the same"
+    revisions = dict.fromkeys(str(model.settings.get("model_revision")) for model in models)
+    if any(agree(one, other) and not prove_sameness(one, other) for one, other in combinations(revisions, 2)):
+        yield "a record is too old to show that the weights stayed the same"
+    servers = dict.fromkeys(server for model in models for server in model.servers)
+    if len(servers.keys() - {server for model in models for server in model.confirmed_servers}) > 1:
+        yield f"the server changed {when} ({', '.join(servers)}), so the model may have too"
+    if len(names := dict.fromkeys(name for model in models for name in model.served_models)) > 1:
+        yield f"the server named more than one model {when} ({', '.join(names)})"
+
+
+def edited_mitigations(runs: Sequence[RunDescription]) -> Iterator[str]:
+    for name in dict.fromkeys(run.mitigation.name for run in runs):
+        codes = [run.record.mitigation_code for run in runs if run.record and run.mitigation.name == name]
+        yield from _edits(codes, f"the mitigation {name}", _when(runs))
+
+
+def _edits(codes: list[Code], script: str, when: str) -> Iterator[str]:
+    for module, source in edited_modules(codes).items():
+        yield f"{script if module == SCRIPT else source.file} was edited {when}, which may have changed answers"
+
+
+def _when(runs: Sequence[RunDescription]) -> str:
+    return "during this run" if len(runs) == 1 else "during or between these runs"

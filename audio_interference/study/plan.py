@@ -1,0 +1,58 @@
+"""A study that has been checked: its cells, and what is left of each model's."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from audio_interference.inference.loading import ChosenModel
+from audio_interference.inference.planning import Run
+from audio_interference.results.record import RecordedModel, RunRecord
+from audio_interference.study.cells import Cell
+from audio_interference.study.labels import Labels
+from audio_interference.terminal.tables import aligned
+
+
+@dataclass
+class ModelPlan:
+    folder: Path
+    model: ChosenModel  # with the flags of its first cell
+    earlier: dict[Path, RunRecord]  # of all the answers in its folder, in this grid or not
+    runs: list[Run] = field(default_factory=list)
+    unfinished: list[Run] = field(default_factory=list)
+    kept: set[Path] = field(default_factory=set)  # the runs whose saved answers stay
+    failure: str | None = None
+
+    @property
+    def today(self) -> RecordedModel:
+        return self.runs[0].record.model
+
+    def amend(self, **changes: object) -> None:
+        """What has been found out about the model goes into each run's record."""
+        self.runs = [run.with_model(**changes) for run in self.runs]
+        self.unfinished = [run.with_model(**changes) for run in self.unfinished]
+
+
+@dataclass
+class Plan:
+    cells: list[Cell]
+    labels: Labels
+    models: dict[str, ModelPlan] = field(default_factory=dict)  # by their folders' names
+    listing: list[tuple[str, str, str]] = field(default_factory=list)
+    left: dict[PurePosixPath, int] = field(default_factory=dict)  # the questions that each cell has yet to ask
+    question_counts: dict[str, int] = field(default_factory=dict)  # by text task
+    to_replace: dict[str, str] = field(default_factory=dict)  # as in the manifest
+    requests: int = 0
+
+    @property
+    def usable(self) -> list[ModelPlan]:
+        return [each for each in self.models.values() if not each.failure]
+
+    def describe(self) -> str:
+        states = Counter(state for _, state, _ in self.listing)
+        blocked = f", {states['blocked']:,} blocked" if states["blocked"] else ""
+        stops_early = any(cell.settings.early_stop and self.left[cell.file] for cell in self.cells)
+        requests = f"{'at most ' if stops_early else ''}{self.requests:,} requests"
+        return f"{len(self.cells):,} cells, {states['done']:,} done{blocked}; {requests} to make."
+
+    def table(self) -> str:
+        return aligned([("Cell", "State", "Requests"), *self.listing])
