@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from audio_interference.audio.limits import MAX_SECONDS, SAMPLING_RATE
 from audio_interference.terminal import warn_once
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.interrupts import uninterrupted
 
 Samples = NDArray[np.float32]
 
@@ -31,6 +32,7 @@ class _SoundFile(soundfile.SoundFile):  # type: ignore[misc]
         return self.frames != _UNKNOWN_LENGTH and bool(super().seekable())
 
 
+@uninterrupted()
 def decode(clip: bytes | Path) -> Samples:
     with _opened(clip) as file:
         return resample(np.concatenate(list(_mono_blocks(file))), file.samplerate, SAMPLING_RATE)
@@ -40,6 +42,7 @@ def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
     return samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
 
 
+@uninterrupted()
 def check(clip: bytes | Path) -> None:
     """Raise what `decode` would, at less cost."""
     with _opened(clip) as file:
@@ -49,10 +52,17 @@ def check(clip: bytes | Path) -> None:
                 pass
 
 
+@uninterrupted()
 def encode_wav(samples: NDArray[np.floating | np.int16], subtype: str = "PCM_16", rate: int = SAMPLING_RATE) -> bytes:
     buffer = io.BytesIO()
     soundfile.write(buffer, samples, rate, format="WAV", subtype=subtype)
-    return buffer.getvalue()
+    return without_timestamp(buffer.getvalue())
+
+
+def without_timestamp(wav: bytes) -> bytes:
+    """libsndfile notes the time in a float WAV's PEAK chunk, so the same samples would never give the same bytes."""
+    chunk = wav.find(b"PEAK", 0, wav.find(b"data"))
+    return wav if chunk < 0 else wav[: chunk + 12] + bytes(4) + wav[chunk + 16 :]
 
 
 def warn_if_16_bits_lose(samples: Samples) -> None:
