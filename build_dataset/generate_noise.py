@@ -15,7 +15,7 @@ from audio_interference.audio.codec import QUIETEST_16_BIT_RMS
 from audio_interference.audio.limits import MIN_DBFS, rms_at
 from audio_interference.building.generating import generator_parser, read_clip_set, write_clips
 from audio_interference.conditions.kinds import warn_if_noise_clips
-from audio_interference.terminal import Parser, non_negative, number_flag, run_script, seed_number, warn
+from audio_interference.terminal import Parser, non_negative, number_flag, run_script, seed_number
 
 
 def build_parser() -> Parser:
@@ -35,10 +35,10 @@ def generate() -> None:
     options = build_parser().parse()
     sigma = options.sigma if options.dbfs is None else rms_at(options.dbfs)
     warn_if_noise_clips(sigma)
-    if sigma < QUIETEST_16_BIT_RMS:
-        warn("16-bit files cannot hold noise this quiet. Stay above -84 dBFS, or use --task_split noise:dbfs=LEVEL")
+    subtype = "FLOAT" if 0 < sigma < QUIETEST_16_BIT_RMS else "PCM_16"  # 16 bits would round it away
     generator = np.random.RandomState(options.seed)  # the legacy generator, which the paper uses
-    write_clips(read_clip_set(options), "gaussian_noise", lambda length: generator.standard_normal(length) * sigma)
+    clips = read_clip_set(options)
+    write_clips(clips, "gaussian_noise", lambda length: generator.standard_normal(length) * sigma, subtype)
 
 
 if __name__ == "__main__":

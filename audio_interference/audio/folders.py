@@ -15,6 +15,7 @@ _SUFFIXES = {
     ".m4a", ".aac", ".wma", ".webm", ".amr",
 }  # fmt: skip
 _MOST_NAMED = 20
+UNFINISHED = ".audio-interference.unfinished"  # lies in a folder while a generator exchanges its clips
 
 
 class ClipChecker:
@@ -34,8 +35,11 @@ def usable_clips(folder: Path, skip_bad: bool) -> dict[str, Path]:
     """Every clip by its name within the folder, sorted, and checked."""
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder. Give a folder of WAV, FLAC, Ogg or MP3 files")
+    if (folder / UNFINISHED).exists():
+        raise UserError(f"{folder} lacks some of its clips, since their generator did not finish. Run it again")
     # macOS stores accents decomposed and Linux as typed. One form gives one order.
-    found = sorted((unicodedata.normalize("NFC", path.relative_to(folder).as_posix()), path) for path in _walk(folder))
+    paths = audio_files(folder)
+    found = sorted((unicodedata.normalize("NFC", path.relative_to(folder).as_posix()), path) for path in paths)
     clips, problems = {}, []
     with progress("Checking clips", len(found), "clips", delay=2) as bar:
         for name, path in found:
@@ -65,7 +69,7 @@ def report_bad_clips(problems: list[str], skip_bad: bool) -> None:
     warn(f"going on without {count}")
 
 
-def _walk(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
+def audio_files(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
     if (real := folder.resolve()) in ancestors:  # a link that loops
         return
     with os.scandir(folder) as entries:
@@ -74,6 +78,6 @@ def _walk(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
             if entry.name.startswith(".") or entry.name == "__MACOSX":
                 continue
             if entry.is_dir():
-                yield from _walk(path, (*ancestors, real))
+                yield from audio_files(path, (*ancestors, real))
             elif path.suffix.lower() in _SUFFIXES and (entry.is_file() or entry.is_symlink()):
                 yield path
