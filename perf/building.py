@@ -17,6 +17,7 @@ def main() -> None:
                 source,
                 "--output_dir",
                 folder / "out",
+                "--overwrite",
             )
             for source in (tenth, whole)
         )

@@ -59,10 +59,12 @@ def test_noise_is_the_legacy_generators_stream(tmp_path):
 
 def test_generators_defaults_and_guards(tmp_path):
     run(SILENCE, "--output_dir", tmp_path, "--duration", 0.01)
-    assert {path.name for path in tmp_path.iterdir()} == {f"silence_{n}.wav" for n in range(1000)}
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {f"silence_{n}.wav" for n in range(1000)}
     assert not soundfile.read(tmp_path / "silence_999.wav")[0].any()
-    assert "999 silence files" in run(SILENCE, "--output_dir", tmp_path, "--num_silence", 1).stderr
-    assert "clips at full scale" in run(NOISE, "--output_dir", tmp_path, "--num_noise", 1, "--sigma", 0.5).stderr
+    loud = run(NOISE, "--output_dir", tmp_path / "loud", "--num_noise", 1, "--sigma", 0.5)
+    assert "clips at full scale" in loud.stderr
+    run(NOISE, "--output_dir", tmp_path / "quiet", "--num_noise", 1, "--dbfs", -120)
+    assert soundfile.read(tmp_path / "quiet/gaussian_noise_0.wav")[0].std() == pytest.approx(1e-6, rel=0.02)
     assert "GB free" in refusal(NOISE, "--output_dir", tmp_path, "--num_noise", 10**12)
 
 
@@ -93,7 +95,7 @@ def test_the_pairing_follows_names_and_seed_alone(clips, tmp_path):
         shutil.copy(path, tmp_path / "noise")
 
     def pairing(folder, seed):
-        run(*builder(folder, "noise", "--output_dir", tmp_path / "out", "--seed", seed))
+        run(*builder(folder, "noise", "--output_dir", tmp_path / "out", "--seed", seed, "--overwrite"))
         return pq.read_table(tmp_path / "out/data").column("clip").to_pylist()
 
     assert pairing(clips, 0) == pairing(tmp_path, 0) != pairing(clips, 1)
@@ -105,7 +107,7 @@ def test_a_failed_or_killed_build_leaves_the_dataset_as_it_was(clips, tmp_path):
     run(*builder(clips, "noise", "--output_dir", dataset))
     before = {path: path.read_bytes() for path in dataset.rglob("*") if path.is_file()}
     run(NOISE, "--output_dir", tmp_path / "noise", "--num_noise", 40, "--duration", 60)
-    rebuild = builder(tmp_path, "noise", "--output_dir", dataset)
+    rebuild = builder(tmp_path, "noise", "--output_dir", dataset, "--overwrite")
     line = refusal(*rebuild, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)))
     assert "Free some space" in line
     process = start(*rebuild)
@@ -161,8 +163,14 @@ def test_adding_to_a_repository_that_the_papers_builder_made(hub, clips, tmp_pat
     hub.private["user/old"] = False
     hub.repos["user/old"]["README.md"] = f"---\n{json.dumps(header)}\n---\n".encode()
     env = hub.environment(tmp_path / "home")
-    assert "stays public" in run(*builder(clips, "noise", "--repo_name", "user/old"), env=env).stderr
-    assert len(hub.repos["user/old"]) == 3
+    before = dict(hub.repos["user/old"])
+    job = builder(clips, "noise", "--repo_name", "user/old")
+    assert "--public" in refusal(*job, "--overwrite", env=env)
+    assert "--overwrite" in refusal(*job, "--public", env=env)
+    assert "never replaced" in refusal(*job, "--public", "--overwrite", "--split", "test", env=env)
+    assert (hub.repos["user/old"], hub.blobs, hub.commits) == (before, {}, 0)
+    run(*job, "--public", "--overwrite", env=env)
+    assert [file for file, content in before.items() if hub.repos["user/old"][file] != content] == ["README.md"]
     loaded = load_as_others_do(tmp_path, "user/old", env)
     assert {name: size for name, (size, _) in loaded.items()} == {"test": 40, "noise": 40}
 

@@ -2,14 +2,16 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from audio_interference import __version__
 from audio_interference.building.columns import CLIP_COLUMN, features
-from audio_interference.building.splits import ClipFacts
-from audio_interference.tasks.benchmarks import Benchmark
-from audio_interference.tasks.splits import find_splits, parse_card
+from audio_interference.building.splits import Pairing
+from audio_interference.tasks.benchmarks import BENCHMARKS, Benchmark
+from audio_interference.tasks.splits import CARD, find_splits, parse_card
 from audio_interference.terminal.errors import UserError
 
 _HEADING = "## How the splits were made"
@@ -22,6 +24,17 @@ Each question comes with a clip that has nothing to do with it, as 16 kHz mono W
 The questions follow [{title}](https://huggingface.co/datasets/{hub_name}) ({credit}). The clips keep the licence of
 their source.
 """
+# What `describe_split` writes, and has written in every release.
+_ACCOUNT = (
+    r"[\d,]+ \S+ questions \([^()]*\) from `[^`]*`, paired evenly by seed \d+ with [\d,]+ clips from the folder "
+    r"`[^`]*` \([^()]*\)\. Built by audio-interference \S+\."
+)
+_SIZES = ("splits", "download_size", "dataset_size")  # they would go stale, and make `load_dataset` refuse the data
+
+
+def split_file(split: str) -> str:
+    """One file a split lets a rebuild replace it in one step."""
+    return f"data/{split}-00000-of-00001.parquet"
 
 
 @dataclass(frozen=True)
@@ -29,8 +42,16 @@ class Card:
     """A dataset as it stands, in a folder or on the Hub."""
 
     name: str
-    text: str
     files: list[str]
+    fetch: Callable[[str], Path]
+    links: tuple[str, ...] = ()  # those of the files that are symbolic links
+
+    @property
+    def text(self) -> str:
+        try:
+            return self.fetch(CARD).read_bytes().decode("utf-8-sig") if CARD in self.files else ""
+        except UnicodeError:
+            raise UserError(f"{self.name}: {CARD} is not in UTF-8. Save it in that encoding") from None
 
     @property
     def splits(self) -> dict[str, list[str]]:
@@ -52,32 +73,71 @@ class Card:
             )
         return CLIP_COLUMN in columns
 
-    def with_split(self, benchmark: Benchmark, columns: Any, split: str, file: str, account: str) -> str:
+    def with_split(self, benchmark: Benchmark, columns: Any, split: str, account: str) -> str:
         """The card's new text. What its owner wrote stays."""
         from datasets.info import DatasetInfo, DatasetInfosDict
         from huggingface_hub import DatasetCardData
+        from huggingface_hub.utils import yaml_dump  # type: ignore[attr-defined]
 
         card = parse_card(self.name, self.text)
-        splits = {name: files for name, files in (self.splits | {split: [file]}).items() if files}
-        data_files = [{"split": name, "path": files} for name, files in splits.items()]
         described = DatasetCardData()
         DatasetInfosDict(default=DatasetInfo(features=columns)).to_dataset_card_data(described)
-        # Without split sizes, which would go stale and make `load_dataset` refuse the data.
-        for key, entry in ("configs", {"data_files": data_files}), ("dataset_info", described["dataset_info"]):
-            others = [other for other in _entries(card.data.get(key)) if not _default(other)]
-            card.data[key] = [{"config_name": "default", **entry}, *others]
+        header = self.text.removesuffix(card.text).strip().removeprefix("---").removesuffix("---").strip()
+        if header.startswith("{"):  # JSON, which cannot be edited by lines
+            header = card.data.to_yaml().removeprefix("{}")
+        for key, changes, outdated in (
+            ("configs", {"data_files": self._data_files(split)}, ("data_dir",)),
+            ("dataset_info", described["dataset_info"], _SIZES),
+        ):
+            entries = card.data.get(key)
+            kept = {name: value for name, value in _default(entries).items() if name not in outdated}
+            others = [other for other in _entries(entries) if not _default(other)]
+            if (changed := [{"config_name": "default"} | kept | changes, *others]) != entries:
+                header = _with_key(header, key, yaml_dump({key: changed}, sort_keys=False).strip())
+        return f"---\n{header}\n---\n{_with_account(card.text, benchmark, split, account)}"
 
-        lines = (card.text.strip() or _INTRODUCTION.format(**vars(benchmark))).strip().split("\n")
-        if _HEADING not in lines:
-            lines += ["", _HEADING, ""]
-        label = f"- `{split}`: "
-        start = lines.index(_HEADING) + 2
-        lines[start:] = [label + account, *(line for line in lines[start:] if not line.startswith(label))]
-        card.text = "\n".join(["", *lines, ""])
-        return str(card)
+    def _data_files(self, split: str) -> list[dict[str, Any]]:
+        """The owner's patterns stay as written, unless they would take in the new file."""
+        config = _default(parse_card(self.name, self.text).data.get("configs"))
+        declared = [] if config.get("data_dir") else _entries(config.get("data_files"))
+        written = {str(entry["split"]): entry for entry in declared}
+        afterwards = replace(self, files=[*self.files, split_file(split)]).splits
+        entries = []
+        for name, files in (self.splits | {split: [split_file(split)]}).items():
+            is_ours = name == split or written.get(name, {}).get("path") == [split_file(name)]
+            if name in written and not is_ours and split_file(split) not in afterwards[name]:
+                entries.append(written[name])
+            elif files:
+                entries.append({"split": name, "path": files})
+        return entries
 
 
-def describe_split(benchmark: Benchmark, rows: int, source: str, folder: str, facts: list[ClipFacts], seed: int) -> str:
+def _with_key(header: str, key: str, block: str) -> str:
+    """As text, since writing the YAML anew would drop its comments and turn `language: no` into false."""
+    old = re.search(rf"^{key}:.*(\n([ #-].*|\r?$))*", header, re.MULTILINE)
+    if not old:
+        return f"{header}\n{block}".lstrip()
+    comments = [comment for comment in re.findall(r"(?<=\s)#.*", old[0]) if comment not in block]
+    return header[: old.start()] + "\n".join([block, *comments]) + header[old.end() :]
+
+
+def _with_account(text: str, benchmark: Benchmark, split: str, account: str) -> str:
+    introduction = _INTRODUCTION.format(**vars(benchmark))
+    for other in BENCHMARKS.values():
+        text = text.replace(_INTRODUCTION.format(**vars(other)), introduction)
+    if not text.strip():
+        text = f"\n{introduction}"
+    label = f"- `{split}`: "
+    if old := re.search(f"^{label}{_ACCOUNT}", text, re.MULTILINE):
+        return text[: old.start()] + label + account + text[old.end() :]
+    if heading := re.search(rf"^{_HEADING}(\r?\n)+", text, re.MULTILINE):
+        return f"{text[: heading.end()]}{label}{account}\n{text[heading.end() :]}"
+    return f"{text}\n{_HEADING}\n\n{label}{account}\n"
+
+
+def describe_split(benchmark: Benchmark, source: str, folder: str, pairing: Pairing) -> str:
+    rows, facts, seed = len(pairing.questions), pairing.facts.values(), pairing.seed
+
     def span(values: list[float], digits: str) -> str:
         return " to ".join(dict.fromkeys(format(value, digits) for value in (min(values), max(values))))
 

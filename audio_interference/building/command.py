@@ -1,17 +1,20 @@
 """The command line of the three dataset builders."""
 
+import os
 import re
+import shlex
 from argparse import ArgumentTypeError
-from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from audio_interference.audio.folders import usable_clips
-from audio_interference.building.card import Card, describe_split
+from audio_interference.building.card import Card, describe_split, split_file
 from audio_interference.building.columns import features
-from audio_interference.building.splits import write_split
+from audio_interference.building.rebuilding import must_write, refuse_to_displace
+from audio_interference.building.splits import Pairing, write_split
 from audio_interference.storage import hub
-from audio_interference.storage.files import write_text
+from audio_interference.storage.files import replacing
 from audio_interference.storage.locking import exclusive
 from audio_interference.tasks.benchmarks import Benchmark, form_name
 from audio_interference.tasks.loading import load_questions
@@ -19,6 +22,7 @@ from audio_interference.tasks.splits import CARD
 from audio_interference.tasks.task_file import open_task
 from audio_interference.terminal import Parser, path_flag, say, seed_number, warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.interrupts import uninterrupted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +34,7 @@ class Build:
     repo_name: str | None
     public: bool
     split: str
+    overwrite: bool
     source: str | None
     seed: int
     skip_bad_clips: bool
@@ -40,8 +45,9 @@ def read_build(description: str | None) -> Build:
     parser.add_argument("--audio_path", type=path_flag, required=True, help="a folder of WAV, FLAC, Ogg or MP3 clips")
     parser.add_argument("--output_dir", type=path_flag, help="save the dataset in this folder")
     parser.add_argument("--repo_name", metavar="USER/NAME", help="push the dataset to this repository on the Hub")
-    parser.add_argument("--public", action="store_true", help="make a new repository public")
-    parser.add_argument("--split", type=_split_name, default="test", help="the split to add or replace (default: test)")
+    parser.add_argument("--public", action="store_true", help="push to a public repository, or make a new one public")
+    parser.add_argument("--split", type=_split_name, default="test", help="the split to add (default: test)")
+    parser.add_argument("--overwrite", action="store_true", help="replace the split if it has other questions or clips")
     parser.add_argument("--source", metavar="FILE", help="read the questions from a file that --task_id takes")
     parser.add_argument("--seed", type=seed_number, default=0, help="for the pairing (default: 0)")
     parser.add_argument("--skip_bad_clips", action="store_true", help="go on without clips that cannot be read")
@@ -70,56 +76,89 @@ def build(benchmark: Benchmark, wanted: Build) -> None:
     if len(clips) < (rows := len(loaded.questions)):
         uses = " or ".join(map(str, sorted({rows // len(clips), -(-rows // len(clips))})))
         say(f"There are {len(clips):,} clips for {rows:,} questions, so each is reused: {uses} times in all.")
-    if repo and hub.ensure_dataset(repo, private=not wanted.public) == wanted.public:
-        warn(f"{repo} exists and stays {'private' if wanted.public else 'public'}. Its settings page changes that")
+    if repo:
+        _prepare_repository(repo, wanted.public)
 
+    split, file = wanted.split, split_file(wanted.split)
+    pairing = Pairing(loaded.questions, clips, wanted.seed)
+    origin = f"{source.name}@{source.revision}" if source.revision else Path(source.name).name
     folder: Path = wanted.output_dir or hub.staging_folder(str(repo))
-    file = f"data/{wanted.split}-00000-of-00001.parquet"
     with exclusive(folder / CARD):
-        local = _local_card(folder)
-        cards = [local, _hub_card(repo)[1]] if repo else [local]
+        local = _local_card(folder, split) if wanted.output_dir else None
+        dataset, remote = _hub_card(repo) if repo else (None, None)
         # Every card is asked, since asking also refuses another benchmark's dataset.
-        clip_column = [card.takes_clip_column(benchmark, wanted.split) for card in cards]
+        clip_column = [card.takes_clip_column(benchmark, split) for card in (local, remote) if card]
         columns = features(benchmark.answer_type, all(clip_column))
-        facts = write_split(folder / file, columns.arrow_schema, loaded.questions, clips, wanted.seed)
-        origin = f"{source.name}@{source.revision}" if source.revision else Path(source.name).name
-        account = describe_split(benchmark, rows, origin, audio_path.name, facts, wanted.seed)
 
-        def updated(card: Card) -> tuple[str, set[str]]:
-            """The new text, and the files that the split no longer uses."""
-            in_use = {name for split, names in card.splits.items() if split != wanted.split for name in names}
-            outdated = set(card.splits.get(wanted.split, [])) - in_use - {file}
-            return card.with_split(benchmark, columns, wanted.split, file, account), outdated
+        def lacks_rows(card: Card) -> bool:
+            refuse_to_displace(card, split, loaded.files, wanted.overwrite)
+            return must_write(card, split, columns.arrow_schema, pairing, wanted.overwrite)
 
-        if wanted.output_dir:
-            text, outdated = updated(local)
-            write_text(folder / CARD, text)
-            for name in outdated:
-                (folder / name).unlink()
-            say(f"Saved {rows:,} rows. Run them with --task_id {folder} --task_split {wanted.split}")
-        if repo:
-            _push(repo, folder, file, updated)
-            say(f"Pushed {rows:,} rows. Run them with --task_id {repo} --task_split {wanted.split}")
-            if not wanted.output_dir:
-                (folder / file).unlink()
+        def new_text(card: Card) -> bytes:
+            account = describe_split(benchmark, origin, audio_path.name, pairing)
+            return card.with_split(benchmark, columns, split, account).encode(errors="backslashreplace")
+
+        # Either place may refuse, so both are asked before anything is written.
+        to_save = local is not None and lacks_rows(local)
+        to_push = remote is not None and lacks_rows(remote)
+        with ExitStack() as files:
+            card_file = files.enter_context(replacing(folder / CARD)) if local else None
+            if to_save or (to_push and not local):
+                (folder / file).parent.mkdir(exist_ok=True)
+                write_split(files.enter_context(replacing(folder / file)), columns.arrow_schema, pairing)
+            if local and card_file:
+                card_file.write(new_text(local))
+                card_file.flush()
+            with uninterrupted():  # the split and its card change together
+                files.close()
+        if local:
+            # A bare name could be taken for a built-in task.
+            task_id = str(folder) if len(folder.parts) > 1 or folder.is_absolute() else f"./{folder}"
+            _say_done(
+                f"Saved {rows:,} rows" if to_save else f"{folder} has these {rows:,} rows already", task_id, split
+            )
+        if repo and remote:
+            try:
+                latest, remote = _hub_card(repo)
+                if latest != dataset:  # someone has pushed during the build
+                    remote.takes_clip_column(benchmark, split)
+                    to_push = lacks_rows(remote)
+                additions: dict[str, Path | bytes] = {file: folder / file} if to_push else {}
+                if (text := new_text(remote)) != remote.text.encode() or to_push:
+                    latest.commit(f"Add {file}", additions | {CARD: text})
+            except BaseException as stop:
+                stop.add_note(f"The split is kept in {folder / file}, and the same command tries again.")
+                raise
+            _say_done(f"Pushed {rows:,} rows" if to_push else f"{repo} has these {rows:,} rows already", repo, split)
+            if not local:
+                (folder / file).unlink(missing_ok=True)
 
 
-def _push(repo: str, folder: Path, file: str, updated: Callable[[Card], tuple[str, set[str]]]) -> None:
-    try:
-        dataset, card = _hub_card(repo)  # afresh: another split may have been pushed during the build
-        text, outdated = updated(card)
-        dataset.commit(f"Add {file}", {file: folder / file, CARD: text.encode(errors="replace")}, outdated)
-    except BaseException as stop:
-        stop.add_note(f"The split is kept in {folder / file}, and the same command tries again.")
-        raise
+def _prepare_repository(repo: str, public: bool) -> None:
+    is_private = hub.ensure_dataset(repo, private=not public)
+    if not is_private and not public:
+        raise UserError(
+            f"{repo} is public, so anyone could download the clips. Pass --public to publish them, "
+            "or choose a private or new --repo_name"
+        )
+    if is_private and public:
+        warn(f"{repo} exists and stays private. Its settings page changes that")
 
 
-def _local_card(folder: Path) -> Card:
-    files = [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
-    return Card(str(folder), (folder / CARD).read_text("utf-8-sig") if CARD in files else "", files)
+def _say_done(what: str, task_id: str, split: str) -> None:
+    say(f"{what}. Run them with --task_id {shlex.quote(task_id)} --task_split {split}")
+
+
+def _local_card(folder: Path, split: str) -> Card:
+    if (folder / CARD).is_symlink():
+        raise UserError(f"{folder / CARD} is a link, which the card would replace. Put a copy there instead")
+    # Asked for by name, as a listing misses them behind a link, or in another case on macOS.
+    targets = [file for file in (CARD, split_file(split)) if os.path.lexists(folder / file)]
+    files = {path.relative_to(folder).as_posix() for path in folder.rglob("*")}.union(targets)
+    links = tuple(file for file in targets if (folder / file).is_symlink())
+    return Card(str(folder), sorted(files), folder.joinpath, links)
 
 
 def _hub_card(repo: str) -> tuple[hub.HubDataset, Card]:
     dataset = hub.HubDataset(repo, hub.resolve_commit(repo, None, "dataset"))
-    files = dataset.list_files()
-    return dataset, Card(repo, dataset.fetch(CARD).read_text("utf-8-sig") if CARD in files else "", files)
+    return dataset, Card(repo, dataset.list_files(), dataset.fetch)

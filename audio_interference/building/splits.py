@@ -1,18 +1,18 @@
 """Pairing questions with clips, and streaming them into one Parquet file."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from audio_interference.audio.codec import BadClipError, decode, encode_wav
 from audio_interference.audio.limits import SAMPLING_RATE, rms_at
 from audio_interference.building.columns import CLIP_COLUMN, text_columns
-from audio_interference.storage.files import replacing
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
@@ -39,39 +39,41 @@ def deal(names: Sequence[str], total: int, seed: int) -> list[str]:
     return list(islice((name for turn in count() for name in shuffled(turn)), total))
 
 
-def write_split(
-    path: Path, schema: Any, questions: Sequence[Question], clips: dict[str, Path], seed: int
-) -> list[ClipFacts]:
-    """Return the facts of the clips that were used. One file a split lets a rebuild replace it in one step."""
+@dataclass(frozen=True)
+class Pairing:
+    questions: Sequence[Question]
+    clips: dict[str, Path]
+    seed: int
+    facts: dict[str, ClipFacts] = field(default_factory=dict)  # of the clips that `rows` has used
+
+    def rows(self, label: str) -> Generator[Row, None, None]:
+        """`label` is for the progress bar."""
+        cache: dict[str, bytes] = {}
+        total = len(self.questions)
+        room = _CACHE_BYTES if len(self.clips) < total else 0
+        with progress(label, total, "rows") as bar:
+            for question, name in zip(self.questions, deal(list(self.clips), total, self.seed), strict=True):
+                if not (wav := cache.get(name)):
+                    wav, self.facts[name] = _convert(self.clips[name])
+                    if len(wav) <= room:
+                        cache[name], room = wav, room - len(wav)
+                # The Hub's player trusts the path's extension.
+                audio = {"bytes": wav, "path": name if name.lower().endswith(".wav") else f"{name}.wav"}
+                yield text_columns(question) | {"audio": audio, CLIP_COLUMN: name}
+                bar.update()
+
+
+def write_split(file: BinaryIO, schema: Any, pairing: Pairing) -> None:
+    """`rebuilding.py` knows our files by the writer's settings."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    facts: dict[str, ClipFacts] = {}
-    path.parent.mkdir(parents=True, exist_ok=True)
     with (
-        replacing(path) as file,
         pq.ParquetWriter(file, schema, use_dictionary=False, write_statistics=False, write_page_index=True) as writer,
-        progress("Building", len(questions), "rows") as bar,
+        closing(pairing.rows("Building")) as rows,
     ):
-        for group in _groups(_rows(questions, clips, seed, facts)):
+        for group in _groups(rows):
             writer.write_table(pa.Table.from_pylist(group, schema))
-            bar.update(len(group))
-    return list(facts.values())
-
-
-def _rows(
-    questions: Sequence[Question], clips: dict[str, Path], seed: int, facts: dict[str, ClipFacts]
-) -> Iterator[Row]:
-    cache: dict[str, bytes] = {}
-    room = _CACHE_BYTES if len(clips) < len(questions) else 0
-    for question, name in zip(questions, deal(list(clips), len(questions), seed), strict=True):
-        if not (wav := cache.get(name)):
-            wav, facts[name] = _convert(clips[name])
-            if len(wav) <= room:
-                cache[name], room = wav, room - len(wav)
-        # The Hub's player trusts the path's extension.
-        audio = {"bytes": wav, "path": name if name.lower().endswith(".wav") else f"{name}.wav"}
-        yield text_columns(question) | {"audio": audio, CLIP_COLUMN: name}
 
 
 def _convert(path: Path) -> tuple[bytes, ClipFacts]:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -171,16 +171,13 @@ class HubDataset:
         with _explaining(self.name, self.revision, "dataset", file):
             return Path(hf_hub_download(self.name, file, repo_type="dataset", revision=self.revision))
 
-    def commit(self, message: str, additions: dict[str, Path | bytes], deletions: Iterable[str]) -> None:
+    def commit(self, message: str, additions: dict[str, Path | bytes]) -> None:
         """All or nothing, and only if no one else has changed the repository since `revision`."""
-        from huggingface_hub import CommitOperationAdd, CommitOperationDelete, create_commit
+        from huggingface_hub import CommitOperationAdd, create_commit
 
         added = [CommitOperationAdd(path, content) for path, content in additions.items()]
-        deleted = [CommitOperationDelete(path) for path in deletions]
         try:
-            create_commit(
-                self.name, [*added, *deleted], commit_message=message, repo_type="dataset", parent_commit=self.revision
-            )
+            create_commit(self.name, added, commit_message=message, repo_type="dataset", parent_commit=self.revision)
         except Exception as error:
             raise UserError(f"the upload to {self.name} failed ({_without_token(error)})") from None
 

@@ -19,6 +19,7 @@ class StandInHub(ThreadingHTTPServer):
         self.private = {}
         self.blobs = {}
         self.downloads = []
+        self.commits = 0
         self.refuse_uploads = False
 
     def commit(self, name):
@@ -143,6 +144,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self.reply({})
 
     def make_commit(self, name):
+        self.server.commits += 1
         for line in self.body.splitlines():
             kind, value = json.loads(line)["key"], json.loads(line)["value"]
             if kind == "file":
