@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from audio_interference.study import running
+from audio_interference.study import planning
 from audio_interference.terminal import Parser
 from tests.support import tiny
 from tests.support.planted import sums, tones
@@ -89,7 +89,7 @@ def test_every_command_line_parses(line, tmp_path, monkeypatch):
     shutil.copy(ROOT / "mitigations/speech_gate.py", tmp_path / "my_fix.py")  # as the README does
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Parser, "parse", lambda *given, parse=Parser.parse: stop(parse(*given)))
-    monkeypatch.setattr(running, "plan_study", stop)  # the sweep parses in several steps
+    monkeypatch.setattr(planning, "planned", stop)  # the sweep parses in several steps
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("gc.disable", lambda: None)
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])

@@ -1,6 +1,7 @@
 """Files of format version 1 must open in every later release. Never edit or regenerate tests/data/format_1."""
 
 import csv
+import json
 import re
 import shutil
 
@@ -74,7 +75,7 @@ def test_a_released_sweep_is_complete(tmp_path, server):
     for done in sweep_again(study, server, "outputs", NO_LOADING=1):
         assert "; 0 requests to make" in done.stderr
         assert "warning" not in done.stderr
-    assert server.seen == []
+    assert len(server.seen) == 16  # to see that it is still the same model
     assert results_in(study / "outputs") == released
 
 
@@ -92,3 +93,66 @@ def test_a_released_script_with_its_own_backend_resumes_its_unfinished_run(tmp_p
     assert "too strong" in refusal(*job, "--steering", 10, cwd=study)
     assert "5 of 8 questions are left" in run(*job, "--steering", 2, cwd=study).stderr
     assert as_released(study / "unfinished.jsonl") == (study / "outputs/own/prompt/hiss_dataset.jsonl").read_bytes()
+
+
+GRID = [
+    "--models",
+    "inference_mine.py=checkpoints/old",
+    "inference_mine.py=checkpoints/new",
+    "--labels",
+    "old",
+    "new",
+    "--tasks",
+    "sums.jsonl",
+    "--mitigations",
+    "none",
+    "drop_audio",
+    "--listening",
+    "tones/tones.jsonl",
+    "--output_dir",
+    "outputs",
+    "--conditions",
+    "silence:duration=0.1",
+    "clips:path=clips",
+]
+
+
+@pytest.fixture
+def second_release(tmp_path):
+    """A sweep of two local checkpoints, with all that it was made from. Never regenerate it."""
+    shutil.unpack_archive(ROOT / "tests/data/release_583493b/study.tar.gz", tmp_path / "study", filter="data")
+    return tmp_path / "study"
+
+
+def figures(study):
+    with (study / "outputs" / "summary.csv").open(newline="") as table:
+        names = "path", "model", "accuracy", "influence_rate", "noise_floor", "listening_gain", "cautions"
+        return [[row[name] for name in names] for row in csv.DictReader(table)]
+
+
+def test_a_study_of_the_second_release_resumes_reports_and_gates(second_release):
+    released, rows = figures(second_release), results_of(second_release)
+    done = run("sweep.py", *GRID, cwd=second_release, env={"NO_LOADING": 1})
+    assert "24 cells, 24 done; 0 requests" in done.stderr and "warning" not in done.stderr
+    assert (figures(second_release), results_of(second_release)) == (released, rows)
+    sides = ["--candidate", "outputs/new", "--reference", "outputs/old", "--margin", 10, "--json"]
+    assert json.loads(run("compare.py", *sides, cwd=second_release).stdout)["verdict"] == "pass"
+
+    with (second_release / "checkpoints/new/model.safetensors").open("r+b") as shard:
+        shard.seek(1_010_000)  # where that release did not look
+        shard.write(b"tuned")
+    assert "model_revision was" in refusal("sweep.py", *GRID, cwd=second_release)
+
+
+def results_of(study):
+    return {path: path.read_bytes() for path in study.glob("outputs/**/*.jsonl")}
+
+
+def test_a_copy_of_a_study_runs_only_its_new_cells(second_release, tmp_path):
+    run("sweep.py", *GRID, cwd=second_release)
+    copy = shutil.copytree(second_release, tmp_path / "copy")
+    assert "28 cells, 24 done" in run("sweep.py", *GRID, "tone:duration=0.1", cwd=copy).stderr
+    with (copy / "outputs" / "summary.csv").open(newline="") as table:
+        rows = list(csv.DictReader(table))
+    assert len(rows) == 28 and not any(row["cautions"] for row in rows)
+    assert {(row["model"], row["task"]) for row in rows} == {(m, t) for m in ("old", "new") for t in ("sums", "tones")}

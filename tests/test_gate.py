@@ -126,7 +126,7 @@ def test_results_that_were_to_be_replaced_never_pass(tmp_path):
     script.write_text(working.replace("    percent, *faults =", "    1 / 0\n    percent, *faults ="))
     assert "was to replace it" in run(*job, status=1).stderr
     assert "was to replace it" in compare(*sides, status=4)[2]
-    for text, requests in (working, "0 requests"), (f"{working}\n# Mended.\n", "600 requests"):
+    for text, requests in (working, "0 requests"), (f"{working}\nMENDED = True\n", "600 requests"):
         script.write_text(text)
         assert f"; {requests}" in run(*job).stderr
         compare(*sides, status=0)

@@ -134,7 +134,7 @@ def test_an_edit_touches_only_the_cells_of_that_mitigation(tmp_path):
     assert "9 cells, 6 done" in run(*job, "--overwrite").stderr
     assert read_rows(tmp_path / "out/simulated/b/sample_arc.jsonl")[0]["query"].startswith("other. ")
 
-    scripts[0].write_text(scripts[0].read_text() + "# a comment")
+    scripts[0].write_text(scripts[0].read_text() + "EDITED = True")
     more = [*job, "--conditions", "noise", "silence"]
     assert f"{scripts[0]} has changed" in refusal(*more)
     assert "the mitigation a was edited" in run(*more, "--ignore_edits").stdout

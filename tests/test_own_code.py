@@ -5,24 +5,31 @@ import shutil
 
 import pytest
 
+from audio_interference.provenance.edits import CodeGuard
+from audio_interference.provenance.shipped import SHIPPED
+from audio_interference.provenance.sources import Source, meaning_of
+from audio_interference.results.code import SCRIPT as SCRIPT_MODULE
+from audio_interference.results.code import SourceFile
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refusal, run, saved_count, start, wait_for
+from tests.support.stand_in_endpoint import reply
 from tests.test_formats import unpacked_study
 from tests.test_sweep import summary
 
 SCRIPT = """
-import os, runpy, time
+import importlib.util, os, time
 import words
 from audio_interference.engines.function import Function
 from audio_interference.inference import Model, main
 
-runpy.run_path(os.path.join(os.path.dirname(__file__), "at_the_top.py"))
+spec = importlib.util.spec_from_file_location("by_path", os.path.join(os.path.dirname(__file__), "by_path.py"))
+spec.loader.exec_module(by_path := importlib.util.module_from_spec(spec))
+UNUSED = 'A'
 
 def respond(request):
     time.sleep(float(os.environ.get("DELAY", 0)))
     if request.audio is None:
         return f"Answer: {words.LETTER}"
     from hearing import ears
-    runpy.run_path(os.path.join(os.path.dirname(__file__), "by_path.py"))
     return f"Answer: {ears.LETTER}"
 
 MODEL = Model(model_id="m", backend=Function(load_model=lambda _: lambda batch: list(map(respond, batch))))
@@ -34,7 +41,7 @@ if __name__ == "__main__":
 def make_project(folder, letter="A"):
     (folder / "hearing").mkdir(parents=True)
     (folder / "inference_mine.py").write_text(SCRIPT)
-    for name in "words.py", "hearing/ears.py", "by_path.py", "at_the_top.py", "unused.py":
+    for name in "words.py", "hearing/ears.py", "by_path.py", "unused.py":
         (folder / name).write_text(f"LETTER = {letter!r}\n")
     return folder
 
@@ -45,7 +52,7 @@ def project(tmp_path):
 
 
 def edit(path):
-    path.write_text(path.read_text().replace("'A'", "'B'") + "# edited\n")
+    path.write_text(path.read_text().replace("'A'", "'B'") + "EDITED = True\n")
 
 
 def single(project, out, *flags):
@@ -57,7 +64,7 @@ def sweep(project, folder, *flags):
     return ["sweep.py", *grid, "--output_dir", folder, *flags]
 
 
-@pytest.mark.parametrize("name", ["inference_mine.py", "words.py", "hearing/ears.py", "by_path.py", "at_the_top.py"])
+@pytest.mark.parametrize("name", ["inference_mine.py", "words.py", "hearing/ears.py", "by_path.py"])
 @pytest.mark.slow
 def test_an_edit_to_any_file_that_ran_is_refused_by_name(project, out, name):
     job = single(project, out, "--task_split", "silence")
@@ -133,7 +140,7 @@ def test_namesake_scripts_get_their_own_modules_and_folders(tmp_path):
 def test_our_own_package_is_not_the_users_code(project, out, tmp_path):
     package = shutil.copytree(ROOT / "audio_interference", tmp_path / "upgraded" / "audio_interference")
     run(*single(project, out))
-    assert read_record(out)["code"].keys() == {"__main__", "words", "at_the_top.py"}
+    assert read_record(out)["code"].keys() == {"__main__", "words", "by_path.py"}
     edit(package / "engines" / "function.py")
     assert run(*single(project, out), env={"PYTHONPATH": package.parent}).stderr.endswith("(40 questions).\n")
 
@@ -164,7 +171,7 @@ def test_released_cells_are_run_again_once_an_edit_is_known(project, tmp_path):
 @pytest.mark.slow
 def test_what_workers_import_is_recorded(project, out):
     run(*single(project, out, "--task_split", "silence", "--workers", 2))
-    assert read_record(out)["code"].keys() == {"__main__", "words", "hearing.ears", "by_path.py", "at_the_top.py"}
+    assert read_record(out)["code"].keys() == {"__main__", "words", "hearing.ears", "by_path.py"}
 
 
 @pytest.mark.parametrize("call", ["def load(self, options):", "for request in requests:"])
@@ -176,3 +183,102 @@ def test_a_backend_that_exits_is_a_failure(tmp_path, out, call):
     assert "called sys.exit(0)" in refusal(script, "--task_id", "sample_arc", "--output_path", out)
     done = run("sweep.py", "--models", script, "--tasks", "sample_arc", "--output_dir", tmp_path / "swept", status=1)
     assert f"leaving: {script}, line" in done.stderr
+
+
+def test_a_comment_a_docstring_and_layout_are_no_edit(project, tmp_path):
+    folder = tmp_path / "out"
+    run(*sweep(project, folder))
+    for path in project / "inference_mine.py", project / "hearing" / "ears.py":
+        path.write_text('"""Now explained."""\n# Why.\n' + path.read_text().replace("'A'", '(\n"A")'))
+    done = run(*sweep(project, folder, "--conditions", "silence", "noise"))
+    assert "4 cells, 3 done" in done.stderr and "warning" not in done.stderr
+    assert [(row["model"], row["cautions"]) for row in summary(folder)] == [("mine", "")] * 4
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("x = 1", "x = 1.0"),
+        ("x = 0", "x = False"),
+        ("x = None", "x = ''"),
+        ("x = '# a'", "x = '# b'"),
+        ("f(a)(b)", "f(a, b)"),
+        ("if a:\n  b\nc", "if a:\n  b\n  c"),
+        ("x = {**a, b: c}", "x = {b: a, **c}"),
+        ('"""Be brief."""\nPROMPT = __doc__', '"""Be long."""\nPROMPT = __doc__'),
+        ("def (", "def ["),
+    ],
+)
+def test_what_can_change_an_answer_changes_the_meaning(one, other):
+    assert meaning_of(one.encode()) != meaning_of(other.encode())
+
+
+def test_every_script_that_we_ship_is_known_as_ours():
+    for path in [*ROOT.glob("inference_*.py"), *ROOT.glob("mitigations/*.py")]:
+        meaning = meaning_of(path.read_bytes())
+        assert SHIPPED.get(meaning) == path.relative_to(ROOT).as_posix(), f"add {meaning} to provenance/shipped.py"
+
+
+def test_an_upgrade_of_our_script_is_no_edit_and_the_users_change_to_it_is():
+    path = ROOT / "inference_phi4mm.py"
+    first_release = {SCRIPT_MODULE: SourceFile("", "", "f50d5b44a0dd3913", ["f50d5b44a0dd3913"])}
+    for addition, edited in (b"# Mine.", set()), (b"MINE = 1", {SCRIPT_MODULE}):
+        guard = CodeGuard(Source.of(SCRIPT_MODULE, path, path.read_bytes() + addition), [], ignore_edits=False)
+        assert guard.edits(first_release).keys() == edited
+
+
+def test_an_edit_that_few_questions_meet_counts_on_our_backends_too(server, tmp_path):
+    script = tmp_path / "inference_served.py"
+    script.write_text((ROOT / "inference_openai.py").read_text())
+    server.usual = lambda body: reply("Answer: B" if "MAGNET" in json.dumps(body) else "Answer: A")
+    job = ["sweep.py", "--models", f"{script}=m", "--base_url", server.url, "--tasks", "sample_arc"]
+    job += ["--output_dir", tmp_path / "out", "--conditions", "silence:duration=0.1"]
+    run(*job)
+    script.write_text(script.read_text().replace("request.text", "request.text.replace('magnet', 'MAGNET')"))
+    assert f"{script} has changed" in refusal(*job, "tone:duration=0.1")
+    assert "4 cells, 0 done" in run(*job, "tone:duration=0.1", "--overwrite").stderr
+    assert [row["influence_rate"] for row in summary(tmp_path / "out")] == ["", "", "0.0", "0.0"]
+
+
+def test_a_typo_that_answered_nothing_leaves_no_mark(project, tmp_path):
+    script, folder = project / "inference_mine.py", tmp_path / "out"
+    typo = SCRIPT.replace("time.sleep", "time.slep")
+    script.write_text(typo)
+    run(*sweep(project, folder, "--conditions", "silence", "noise"), status=1)
+    script.write_text(SCRIPT)
+    run(*sweep(project, folder))  # the failed cell with noise is not in this grid
+    script.write_text(typo)
+    run(*sweep(project, folder, "--conditions", "silence", "noise", "--ignore_edits"), status=1)
+    script.write_text(SCRIPT)
+    assert "4 cells, 3 done" in run(*sweep(project, folder, "--conditions", "silence", "noise")).stderr
+    assert [(row["model"], row["cautions"]) for row in summary(folder)] == [("mine", "")] * 4
+
+
+def test_a_prompt_that_failed_every_question_may_be_mended(server, tmp_path, out):
+    script = tmp_path / "inference_served.py"
+    script.write_text((ROOT / "inference_openai.py").read_text().replace('"user"', '"usr"'))
+    server.usual = lambda body: (400, {"error": "no such role"}, {}) if "usr" in json.dumps(body) else reply()
+    job = [script, "--model_id", "m", "--base_url", server.url, "--task_id", "sample_arc", "--output_path", out]
+    run(*job, status=1)
+    script.write_text(script.read_text().replace('"usr"', '"user"'))
+    run(*job)
+    assert {row["response"] for row in read_rows(out)} == {"Answer: A"}
+
+
+def test_a_file_that_is_edited_while_the_model_loads_is_not_taken_for_what_ran(project, out):
+    loader = "def load(_):\n    from hearing import ears\n    time.sleep(0.05)\n"
+    loader += "    open(ears.__file__, 'w').write('LETTER = 1')\n    return lambda batch: list(map(respond, batch))\n"
+    script = SCRIPT.replace("lambda _: lambda batch: list(map(respond, batch))", "load")
+    (project / "inference_mine.py").write_text(script.replace("MODEL =", f"{loader}\nMODEL ="))
+    run(*single(project, out, "--task_split", "silence"))
+    assert {row["response"] for row in read_rows(out)} == {"Answer: A"}
+    assert "ears.py has changed" in refusal(*single(project, out, "--task_split", "silence"))
+
+
+def test_runs_of_two_versions_are_not_paired(project, tmp_path):
+    run(*single(project, tmp_path / "m" / "text.jsonl"))
+    edit(project / "words.py")
+    run(*single(project, tmp_path / "m" / "audio.jsonl", "--task_split", "silence"))
+    run("report.py", "--input_dir", tmp_path / "m")
+    rows = summary(tmp_path / "m")
+    assert len({row["model"] for row in rows}) == 2 and not any(row["influence_rate"] for row in rows)

@@ -1,4 +1,4 @@
-"""Keys and tokens reach no file and no log, and a server is known by its port."""
+"""Keys and tokens reach no file and no log."""
 
 import json
 from pathlib import Path
@@ -7,11 +7,9 @@ from urllib.parse import quote
 import pytest
 
 from audio_interference.terminal.secrets import hide, without_secrets
-from tests.conftest import serving
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, run
-from tests.support.stand_in_endpoint import StandInEndpoint, reply
+from tests.support.stand_in_endpoint import reply
 from tests.test_openai import ENV, KEY, failure
-from tests.test_sweep import summary
 
 SECRET = "s3cr/et+Value9"
 ARGUMENTS = [
@@ -72,9 +70,21 @@ def test_a_released_record_with_a_secret_resumes_and_is_reported_without_it(serv
     record = read_record(out)
     record["settings"]["request_args"] = {"extra_headers": {"X-Route": SECRET}}
     Path(f"{out}.run.json").write_text(json.dumps(record))
-    assert "already finished" in run(*job(server, out, *flags), env=ENV).stderr
     run("report.py", "--input_dir", out.parent)
     assert "s3cr" not in (out.parent / "report.html").read_text()
+    assert "already finished" in run(*job(server, out, *flags), env=ENV).stderr
+    assert "s3cr" not in Path(f"{out}.run.json").read_text()
+
+
+def test_a_sweep_removes_the_secrets_of_all_the_models_records(server, tmp_path):
+    sweep = ["sweep.py", "--models", "openai=m", "--base_url", server.url, "--tasks", "sample_arc", "--limit", 2]
+    sweep += ["--request_arg", "extra_headers=" + json.dumps({"X-Route": SECRET}), "--output_dir", tmp_path]
+    run(*sweep, env=ENV)
+    for path in tmp_path.glob("*/*.run.json"):
+        path.write_text(path.read_text().replace("***", SECRET))
+    assert SECRET in (tmp_path / "openai-m/noise_sample_arc.jsonl.run.json").read_text()
+    run(*sweep, "--conditions", "silence", env=ENV)
+    assert not any(b"s3cr" in path.read_bytes() for path in tmp_path.rglob("*.*"))
 
 
 def test_a_users_own_backend_cannot_quote_a_key_of_the_environment(tmp_path, out):
@@ -84,20 +94,3 @@ def test_a_users_own_backend_cannot_quote_a_key_of_the_environment(tmp_path, out
     done = run(script, "--task_id", "sample_arc", "--output_path", out, env=env, status=1)
     assert "failed: ***" in done.stderr
     assert SECRET not in out.read_text()
-
-
-def test_another_port_goes_on_with_a_caution(server, out):
-    text = out.with_name("text.jsonl")
-    server.usual = lambda body: reply()
-    run(*job(server, text), env=ENV)
-    server.script = [failure(400, "once")]
-    run(*job(server, out, "--task_split", "noise"), env=ENV, status=1)
-    with serving(StandInEndpoint()) as other:
-        other.usual = server.usual
-        ports = [f"localhost:{each.server_port}" for each in (server, other)]
-        for finished_or_not in job(other, text), job(other, out, "--task_split", "noise"):
-            assert "came from {}, and this is {}".format(*ports) in run(*finished_or_not, env=ENV).stderr
-    assert (read_record(text)["servers"], read_record(out)["servers"]) == (ports[:1], ports)
-    assert "the server changed" in run("influence_rate.py", "--input_path", out, "--target_path", text).stderr
-    run("report.py", "--input_dir", out.parent)
-    assert ports[1] in summary(out.parent)[-1]["cautions"]

@@ -92,9 +92,9 @@ def test_a_failed_model_is_named_and_stops_no_other(tmp_path):
     done = run(*sweep(tmp_path / "out", *models, "--conditions", "silence", "--batch_size", 2), status=1)
     *causes, last = done.stderr.splitlines()[-4:]
     assert all(
-        map(str.startswith, causes, ["cascade-model: ", "simulated-broken: Runtime", "crashing: its process died"])
+        map(str.startswith, causes, ["simulated-broken: Runtime", "crashing: its process died", "cascade-model: "])
     )
-    assert last.startswith("error: cascade-model, simulated-broken, crashing did not finish")
+    assert last.startswith("error: simulated-broken, crashing, cascade-model did not finish")
     assert "12 cells, 0 done, 3 blocked;" in done.stderr
     assert "Traceback" not in done.stderr
     assert {row["model"] for row in summary(tmp_path / "out")} == {"simulated"}

@@ -12,12 +12,14 @@ from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
 from audio_interference.audio.codec import Samples, warn_if_16_bits_lose
 from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.engines.interface import Messages, fill_audio
+from audio_interference.terminal.interrupts import uninterrupted
 
 
 def load_tokenizer(checkpoint: Path) -> Any:
     return MistralTokenizer.from_file(str(checkpoint / "tekken.json"))
 
 
+@uninterrupted()  # the library passes the clip through soundfile
 def encode_chat(tokenizer: Any, messages: Messages, audio: Samples | None) -> Any:
     if audio is not None:
         warn_if_16_bits_lose(audio)  # the library passes the clip on as a 16-bit WAV

@@ -24,6 +24,7 @@ from audio_interference.engines.interface import (
 from audio_interference.engines.listening import CutDetector, needs_tight_padding, tight_padding
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError
+from audio_interference.terminal.interrupts import uninterrupted
 
 _USUAL_CONTEXT = 8192
 _PADDING_CHANGES_AUDIO = {"phi4_multimodal"}  # its logits move when clips of unequal length share a batch
@@ -113,6 +114,7 @@ class _Encoder:
         self._rate = getattr(listener, "sampling_rate", SAMPLING_RATE)
         self._overpadding_extractor = listener if pads_tightly else None
 
+    @uninterrupted()  # Voxtral's processor passes the clip through soundfile
     def encode(self, batch: Sequence[Request]) -> Any:
         # Only the text is padded on the left. Audio padded there would move in time.
         arguments: dict[str, Any] = {"text_kwargs": {"padding": True, "padding_side": "left"}}
