@@ -13,7 +13,7 @@ from audio_interference.reporting.summary import show
 from audio_interference.scoring.accuracy import Accuracy, errors_caution
 from audio_interference.scoring.files import graded_rows
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
-from audio_interference.scoring.grading import unsettled_caution, without_failures
+from audio_interference.scoring.grading import refuse_repeated_ids, unsettled_caution, without_failures
 from audio_interference.scoring.groups import group_by
 from audio_interference.terminal import Parser, path_flag, run_script, warn
 
@@ -28,16 +28,14 @@ def main() -> None:
 
 def evaluate(path: Path, scoring: Scoring) -> None:
     grades = [graded for _, graded in graded_rows(path, scoring)]
+    refuse_repeated_ids(path, grades)
     if scoring.vote and all(graded.samples <= 1 for graded in grades):
         warn(f"{path} has one response a question, so --scs has nothing to vote on")
-    ids = [graded.id for graded in grades if graded.id is not None]
-    if repeats := len(ids) - len(set(ids)):
-        warn(f"{repeats} rows of {path} repeat an earlier id, and each of them counts")
     answered = without_failures(grades)
     accuracy = Accuracy.of(answered)
     groups = {name: Accuracy.of(group) for name, group in group_by(answered, scoring.grouping).items()}
     if scoring.details:
-        write_details(scoring.details, map(grade_details, grades), [path])
+        write_details(scoring.details, map(grade_details, grades))
     headline = f"Accuracy: {accuracy.rate.value:.2%} ({accuracy.correct}/{accuracy.total})"
     errors, cautions = len(grades) - len(answered), list(mixtures([describe_named_file(path)]))
     if errors:

@@ -65,7 +65,7 @@ def compare(
         found.append(errors_caution(compared.errors, len(compared.questions)))
     groups = {name: Comparison.of(group) for name, group in group_by(compared.answered, scoring.grouping).items()}
     if scoring.details:
-        write_details(scoring.details, map(paired_details, compared.questions), [each.path for each in runs])
+        write_details(scoring.details, map(paired_details, compared.questions))
     headline = f"{compared.comparison.influence_rate.value:.2%}"
     show(
         compared.comparison,

@@ -26,7 +26,7 @@ def sweep() -> None:
             return
         run_study(study, plan)
     if any((study.output_dir / cell.file).exists() for cell in plan.cells):
-        print(write_report(study.output_dir))
+        print(write_report(study.output_dir, embed_clips=study.embed_clips))
     if failures := {name: each.failure for name, each in plan.models.items() if each.failure}:
         for name, problem in failures.items():
             say(f"{name}: {problem}")

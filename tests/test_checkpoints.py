@@ -101,7 +101,7 @@ def test_sweeps_side_by_side_all_succeed_and_the_last_report_has_them_all(tmp_pa
         assert process.returncode == 0, errors
     rows = summary(tmp_path / "out")
     assert len({row["model"] for row in rows}) == 4
-    assert sorted(row["model_id"] for row in rows) == sorted(3 * list(map(str, models)))
+    assert sorted(row["model_id"] for row in rows) == sorted(3 * [f"./{each.relative_to(tmp_path)}" for each in models])
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from audio_interference.answers.prompts import FOCUS, INSTRUCTION_END
 from audio_interference.requests.mitigations import papers_mitigation
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow
-from audio_interference.scoring.grading import Grade
+from audio_interference.scoring.grading import Grade, refuse_repeated_ids
 from audio_interference.terminal.errors import UserError, shorten
 
 
@@ -116,7 +116,7 @@ def _match(first: GradedRun, second: GradedRun) -> dict[int, int]:
     files = first, second
     if all(identity.id is not None for file in files for identity in file.identities):
         for file in files:
-            _refuse_repeated_ids(file)
+            refuse_repeated_ids(file.path, file.grades)
         if by_id := _match_on(first, second, lambda identity: identity.id, {}):
             # Row numbers used as ids also match across different datasets.
             return {a: b for a, b in by_id.items() if _same_question(first.identities[a], second.identities[b])}
@@ -151,17 +151,6 @@ def _match_on(
 def _same_question(a: Identity, b: Identity) -> bool:
     comparable = a.in_protocol_form and b.in_protocol_form  # other prompts may word one question differently
     return a.gold == b.gold and a.choices == b.choices and (a.text == b.text or not comparable)
-
-
-def _refuse_repeated_ids(file: GradedRun) -> None:
-    lines: dict[str | None, int] = {}
-    for identity, graded in zip(file.identities, file.grades, strict=True):
-        if identity.id in lines:
-            raise UserError(
-                f"{file.path}, line {graded.line}: the id {shorten(identity.id)} is also on line "
-                f"{lines[identity.id]}. Keep one row a question"
-            )
-        lines[identity.id] = graded.line
 
 
 def _describe_mismatch(first: GradedRun, second: GradedRun, match: dict[int, int]) -> str:

@@ -125,6 +125,13 @@ class DatasetClips(Clips):
     def load(self, question: Question) -> Samples:
         return codec.decode(self._bytes(question))
 
+    def last_file(self) -> Path | None:
+        """Of the clip that was loaded last. None if the dataset holds the audio itself."""
+        file, value = self._current
+        if isinstance(value, dict):
+            value = None if "array" in value or value.get("bytes") else value.get("path")
+        return file.parent / value.strip().replace("\\", "/") if isinstance(value, str) else None
+
     def _rewind(self) -> None:
         self._values: Iterator[tuple[Path, Any]] | None = None  # opened on demand, so that a plan can be pickled
         self._position = -1
@@ -152,7 +159,7 @@ def replay_folder(heard: Heard, folder: Path, shape: Shape) -> Replayed:
     for _, clip in heard:
         path = folder / clip.name
         if path.is_file() and shape.fingerprint(path.read_bytes()) == clip.fingerprint:
-            yield clip, shape.apply(codec.decode(path))
+            yield clip, shape.apply(codec.decode(path)), path
 
 
 def replay_dataset(heard: Heard, task: Task) -> Replayed:
@@ -165,7 +172,7 @@ def replay_dataset(heard: Heard, task: Task) -> Replayed:
     clips, wanted = DatasetClips(loaded.files, loaded.audio_column), dict(heard)
     for question in loaded.questions:
         if (clip := wanted.get(question.id)) and clips.identify(question).fingerprint == clip.fingerprint:
-            yield clip, clips.load(question)
+            yield clip, clips.load(question), clips.last_file()
 
 
 def _array_as_wav(value: dict[str, Any]) -> bytes:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from audio_interference.tasks.task import Task
@@ -37,7 +38,7 @@ class Clips(Protocol):
 
 
 Heard = Sequence[tuple[str, ClipIdentity]]  # the ids of questions, each with the clip that its row names
-Replayed = Iterator[tuple[ClipIdentity, "Samples"]]
+Replayed = Iterator[tuple[ClipIdentity, "Samples", Path | None]]  # with the user's own file, if the clip has one
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ class Generated(Spelt):
 
     def replay(self, heard: Heard, task: Task, seed: int) -> Replayed:
         clips = self.clips(seed)
-        return ((clip, clips.make(question_id)) for question_id, clip in heard)
+        return ((clip, clips.make(question_id), None) for question_id, clip in heard)
 
 
 @dataclass(frozen=True)

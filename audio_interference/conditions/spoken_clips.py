@@ -48,4 +48,4 @@ def replay_speech(heard: Heard, dbfs: float) -> Replayed:
     for _, clip in heard:
         voice, _, text = clip.name.partition(": ")
         if voice in VOICES and (path := Utterance(voice, text).path).is_file():
-            yield clip, Shape(dbfs=dbfs).apply(codec.decode(path))
+            yield clip, Shape(dbfs=dbfs).apply(codec.decode(path)), None

@@ -18,28 +18,38 @@ from audio_interference.terminal.secrets import MASK
 _FLAGS_OF_OLDER_RECORDS = ["max_model_len", "batch_invariant", "system_prompt", "dtype", "asr_model_id"]
 _FREE_FORM = {"engine_args": "engine_arg", "request_args": "request_arg"}
 _COMMIT = re.compile("[0-9a-f]{40}")
+_HOME = re.compile(r'(?<![^=:"])~(?=/)')
 _Flags = Iterator[tuple[str, Any]]  # True stands for a flag without a value
 
 
 class Command(NamedTuple):
-    line: str
+    words: list[str]
     notes: list[str]  # on what the record cannot tell
 
+    @property
+    def line(self) -> str:
+        """A shell expands ~ neither in quotes nor within a word."""
+        return " ".join(
+            '"$HOME"'.join(part and shlex.quote(part) for part in _HOME.split(word)) or "''" for word in self.words
+        )
 
-def command_for(record: RunRecord, file: str) -> Command:
+
+def command_for(record: RunRecord, file: str, base: Path) -> Command:
+    """To be run from `base`."""
     model = record.model
     flags = [*_model_flags(model), *_task_flags(record.settings), *_decoding_flags(record)]
     flags.append(("output_path", f"repeated/{file.removesuffix('.gz')}"))
     script = _place(model.code, f"inference_{model.script}.py")
-    words = ["python", script, *(word for name, value in flags for word in _words(name, value))]
-    line, notes = shlex.join(words), []
-    if Path(script).is_absolute() or not (script_folder() / script).exists():
+    is_ours = not Path(script).is_absolute() and (script_folder() / script).exists()
+    start = ["-m", "audio_interference", Path(script).stem] if is_ours and base != script_folder() else [script]
+    words, notes = ["python", *start, *(word for name, value in flags for word in _words(name, value))], []
+    if not is_ours:
         notes.append("Add any flag of this script that its recorded settings do not name.")
     if "server" in model.settings:
         notes.append(f"The server was {', '.join(model.servers) or model.settings['server']}. Name it in --base_url.")
-    if MASK in line:
+    if any(MASK in word for word in words):
         notes.append(f"{MASK} stands for a secret, which is not recorded.")
-    return Command(line, notes)
+    return Command(words, notes)
 
 
 def _words(name: str, value: Any) -> list[str]:

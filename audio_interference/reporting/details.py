@@ -1,15 +1,17 @@
 """The file of `--details`: how each question was graded."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.grading import Grade
-from audio_interference.storage import jsonl
 from audio_interference.storage.files import replacing
 from audio_interference.terminal.errors import UserError
+
+_KEYS = {"id", "gold", "line", "extracted", "correct", "rule"}
 
 
 def grade_details(graded: Grade) -> dict[str, Any]:
@@ -37,18 +39,29 @@ def _side(graded: Grade, prefix: str = "") -> dict[str, Any]:
     return {prefix + key: value for key, value in side.items()}
 
 
-def write_details(path: Path, lines: Iterable[dict[str, Any]], inputs: Iterable[Path]) -> None:
-    if path.is_file() and (any(map(path.samefile, inputs)) or _holds_results(path)):
-        raise UserError(f"--details would replace the results in {path}. Choose another path")
+def write_details(path: Path, lines: Iterable[dict[str, Any]]) -> None:
+    if path.is_file() and not _holds_only_details(path):
+        raise UserError(f"--details would replace {path}, which holds more than earlier details. Choose another path")
     path.parent.mkdir(parents=True, exist_ok=True)
     stream = path.is_symlink() or (path.exists() and not path.is_file())  # such as /dev/stdout
     with path.open("wb") if stream else replacing(path) as file:
-        file.writelines(json.dumps(line).encode() + b"\n" for line in lines)
+        file.writelines(map(_encoded, lines))
 
 
-def _holds_results(path: Path) -> bool:
-    try:
-        _, row = next(jsonl.read_rows(path))
-    except UserError:
-        return False
-    return bool(row.keys() & {"response", "question", "format_version"})
+def _holds_only_details(path: Path) -> bool:
+    """As we write them. An empty file, such as `mktemp` makes, has nothing to lose."""
+    with path.open("rb") as file:
+        for line in file:
+            try:
+                row = json.loads(line)
+            except (ValueError, RecursionError):
+                return False
+            if not isinstance(row, dict) or line != _encoded(row):
+                return False
+            if {re.sub("^(target|control)_", "", key) for key in row} - {"flipped", "samples"} != _KEYS:
+                return False
+    return True
+
+
+def _encoded(row: dict[str, Any]) -> bytes:
+    return json.dumps(row).encode() + b"\n"

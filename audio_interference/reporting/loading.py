@@ -13,7 +13,7 @@ from audio_interference.reporting.scored import Decoding, ExampleQuery, Stimuli,
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow, read_results
 from audio_interference.scoring import paper, robust
-from audio_interference.scoring.grading import Grade, grade, grade_each_sample
+from audio_interference.scoring.grading import Grade, grade, grade_each_sample, refuse_repeated_ids
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.seeds import digest
 from audio_interference.terminal.errors import UserError
@@ -86,6 +86,7 @@ def load(description: RunDescription) -> LoadedRun:
     for position, row in enumerate(read_results(description.path)):
         add_row(run, position, row)
         run.spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
+    refuse_repeated_ids(description.path, run.graded.grades)
     return run
 
 

@@ -27,13 +27,18 @@ def task_tables(runs: list[ScoredRun]) -> Iterator[tuple[str, str]]:
     """Each file's name and its text."""
     taken = set()
     for task, group in grouped((run for run in runs if run.comparison), lambda run: run.source.task).items():
-        name = re.sub(r"[^A-Za-z0-9_-]+", "-", task)[:60]
-        if name != task or name.lower() in taken:
+        name = file_stem(task)
+        if name.lower() in taken:
             name += f"-{digest([task])[:6]}"
         taken.add(name.lower())
         overview = overview_of(group)
         yield f"table_{name}.tex", _latex_table(overview, f"tab:interference-{name}")
         yield f"table_{name}.md", _markdown_table(overview)
+
+
+def file_stem(task: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", task)[:60]
+    return name if name == task else f"{name}-{digest([task])[:6]}"
 
 
 def _caption(overview: Overview) -> str:

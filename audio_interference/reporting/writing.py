@@ -5,49 +5,76 @@ from pathlib import Path
 
 from audio_interference.reporting.contents import Contents
 from audio_interference.reporting.discovery import take_inventory
-from audio_interference.reporting.figures.files import write_figures
+from audio_interference.reporting.escaping import printable
+from audio_interference.reporting.figures.files import draw_figures
 from audio_interference.reporting.folder import score_folder
+from audio_interference.reporting.ownership import ReportFolder
+from audio_interference.reporting.paths import with_relative_paths
 from audio_interference.reporting.printing import printed
 from audio_interference.reporting.spreadsheet import summary_csv
 from audio_interference.reporting.tables import latex_table, markdown_table
 from audio_interference.reporting.task_tables import task_tables
 from audio_interference.reporting.web.page import EXAMPLE_BYTES, render_page
+from audio_interference.reporting.web.playback import COPIES, Playback, playable_clips
 from audio_interference.results.manifest import read_manifest
-from audio_interference.storage.files import write_text
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError
 
+_PAGE = "report.html"
 _GAPS_SHOWN = 10
 
 
-def write_report(folder: Path, output_dir: Path | None = None) -> str:
+def write_report(results: Path, output_dir: Path | None = None, embed_clips: bool = False) -> str:
     """Return the tables, the findings and the page's path, for the terminal."""
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. Give --input_dir the folder that holds the results")
-    page = (output_dir or folder) / "report.html"
-    if page.parent.is_dir() and not os.access(page.parent, os.W_OK):
-        raise UserError(f"{page.parent} cannot be written to. Give --output_dir another folder for the report")
+    if not results.is_dir():
+        raise UserError(f"{results} is not a folder. Give --input_dir the folder that holds the results")
+    place = output_dir or results
+    if place.is_dir() and not os.access(place, os.W_OK):
+        raise UserError(f"{place} cannot be written to. Give --output_dir another folder for the report")
     # The results are read under the lock too, so that of sweeps side by side, the last to write has seen them all.
-    with exclusive(page, wait=True):
-        runs, gaps = score_folder(take_inventory(folder, read_manifest(folder)), EXAMPLE_BYTES)
+    with exclusive(place / _PAGE, wait=True):
+        runs, gaps = score_folder(take_inventory(results, read_manifest(results)), EXAMPLE_BYTES)
         _warn_of(gaps + [f"{run.source.file}: {caution}." for run in runs for caution in run.cautions])
         if not runs:
-            raise UserError(f"{folder} holds no finished result files. Run a sweep first, or check --input_dir")
-        _write(contents := Contents.of(runs, gaps), page)
-    return f"{printed(contents)}\n\nReport: {page}"
+            raise UserError(f"{results} holds no finished result files. Run a sweep first, or check --input_dir")
+        contents, folder = Contents.of(runs, gaps, results), ReportFolder(place)
+        playback = playable_clips(runs, folder, embed_clips)
+        page = _add_files(with_relative_paths(contents, runs, results), playback, folder)
+        folder.save()
+    remarks = _on_other_files(folder)
+    if copies := sum(link.startswith(COPIES) for link in playback.links.values()):
+        remarks.insert(0, f"{place / COPIES} holds copies of {copies:,} of your clips, which the page plays.")
+    return "\n".join([printed(contents), "", *map(printable, remarks), f"Report: {place / page}"])
 
 
-def _write(contents: Contents, page: Path) -> None:
+def _add_files(contents: Contents, playback: Playback, folder: ReportFolder) -> str:
+    """Return the page's name."""
     from audio_interference.reporting.figures.charts import charts
 
-    write_text(page.with_name("summary.csv"), summary_csv(contents.runs))
-    write_text(page.with_name("summary.md"), markdown_table(contents.sections))
-    write_text(page.with_name("summary.tex"), latex_table(contents.sections))
+    folder.add("summary.csv", summary_csv(contents.runs))
+    folder.add("summary.md", markdown_table(contents.sections))
+    folder.add("summary.tex", latex_table(contents.sections))
     for name, text in task_tables(contents.runs):
-        write_text(page.with_name(name), text)
-    pictures = write_figures(charts(contents.runs, contents.overview, contents.boards), page.with_name("figures"))
-    write_text(page, render_page(contents, pictures))
+        folder.add(name, text)
+    pictures = draw_figures(charts(contents.runs, contents.overview, contents.boards))
+    for picture in pictures:
+        folder.add(f"figures/{picture.name}.pdf", picture.pdf)
+        folder.add(f"figures/{picture.name}.png", picture.png)
+    return folder.add(_PAGE, render_page(contents, pictures, playback, _on_other_files(folder)))
+
+
+def _on_other_files(folder: ReportFolder) -> list[str]:
+    """Those that a reader could take for this report's."""
+    remarks = []
+    if displaced := folder.displaced:
+        remarks.append(
+            f"NOT UPDATED, being yours or edited: {', '.join(displaced)}. This report has "
+            f"{', '.join(displaced.values())} instead. Move yours away to get the usual names back."
+        )
+    if folder.outdated:
+        remarks.append(f"OUT OF DATE, but kept for your edits: {', '.join(folder.outdated)}.")
+    return remarks
 
 
 def _warn_of(gaps: list[str]) -> None:

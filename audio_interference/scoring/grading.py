@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Protocol, TypeVar
 
 from audio_interference.answers.voting import fewest_more
 from audio_interference.results.reading import ResultRow
 from audio_interference.scoring import paper, robust
 from audio_interference.scoring.verdict import Verdict
-from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.errors import UserError, shorten
 
 Judge = Callable[[ResultRow], Verdict]
 SCORERS: dict[str, Judge] = {"robust": robust.judge, "paper": paper.judge}
@@ -81,6 +82,20 @@ def grade_each_sample(position: int, row: ResultRow, judge: Judge) -> Grade:
     rows = [replace(row, responses=[response], truncated=[cut]) for response, cut in samples]
     grades = tuple(grade(position, each, judge(each)) for each in rows)
     return replace(grades[0], samples=0 if row.failed else len(grades), alone=grades)
+
+
+def refuse_repeated_ids(path: Path, grades: Sequence[Grade]) -> None:
+    """A question that counts twice shifts the accuracy and narrows its interval."""
+    lines: dict[str | int, int] = {}
+    for graded in grades:
+        if graded.id is None:
+            continue
+        if graded.id in lines:
+            raise UserError(
+                f"{path}, line {graded.line}: the id {shorten(graded.id)} is also on line {lines[graded.id]}. "
+                "Keep one row a question"
+            )
+        lines[graded.id] = graded.line
 
 
 def unsettled_caution(grades: Sequence[Grade]) -> str | None:

@@ -43,6 +43,7 @@ class Study:
     skip_bad_clips: bool
     overwrite: bool
     dry_run: bool
+    embed_clips: bool
 
 
 def build_parser(description: str | None, engines: Parser) -> Parser:
@@ -73,6 +74,10 @@ def build_parser(description: str | None, engines: Parser) -> Parser:
     run.add_argument(
         "--output_dir", type=path_flag, default="outputs", help="for results and report (default: outputs)"
     )
+    add_unless_taken(
+        engines, run, "--embed_clips", dest="embeds_clips", action="store_true",
+        help="pack your own clips into report.html, to send them",
+    )  # fmt: skip
     run.add_argument("--dry_run", action="store_true", help="list the cells, and estimate what they will cost")
     run.add_argument(
         "--overwrite", action="store_true", help="replace cells that were made with other settings or code"
@@ -141,6 +146,7 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         skip_bad_clips=options.skip_bad_clips,
         overwrite=options.overwrite,
         dry_run=options.dry_run,
+        embed_clips=bool(options.embeds_clips),
     )
 
 

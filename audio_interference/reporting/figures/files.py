@@ -1,10 +1,9 @@
-"""Writing the figures' files."""
+"""Drawing the figures, as the content of their files."""
 
+import io
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from audio_interference.storage.files import replacing
 from audio_interference.terminal import progress
 
 if TYPE_CHECKING:
@@ -18,21 +17,22 @@ class Picture(NamedTuple):
     pdf: bytes
 
 
-def write_figures(charts: Iterable["Chart"], folder: Path) -> list[Picture]:
+def draw_figures(charts: Iterable["Chart"]) -> list[Picture]:
     from audio_interference.reporting.figures.canvas import render
 
-    folder.mkdir(exist_ok=True)
-    pictures, planned = [], list(charts)
-    with progress("Drawing", sum(bool(chart.draw) for chart in planned), "figures", delay=5) as bar:
-        for chart in planned:
-            if not chart.draw:
-                for suffix in ("png", "pdf"):  # an earlier report's, which the data no longer supports
-                    (folder / f"{chart.name}.{suffix}").unlink(missing_ok=True)
-                continue
-            files = render(chart.draw)
-            for suffix, content in files.items():
-                with replacing(folder / f"{chart.name}.{suffix}") as file:
-                    file.write(content)
+    pictures, planned = [], [(chart, chart.draw) for chart in charts if chart.draw]
+    with progress("Drawing", len(planned), "figures", delay=5) as bar:
+        for chart, draw in planned:
+            files = render(draw)
             pictures.append(Picture(chart.name, chart.caption, files["png"], files["pdf"]))
             bar.update()
     return pictures
+
+
+def with_palette(png: bytes) -> bytes:
+    """That makes it a third of the size."""
+    from PIL import Image
+
+    picture = Image.open(io.BytesIO(png)).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+    picture.save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()

@@ -1,1 +1,1 @@
-"""report.html: one file that works offline."""
+"""report.html: a page that works offline."""

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from audio_interference.reporting.commands import command_for
+from audio_interference.reporting.commands import Command
+from audio_interference.reporting.paths import ELSEWHERE
 from audio_interference.reporting.scored import ScoredRun
 from audio_interference.reporting.wording import signed, with_unit
 
@@ -68,9 +69,10 @@ def place_of(run: ScoredRun) -> dict[str, str]:
     return {name: value.encode(errors="backslashreplace").decode() for name, value in place.items()}
 
 
-def cell_data(run: ScoredRun) -> dict[str, Any]:
-    record, accuracy = run.source.description.record, run.accuracy
-    command = command_for(record, run.source.file) if record else None
+def cell_data(run: ScoredRun, command: Command | None) -> dict[str, Any]:
+    accuracy, notes = run.accuracy, list(command.notes) if command else []
+    if command and ELSEWHERE in command.line:
+        notes.append(f"{ELSEWHERE}… stands for a folder that was not on the machine that wrote this page.")
     counts = f"{accuracy.questions:,} questions"
     if accuracy.samples > 1:
         counts += f", each asked {accuracy.samples} times"
@@ -86,7 +88,7 @@ def cell_data(run: ScoredRun) -> dict[str, Any]:
         "figures": _figures(run),
         "cautions": run.cautions,
         "command": command and command.line,
-        "commandNotes": command.notes if command else [],
+        "commandNotes": notes,
         "added": run.added_lines,
         "addedTo": run.example_query.id,
         "compared": run.comparison is not None,

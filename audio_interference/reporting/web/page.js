@@ -12,7 +12,7 @@ const CONTEXT = 160; // characters that are shown before the first difference
 
 const byId = (id) => document.getElementById(id);
 const number = (count) => count.toLocaleString("en");
-const { cells, terms, clips, absent } = JSON.parse(byId("data").textContent);
+const { cells, terms, results, clips, links, unshaped, absent } = JSON.parse(byId("data").textContent);
 
 // Strings become text nodes, so nothing that a model wrote is ever parsed as markup.
 function element(tag, properties, ...children) {
@@ -43,7 +43,7 @@ function runDetails(cell, isOnly) {
     ? [element("p", {}, `This was added to the prompt of question ${cell.addedTo}, for example:`), element("pre", {}, cell.added.join("\n"))]
     : [element("p", {}, "No sentence was added to its prompt.")];
   const command = cell.command
-    ? [element("p", {}, ["This command repeats it.", ...cell.commandNotes].join(" ")), element("pre", { className: "command" }, cell.command)]
+    ? [element("p", {}, [`This command repeats it, from the folder that holds ${results}/.`, ...cell.commandNotes].join(" ")), element("pre", { className: "command" }, cell.command)]
     : [element("p", {}, "It has no run record, so its command is unknown.")];
   const headline = cell.figures.find(([name]) => ["disturbance", "influence_rate"].includes(name)) ?? cell.figures[0];
   return element("div", { className: "run" },
@@ -73,15 +73,23 @@ function play(example) {
   const audio = byId("player").querySelector("audio");
   byId("player").hidden = false;
   byId("playing").textContent = `Question ${example.id}: ${example.clip}`;
-  audio.src = `data:audio/mpeg;base64,${clips[example.clip_fingerprint]}`;
+  const key = example.clip_fingerprint;
+  audio.onerror = () => {
+    byId("playing").textContent = `${example.clip} is not in this page, and cannot be played from ${links[key]}. ` +
+      "To send a page with its clips, write it with report.py --embed_clips.";
+  };
+  audio.src = Object.hasOwn(clips, key) ? `data:audio/mpeg;base64,${clips[key]}` : `./${links[key]}`;
   audio.play().catch(() => {}); // another clip has taken its place
 }
 
 function clipLine(cell, example) {
   if (!example.clip) return cell.command ? [] : ["This file does not name its clips, so none can be played."];
   const notes = [` Clip: ${example.clip}`.replace(/[.?!]?$/, ".")];
-  if (Object.hasOwn(clips, example.clip_fingerprint)) {
+  if ([clips, links].some((each) => Object.hasOwn(each, example.clip_fingerprint))) {
     notes.unshift(element("button", { type: "button", onclick: () => play(example) }, "Play the clip"));
+    if (unshaped.includes(example.clip_fingerprint)) {
+      notes.push(" The file plays as it is. The model heard it at this condition's length and level.");
+    }
   } else if (!cell.command) {
     notes.push(" It cannot be played, since this run has no record of where its clips are.");
   } else if (absent.includes(example.clip_fingerprint)) {

@@ -1,7 +1,6 @@
 """Filling the page's template."""
 
 import base64
-import io
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -10,7 +9,7 @@ from audio_interference import __version__
 from audio_interference.conditions.condition import Role
 from audio_interference.reporting import tables
 from audio_interference.reporting.contents import Contents
-from audio_interference.reporting.figures.files import Picture
+from audio_interference.reporting.figures.files import Picture, with_palette
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.overview import Overview
 from audio_interference.reporting.published import PUBLISHED_LEGEND
@@ -19,21 +18,20 @@ from audio_interference.reporting.scoreboard_text import LEGEND, as_table
 from audio_interference.reporting.scored import ScoredRun
 from audio_interference.reporting.web.cells import TERMS, cell_data, place_of
 from audio_interference.reporting.web.methods import methods
-from audio_interference.reporting.web.playback import playable_clips
+from audio_interference.reporting.web.playback import Playback
 from audio_interference.reporting.wording import counted, in_sentence, listed, percent
 
 EXAMPLE_BYTES = 7_000_000  # with the clips, the figures and the tables, a full study stays under 20 MB
-_CLIP_BYTES = 3_000_000
 _FULL_SHADE = 0.1  # at the least, so that small effects look small
 
 
-def render_page(contents: Contents, pictures: list[Picture]) -> str:
+def render_page(contents: Contents, pictures: list[Picture], playback: Playback, remarks: list[str]) -> str:
     from jinja2 import Environment
 
     def source(suffix: str) -> str:
         return Path(__file__).with_suffix(suffix).read_text(encoding="utf-8")
 
-    clips, absent = playable_clips(contents.runs, _CLIP_BYTES)
+    cells = [cell_data(run, contents.commands.get(run.source.file)) for run in contents.runs]
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"address": _address, "percent": percent, "listed": listed, "counted": counted}
     return environment.from_string(source(".html")).render(
@@ -48,9 +46,10 @@ def render_page(contents: Contents, pictures: list[Picture]) -> str:
         legends={"ranking": RANKING_LEGEND, "boards": LEGEND, "published": PUBLISHED_LEGEND, "table": tables.NOTE},
         header=tables.HEADER,
         terms=TERMS,
-        pictures=[(each, _encoded(_with_palette(each.png)), _encoded(each.pdf)) for each in pictures],
+        pictures=[(each, _encoded(with_palette(each.png)), _encoded(each.pdf)) for each in pictures],
         methods=methods(contents.runs),
-        data={"cells": list(map(cell_data, contents.runs)), "terms": TERMS, "clips": clips, "absent": absent},
+        remarks=remarks,
+        data={"cells": cells, "terms": TERMS, "results": contents.results_name, **vars(playback)},
     )
 
 
@@ -76,15 +75,6 @@ def _cautions(overview: Overview) -> list[str]:
         f"{model}, with {listed([in_sentence(label) for _, _, label in group], 2)}: {caution}."
         for (model, caution), group in grouped(found, lambda each: each[:2]).items()
     ]
-
-
-def _with_palette(png: bytes) -> bytes:
-    """That makes it a third of the size."""
-    from PIL import Image
-
-    picture = Image.open(io.BytesIO(png)).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
-    picture.save(buffer := io.BytesIO(), "PNG")
-    return buffer.getvalue()
 
 
 def _encoded(content: bytes) -> str:

@@ -2,45 +2,91 @@
 
 import base64
 import io
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import zip_longest
+from pathlib import Path
+from urllib.parse import quote
 
 import soundfile
 
 from audio_interference.audio.codec import Samples
 from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.conditions.condition import ClipIdentity, Condition
+from audio_interference.conditions.kinds import Generated, Spoken
+from audio_interference.reporting.grouping import grouped
+from audio_interference.reporting.ownership import ReportFolder
+from audio_interference.reporting.paths import absolute, is_near
 from audio_interference.reporting.scored import ScoredRun
+from audio_interference.tasks.seeds import digest
 from audio_interference.tasks.task import Task
 from audio_interference.terminal.errors import UserError
 
+COPIES = "report_clips"
 _MOST_CLIPS = 150
+_PACKED_BYTES = 3_000_000
+_PLAYED_BY_BROWSERS = (".wav", ".flac", ".mp3", ".ogg", ".opus")
 _Origin = tuple[Condition, Task, int]  # with the seed
 
 
-def playable_clips(runs: list[ScoredRun], room: int) -> tuple[dict[str, str], list[str]]:
-    """Base64 MP3 by fingerprint, within `room` bytes, and the fingerprints of clips that could not be found.
+@dataclass
+class Playback:
+    """Each clip goes by its fingerprint."""
 
-    Runs take turns, so that each gets its first clips.
-    """
-    chosen: list[str] = []
-    heard: dict[_Origin, list[tuple[str, ClipIdentity]]] = {}
+    clips: dict[str, str] = field(default_factory=dict)  # packed into the page, as base64 MP3
+    links: dict[str, str] = field(default_factory=dict)  # relative to the page
+    unshaped: list[str] = field(default_factory=list)  # linked, though the model heard another length or level
+    absent: list[str] = field(default_factory=list)  # not found as the model heard them
+
+
+def playable_clips(runs: list[ScoredRun], folder: ReportFolder, embed_clips: bool) -> Playback:
+    """We pack the clips that we generate. The user's own get a link, to a copy beside the page if to nothing else."""
+    playback, packed, room = Playback(), {}, _PACKED_BYTES
+    chosen = _choose(runs)
+    for condition, fingerprint, samples, file in _replay(chosen):
+        if embed_clips or isinstance(condition, Generated | Spoken):
+            packed[fingerprint] = _mp3(samples)
+        elif file and (way := _way_to(file, folder.path)):
+            playback.links[fingerprint] = quote(os.fsencode(way))
+            playback.unshaped += [fingerprint] if condition.amounts else []
+        else:
+            name = f"{COPIES}/{digest([fingerprint])[:16]}.mp3"
+            playback.links[fingerprint] = folder.add(name, base64.b64decode(_mp3(samples)))
+    playback.clips = {key: packed[key] for key in chosen if key in packed and (room := room - len(packed[key])) >= 0}
+    playback.absent = [key for key in chosen if key not in packed and key not in playback.links]
+    return playback
+
+
+def _choose(runs: list[ScoredRun]) -> dict[str, tuple[_Origin, str, ClipIdentity]]:
+    """With a question's id. Runs take turns, so that each gets its first clips."""
+    chosen: dict[str, tuple[_Origin, str, ClipIdentity]] = {}
     for turn in zip_longest(*([(run, example) for example in run.examples] for run in runs)):
         for run, example in filter(None, turn):
             record, fingerprint = run.source.description.record, example.get("clip_fingerprint")
             if record and fingerprint and len(chosen) < _MOST_CLIPS and fingerprint not in chosen:
-                chosen.append(fingerprint)
                 origin = run.condition, record.settings.task, record.settings.seed
-                clip = ClipIdentity(example.get("clip", ""), fingerprint)
-                heard.setdefault(origin, []).append((example["id"], clip))
-    encoded = {}
-    for (condition, task, seed), wanted in heard.items():
+                chosen[fingerprint] = origin, example["id"], ClipIdentity(example.get("clip", ""), fingerprint)
+    return chosen
+
+
+def _replay(
+    chosen: dict[str, tuple[_Origin, str, ClipIdentity]],
+) -> Iterator[tuple[Condition, str, Samples, Path | None]]:
+    for (condition, task, seed), group in grouped(chosen.values(), lambda each: each[0]).items():
         try:
-            for clip, samples in condition.replay(wanted, task, seed):
-                encoded[clip.fingerprint] = _mp3(samples)
+            for clip, samples, file in condition.replay([each[1:] for each in group], task, seed):
+                yield condition, clip.fingerprint, samples, file
         except (UserError, OSError, KeyError):
             continue  # moved or deleted, as the page then says
-    kept = {key: encoded[key] for key in chosen if key in encoded and (room := room - len(encoded[key])) >= 0}
-    return kept, [key for key in chosen if key not in encoded]
+
+
+def _way_to(file: Path, folder: Path) -> str | None:
+    """Browsers do not follow links when they go up, so the way must hold under both names of the page's folder."""
+    file, start = absolute(file), folder.resolve()
+    way = os.path.relpath(file, start)
+    holds = absolute(folder / way).resolve() == file.resolve()
+    return way if holds and is_near(file, start) and file.suffix.lower() in _PLAYED_BY_BROWSERS else None
 
 
 def _mp3(samples: Samples) -> str:
