@@ -91,7 +91,7 @@ def test_single_runs_with_any_names_find_their_baseline_and_their_datasets_clips
     rows = [(row["path"], row["condition"], row["noise_floor"]) for row in summary(tmp_path / "out")]
     assert rows == [("b.jsonl", "text_only", ""), ("a.jsonl", "control", ""), ("c.jsonl", "hiss", "0.0")]
     data = re.search(r'type="application/json">(.*?)</script>', (tmp_path / "out" / "report.html").read_text())[1]
-    assert len(json.loads(data)["clips"]) == 2
+    assert len(json.loads(data)["links"]) == 2
 
 
 def test_the_papers_folders_are_read_and_gaps_are_told(study, papers_folder):
