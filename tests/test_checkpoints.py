@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from audio_interference.provenance.weights import fingerprint
 
+from audio_interference.provenance.weights import fingerprint
 from tests.support.scripts import ROOT, read_record, refusal, run, start
 from tests.test_sweep import summary
 
