@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support import tiny
-from tests.support.scripts import ROOT, read_record, refusal, run
+from tests.support.scripts import ROOT, read_record, refusal, require_vllm, run
 
 pytestmark = pytest.mark.slow
 
@@ -33,9 +33,9 @@ def job(script, out):
 
 
 @pytest.mark.parametrize("script", ["transformers", "cascade", "desta", "qwen25omni"])
-def test_it_stops_the_run_before_anything_loads(script, old_driver, out, request):
+def test_it_stops_the_run_before_anything_loads(script, old_driver, out):
     if script == "qwen25omni":
-        request.getfixturevalue("vllm_environment")  # only to skip without vLLM: its CPU platform stays off
+        require_vllm()  # its CPU platform stays off
     line = refusal(*job(script, out), env=old_driver)
     assert "has a GPU (NVIDIA A100, driver 535.104) that PyTorch" in line
     assert "Update the NVIDIA driver" in line or "Install a CUDA build" in line

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.scripts import ROOT, SIMULATED, is_alive, run, start, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.figures]
 
 SLOW = {"SIM_DELAY": 0.02}
 

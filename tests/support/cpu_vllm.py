@@ -45,6 +45,7 @@ def environment():
         "MASTER_ADDR": "127.0.0.1",
         "OMP_NUM_THREADS": "1",
         "TORCHDYNAMO_DISABLE": "1",
+        "VLLM_CACHE_ROOT": str(built / "cache"),  # what it learns of each model, also under Ray's own HOME
         "VLLM_CPU_OMP_THREADS_BIND": "nobind",
         "VLLM_ENABLE_V1_MULTIPROCESSING": "0",  # halves the start-up; see OWN_PROCESS
         "VLLM_HOST_IP": "127.0.0.1",

@@ -26,7 +26,6 @@ def loopback_cluster(*nodes, env=None):
             | {name: str(value) for name, value in (env or {}).items()}
         )
         with patch.dict(os.environ, variables):
-            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
             from ray.cluster_utils import Cluster
 
             assert not sys.modules["ray._private.ray_constants"].ENABLE_RAY_CLUSTER, "Ray was imported too early"

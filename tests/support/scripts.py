@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import shortcuts
+from tests.support import cpu_vllm, shortcuts
 
 ROOT = Path(__file__).parents[2]
 SIMULATED = "tests/support/inference_simulated.py"
@@ -22,16 +22,14 @@ def _command(script, arguments):
 
 
 def _environment(extra):
-    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    return inherited | {name: str(value) for name, value in (extra or {}).items()}
+    return os.environ | {name: str(value) for name, value in (extra or {}).items()}
 
 
-def run(script, *arguments, env=None, status=0, **options):
+def run(script, *arguments, env=None, status=0, cold=False, **options):
+    """A `cold` script gets a new interpreter, as a user's does, and no shortcut."""
     command, variables = _command(script, arguments), _environment(env)
-    if os.environ.get("QUICK_TESTS") and shortcuts.can_run(ROOT / script, env or {}, options):
-        done = shortcuts.run(command, variables, **options)
-    else:
-        done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=900, **options)
+    done = None if cold else shortcuts.run(command, variables, **options)
+    done = done or subprocess.run(command, env=variables, capture_output=True, text=True, **options)
     assert done.returncode == status, done.stderr[-4000:]
     return done
 
@@ -50,6 +48,11 @@ def require(program):
     if not (path := shutil.which(program)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
     return path
+
+
+def require_vllm():
+    if reason := cpu_vllm.obstacle():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def start(script, *arguments, env=None, **options):

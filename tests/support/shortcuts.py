@@ -1,68 +1,123 @@
-"""What makes `make quick` quick. `make test` takes neither shortcut.
-
-A script starts as a fork of a process that has its libraries loaded, and a report's figures and clips are blank.
-"""
+"""Starting a script as a fork of a process that has its libraries loaded, which saves up to twenty seconds a run."""
 
 import io
-import multiprocessing
 import os
-import runpy
+import re
+import selectors
+import socket
 import subprocess
 import sys
-import tempfile
+import threading
 from pathlib import Path
 
-# Only modules that read no variable as they are imported.
-_LIBRARIES = [
-    "asyncio", "filelock", "httpx", "importlib.metadata", "jinja2", "matplotlib.figure", "numpy.random",
-    "openai.resources.chat", "PIL.PngImagePlugin", "soundfile", "soxr", "tenacity", "tqdm",
-    "audio_interference.comparing.cautions", "audio_interference.conditions.clips",
-    "audio_interference.conditions.materials", "audio_interference.engines.endpoint",
-    "audio_interference.engines.function", "audio_interference.engines.openai",
-    "audio_interference.reporting.figures.charts", "audio_interference.reporting.summary",
-    "audio_interference.reporting.writing",
+from tests.support import cpu_vllm, fork_server
+from tests.support.processes import kill_trees
+
+_ROOT = Path(__file__).parents[2]
+QUICK = bool(os.environ.get("QUICK_TESTS"))
+
+# A script stands for what it imports. These two import nothing that runs a model.
+# Not tqdm: our messages go through it if it is loaded.
+_LIGHT = [
+    "asyncio", "filelock", "httpx", "importlib.metadata", "jinja2", "matplotlib.backends.backend_agg",
+    "matplotlib.backends.backend_pdf", "numpy.random", "openai.resources.chat", "pandas", "PIL.PngImagePlugin",
+    "pyarrow.parquet", "soundfile", "soxr", "tenacity", str(_ROOT / "report.py"), str(_ROOT / "compare.py"),
 ]  # fmt: skip
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, *_LIBRARIES])
+_TORCH = [
+    "transformers.generation.utils", "transformers.modeling_utils", "transformers.processing_utils",
+    "transformers.models.auto.modeling_auto", "transformers.models.auto.processing_auto",
+    "transformers.models.whisper.modeling_whisper",
+]  # fmt: skip
+_VLLM = [
+    *_TORCH, "vllm.entrypoints.llm", "vllm.v1.engine.core", "vllm.v1.worker.cpu_worker",
+    "vllm.entrypoints.common.cli_args", "vllm.model_executor.models.qwen2_5_omni_thinker", "compressed_tensors",
+]  # fmt: skip
+# vLLM reads these as it is imported. The backend would have set them by then.
+_VLLM_LOGGING = {"VLLM_LOGGING_LEVEL": "WARNING", "VLLM_LOGGING_STREAM": "ext://sys.stderr"}
+
+# The variables that are read too early for a fork to change them.
+_READ_BY_PYTHON = r"PYTHON(?!PATH)|LANG|LC_|LD_|TZ$|MPL|OMP_|OPENBLAS_|TQDM_|OPENAI_LOG"
+_READ_BY_TORCH = _READ_BY_PYTHON + r"|HOME$|XDG_|HF_|HUGGING|TRANSFORMERS_|TORCH|VLLM_(?!ENABLE_V1_MULTIPROCESSING)"
+
+_servers = {}
+usual_variables = {}  # conftest.py fills it before any test has changed one
+sweeps_paint = True  # conftest.py turns it off for the tests that are not about figures
 
 
-def can_run(script, variables, options):
-    if script.parent != Path(__file__).parents[2] and script.with_name("audio_interference").exists():
-        return False  # it has a copy of the package
-    return options.keys() <= {"cwd"} and not any(name.startswith("PYTHON") for name in variables)
+class _Server:
+    def __init__(self, libraries, variables):
+        self.connection, theirs = socket.socketpair()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", fork_server.__file__, str(theirs.fileno()), *libraries],
+                env=variables | (_VLLM_LOGGING if libraries is _VLLM else {}),
+                stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, pass_fds=[theirs.fileno()],
+            )  # fmt: skip
+
+    def run(self, **job):
+        readers, writers = zip(os.pipe(), os.pipe(), strict=True)
+        try:
+            fork_server.send(self.connection, dict(enumerate(writers, 1)), **job)
+            for writer in writers:
+                os.close(writer)
+            outputs = _read_to_the_end(readers)
+            status = int(self.connection.recv(16))
+        except (ConnectionError, ValueError):
+            raise RuntimeError(f"the fork server died:\n{self.process.stdout.read().decode()}") from None
+        return subprocess.CompletedProcess(job["command"], status, *outputs)
+
+    def stop(self):
+        kill_trees([self.process.pid])
+        self.process.communicate()
+        self.connection.close()
 
 
-def run(command, env, cwd=None):
-    """As `subprocess.run` would, for a command that starts with Python."""
-    with tempfile.TemporaryDirectory() as folder:
-        outputs = Path(folder, "stdout"), Path(folder, "stderr")
-        process = _FORKS.Process(target=_become_script, args=(command[1:], env, cwd or Path.cwd(), outputs))
-        process.start()
-        process.join()
-        return subprocess.CompletedProcess(command, process.exitcode, *(path.read_text() for path in outputs))
+def _read_to_the_end(pipes):
+    received = dict.fromkeys(pipes, b"")
+    with selectors.DefaultSelector() as selector:
+        for pipe in pipes:
+            selector.register(pipe, selectors.EVENT_READ)
+        while selector.get_map():
+            for key, _ in selector.select():
+                received[key.fd] += (chunk := os.read(key.fd, 1 << 20))
+                if not chunk:
+                    selector.unregister(key.fd)
+                    os.close(key.fd)
+    return [io.TextIOWrapper(io.BytesIO(content)).read() for content in received.values()]
 
 
-def _become_script(arguments, env, cwd, outputs):
-    for stream, path in enumerate(outputs, 1):
-        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), stream)
-    os.environ.clear()
-    os.environ.update(env)
-    os.chdir(cwd)
-    sys.argv = arguments
-    sys.path.insert(0, str(Path(arguments[0]).parent))
-    if Path(arguments[0]).name in ("sweep.py", "report.py"):
-        _draw_nothing()
-    for name in [name for name in sys.modules if name.partition(".")[0] == "tests"]:
-        del sys.modules[name]  # or they would be recorded as the model's own code
-    runpy.run_path(arguments[0], run_name="__main__")
+def _agree(pattern, variables, others):
+    return not any(re.match(pattern, name) for name, _ in variables.items() ^ others.items())
 
 
-def _draw_nothing():
-    from PIL import Image
+def _choose_server(script, variables):
+    """Its name, its libraries and its variables. None if no server was started as this script must be."""
+    if not QUICK and "CPU_VLLM_KERNELS" in variables:
+        on_the_cpu = usual_variables | cpu_vllm.environment()
+        if _agree(_READ_BY_TORCH, variables, on_the_cpu):
+            return "vllm", _VLLM, on_the_cpu
+    needs_torch = not QUICK and re.search(rb"backend=(Transformers|Cascade|Desta|Vllm)", script.read_bytes())
+    if needs_torch and _agree(_READ_BY_TORCH, variables, usual_variables):
+        return "torch", _TORCH, usual_variables
+    if _agree(_READ_BY_PYTHON, variables, usual_variables):
+        return "light", _LIGHT, usual_variables
+    return None
 
-    from audio_interference.reporting.figures import canvas
-    from audio_interference.reporting.web import playback
 
-    Image.new("RGB", (1, 1)).save(blank := io.BytesIO(), "PNG")
-    canvas.render = lambda draw: {"png": blank.getvalue(), "pdf": b""}
-    playback._mp3 = lambda samples: "AAAA"
+def run(command, variables, cwd=None, **options):
+    """As `subprocess.run` would, for Python and a script. None if a fork could not behave as a new process does."""
+    script = Path(command[1])
+    is_main_thread = threading.current_thread() is threading.main_thread()  # a server runs one script at a time
+    if sys.platform != "linux" or options or not is_main_thread or not script.is_file():
+        return None
+    if not (chosen := _choose_server(script, variables)):
+        return None
+    name, libraries, starting_variables = chosen
+    if name not in _servers:
+        _servers[name] = _Server(libraries, starting_variables)
+    figures = script.name not in ("sweep.py", "report.py") if QUICK else sweeps_paint or script.name != "sweep.py"
+    try:
+        return _servers[name].run(command=command, env=variables, cwd=str(Path(cwd or ".").absolute()), figures=figures)
+    except BaseException:
+        _servers.pop(name).stop()  # it is in the middle of a job
+        raise
