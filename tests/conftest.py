@@ -80,8 +80,10 @@ def serving(server):
     thread = threading.Thread(target=server.serve_forever, args=[0.02])
     thread.start()
     with server:
-        yield server
-        server.shutdown()
+        try:
+            yield server
+        finally:
+            server.shutdown()
     thread.join()
 
 

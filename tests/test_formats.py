@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import shlex
 import shutil
 
 import pytest
@@ -95,26 +96,11 @@ def test_a_released_script_with_its_own_backend_resumes_its_unfinished_run(tmp_p
     assert as_released(study / "unfinished.jsonl") == (study / "outputs/own/prompt/hiss_dataset.jsonl").read_bytes()
 
 
-GRID = [
-    "--models",
-    "inference_mine.py=checkpoints/old",
-    "inference_mine.py=checkpoints/new",
-    "--labels",
-    "old",
-    "new",
-    "--tasks",
-    "sums.jsonl",
-    "--mitigations",
-    "none",
-    "drop_audio",
-    "--listening",
-    "tones/tones.jsonl",
-    "--output_dir",
-    "outputs",
-    "--conditions",
-    "silence:duration=0.1",
-    "clips:path=clips",
-]
+GRID = shlex.split(
+    "--models inference_mine.py=checkpoints/old inference_mine.py=checkpoints/new --labels old new --tasks sums.jsonl "
+    "--mitigations none drop_audio --listening tones/tones.jsonl --output_dir outputs "
+    "--conditions silence:duration=0.1 clips:path=clips"
+)
 
 
 @pytest.fixture

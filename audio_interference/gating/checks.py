@@ -91,7 +91,7 @@ def run_checks(pairs: list[Pair], margin: float) -> list[Check]:
     def kind(pair: Pair) -> object:
         """Shared by the pairs that are pooled. A task counts once, so its second folder of clips is another check."""
         trial = trial_of(pair.candidate)
-        shared = trial._replace(questions="", clips="", condition="" if pair.candidate.listened else trial.condition)
+        shared = trial._replace(questions="", clips=None, condition="" if pair.candidate.listened else trial.condition)
         seen[shared, pair.candidate.label, trial.questions] += 1
         return shared, pair.candidate.label, seen[shared, pair.candidate.label, trial.questions]
 

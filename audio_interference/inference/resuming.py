@@ -55,7 +55,8 @@ def _survey(run: Run) -> Saved:
         allowed |= OF_THE_QUESTIONS
     if changed := {name: values for name, values in changed.items() if name not in allowed}:
         remedy = _REMEDY + _way_to_go_on(run, changed)
-        raise UserError(f"{holder} was made with other settings: {describe_differences(changed)}. {remedy}")
+        what = "weights" if "model_revision" in changed else "settings"
+        raise UserError(f"{holder} was made with other {what}: {describe_differences(changed)}. {remedy}")
     edits = run.guard.reasons_to_refuse(record.model.code)
     if not edits and run.mitigation_guard:
         edits = run.mitigation_guard.reasons_to_refuse(record.mitigation_code)

@@ -13,7 +13,7 @@ from audio_interference.provenance.sources import meaning_of
 
 _BLOCKS, _BLOCK_BYTES = 256, 4096
 _USUAL_SUFFIXES = {".safetensors", ".bin", ".pt", ".pth", ".gguf", ".json", ".model", ".jinja"}  # never to change
-_SKIPPED_FOLDERS = {"__pycache__", "__MACOSX"}
+_SKIPPED_FOLDERS = ("__pycache__", "__MACOSX", "report_clips*", "figures.new*")
 # Some trainers keep their checkpoints among their logs.
 _LOG_FOLDERS = {"log", "logs", "wandb"}
 _WEIGHTS = {
@@ -31,8 +31,8 @@ _WEIGHTS = {
     ".nemo",
 }
 _LOGS = ("*.log", "*.log.*", "*.out", "*.err", "log.txt", "*[._-]log.txt", "*.tfevents.*")
-_OUR_TABLES = ("summary.csv", "summary.md", "summary.tex", "table_*.md", "table_*.tex")
-_OUR_FILES = ("*.run.json", "*.partial", "sweep.json", "report.html", *_OUR_TABLES)
+_OUR_TABLES = ("summary.csv", "summary.md", "summary.tex", "summary.new*", "table_*.md", "table_*.tex")
+_OUR_FILES = ("*.run.json", "*.partial", "sweep.json", "report.html", "report.new*.html", *_OUR_TABLES)
 
 
 def fingerprint(path: Path) -> str:
@@ -87,7 +87,8 @@ def _model_files(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Pat
     entries = {entry.name: entry for entry in folder.iterdir() if not entry.name.startswith(".")}
     for name, entry in entries.items():
         if entry.is_dir():
-            inner = () if name in _SKIPPED_FOLDERS else _model_files(entry, (*ancestors, real))
+            is_skipped = any(fnmatch(name, pattern) for pattern in _SKIPPED_FOLDERS)
+            inner = () if is_skipped else _model_files(entry, (*ancestors, real))
             yield from (file for file in inner if name not in _LOG_FOLDERS or file.suffix in _WEIGHTS)
         elif entry.is_file() and not any(fnmatch(name, pattern) for pattern in (*_LOGS, *_OUR_FILES)):
             is_result = any(name.removesuffix(".gz") + end in entries for end in (".run.json", ".partial"))

@@ -9,6 +9,7 @@ from audio_interference.answers.prompts import INSTRUCTION_END
 from audio_interference.answers.types import PAPERS_TYPES, AnswerType
 from audio_interference.answers.voting import fewest_more
 from audio_interference.comparing.pairing import GradedRun, question_numbers
+from audio_interference.provenance.stimuli import HeardClips
 from audio_interference.reporting.scored import Decoding, ExampleQuery, Stimuli, Tokens
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow, read_results
@@ -47,6 +48,7 @@ class LoadedRun:
     paper_correct: list[tuple[bool, ...] | None]  # of each graded answer, where its rules apply. These follow the rows
     shown: list[Shown]
     spent: list[Tokens]
+    clip_samples: list[str | None]
     marks: list[tuple[bool, ...]]  # whether each sample is right, of those that were drawn whatever the others said
 
     @functools.cached_property
@@ -67,7 +69,9 @@ class LoadedRun:
     def stimuli(self) -> Stimuli:
         rows = sorted(zip(self.question_numbers, self.graded.grades, strict=True), key=lambda row: row[0])
         questions = self.graded.description.questions_digest or digest([f"{n} {each.gold}" for n, each in rows])
-        return Stimuli(questions, digest([each.clip or "" for _, each in rows]))
+        samples = [self.clip_samples[each.position] for _, each in rows]
+        of_samples = None if None in samples else digest(list(map(str, samples)))
+        return Stimuli(questions, HeardClips(digest([each.clip or "" for _, each in rows]), of_samples))
 
     def example_query(self, answered: list[Grade]) -> ExampleQuery:
         first = min(answered, key=lambda graded: self.question_numbers[graded.position])
@@ -81,10 +85,11 @@ class LoadedRun:
 
 
 def load(description: RunDescription) -> LoadedRun:
-    run = LoadedRun(GradedRun(description), [], [], [], [])
+    run = LoadedRun(GradedRun(description), [], [], [], [], [])
     add_row = _add_samples if description.repeats > 1 else _add_vote
     for position, row in enumerate(read_results(description.path)):
         add_row(run, position, row)
+        run.clip_samples.append(row.fields.get("clip_samples"))
         run.spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
     refuse_repeated_ids(description.path, run.graded.grades)
     return run

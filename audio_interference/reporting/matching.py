@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from audio_interference.provenance.stimuli import HeardClips
 from audio_interference.reporting.scored import ScoredRun
 
 
@@ -11,7 +12,7 @@ class Trial(NamedTuple):
     condition: str
     mitigation: str
     questions: str
-    clips: str
+    clips: HeardClips | None
     temperature: float | None
     top_p: float | None
     max_tokens: int | None

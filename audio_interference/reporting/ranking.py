@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from audio_interference.conditions.condition import Role
+from audio_interference.provenance.stimuli import HeardClips
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.matching import trial_of
 from audio_interference.reporting.outcomes import PerQuestion, average, difference, share
@@ -13,7 +14,7 @@ from audio_interference.reporting.wording import signed
 from audio_interference.scoring.estimates import Estimate, pooled
 from audio_interference.scoring.statistics import holm_adjusted
 
-_Test = tuple[str, str, str]  # questions, condition and clips
+_Test = tuple[str, str, HeardClips | None]  # questions, condition and clips
 
 
 @dataclass(eq=False)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from audio_interference.comparing.comparison import Comparison
 from audio_interference.conditions.condition import Condition
+from audio_interference.provenance.stimuli import HeardClips
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.listing import ListedRun
 from audio_interference.reporting.outcomes import Outcomes, PerQuestion
@@ -69,7 +70,7 @@ class Stimuli(NamedTuple):
     """Digests that are equal where two runs, of any models, were given the same."""
 
     questions: str
-    clips: str
+    clips: HeardClips
 
 
 class ExampleQuery(NamedTuple):

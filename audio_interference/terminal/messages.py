@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import time
 from typing import Any
 
 from audio_interference.terminal.secrets import hide
@@ -29,8 +30,15 @@ def progress(label: str, total: int, unit: str, done: int = 0, delay: float = 0)
     """A bar with time left. In a log file it is redrawn twice a minute."""
     from tqdm import tqdm
 
+    shown_from = time.monotonic() + delay
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def refresh(self, *arguments: Any, **keywords: Any) -> None:
+            if time.monotonic() >= shown_from:  # or a message would draw it early, and it would never end its line
+                super().refresh(*arguments, **keywords)
+
     interval = 0.2 if sys.stderr.isatty() else 30
-    return tqdm(
+    return Bar(
         desc=label, total=total, initial=done, unit=f" {unit}", delay=delay,
         mininterval=interval, miniters=1, smoothing=0, dynamic_ncols=True,
     )  # fmt: skip

@@ -23,7 +23,8 @@ OWN_PROCESS = {"VLLM_ENABLE_V1_MULTIPROCESSING": "1"}  # the engine core runs ah
 
 def engine_flags(model):
     arguments = ENGINE_ARGS | ({"load_format": "dummy"} if model == "phi4mm" else {})
-    return [word for key, value in arguments.items() for word in ("--engine_arg", f"{key}={value}")]
+    trust = ["--trust_remote_code"] if model == "phi4mm" else []
+    return trust + [word for key, value in arguments.items() for word in ("--engine_arg", f"{key}={value}")]
 
 
 def obstacle():

@@ -22,6 +22,7 @@ from audio_interference.reporting.scored import ScoredRun
 from audio_interference.tasks.seeds import digest
 from audio_interference.tasks.task import Task
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.interrupts import uninterrupted
 
 COPIES = "report_clips"
 _MOST_CLIPS = 150
@@ -89,6 +90,7 @@ def _way_to(file: Path, folder: Path) -> str | None:
     return way if holds and is_near(file, start) and file.suffix.lower() in _PLAYED_BY_BROWSERS else None
 
 
+@uninterrupted()
 def _mp3(samples: Samples) -> str:
     buffer = io.BytesIO()
     soundfile.write(buffer, samples.clip(-1, 1), SAMPLING_RATE, format="MP3")
