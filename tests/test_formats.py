@@ -142,3 +142,13 @@ def test_a_copy_of_a_study_runs_only_its_new_cells(second_release, tmp_path):
         rows = list(csv.DictReader(table))
     assert len(rows) == 28 and not any(row["cautions"] for row in rows)
     assert {(row["model"], row["task"]) for row in rows} == {(m, t) for m in ("old", "new") for t in ("sums", "tones")}
+
+
+def test_weights_that_are_newer_than_a_released_study_are_in_doubt_until_the_user_says(second_release):
+    for label in "old", "new":
+        (second_release / "checkpoints" / label / "model.safetensors").touch()
+    assert "0 requests" in run("sweep.py", *GRID, cwd=second_release).stderr
+    assert all("the weights stayed the same" in row[-1] for row in figures(second_release))
+    assert "24 cells, 0 done" in run("sweep.py", *GRID, "--overwrite", "--dry_run", cwd=second_release).stdout
+    assert "0 requests" in run("sweep.py", *GRID, "--ignore_edits", cwd=second_release).stderr
+    assert not any(row[-1] for row in figures(second_release))

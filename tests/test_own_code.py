@@ -282,3 +282,14 @@ def test_runs_of_two_versions_are_not_paired(project, tmp_path):
     run("report.py", "--input_dir", tmp_path / "m")
     rows = summary(tmp_path / "m")
     assert len({row["model"] for row in rows}) == 2 and not any(row["influence_rate"] for row in rows)
+
+
+def test_a_file_that_the_loader_runs_by_its_path_counts(project, out):
+    (project / "net.py").write_text("def respond(batch):\n    return ['A'] * len(batch)\n")
+    loader = f"lambda _: __import__('runpy').run_path({str(project / 'net.py')!r})['respond']"
+    (project / "inference_mine.py").write_text(
+        SCRIPT.replace("lambda _: lambda batch: list(map(respond, batch))", loader)
+    )
+    run(*single(project, out))
+    edit(project / "net.py")
+    assert "net.py has changed" in refusal(*single(project, out))

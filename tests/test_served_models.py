@@ -51,6 +51,17 @@ def test_other_weights_behind_the_name_are_refused_on_any_port_and_task(server, 
     assert not list(tmp_path.glob("out/*/*more*"))
 
 
+def test_real_clips_of_another_task_are_asked_again_too_and_must_still_be_taken(server, sweep, tmp_path):
+    run("build_dataset/generate_noise.py", "--output_dir", tmp_path / "clips", "--num_noise", 3, "--duration", 0.1)
+    server.usual = weights()
+    run(*sweep(server, "--conditions", f"clips:path={tmp_path}/clips"))
+    other_task = sweep(server, "--tasks", sums(tmp_path / "more.jsonl", 9))
+    server.usual = weights(100)
+    assert "got another reply" in refusal(*other_task)
+    server.usual = lambda body: (400, {"error": "no"}, {}) if "input_audio" in json.dumps(body) else weights()(body)
+    assert "fails on their audio" in refusal(*other_task)
+
+
 def test_overwrite_replaces_them_even_across_a_failure(server, sweep, tmp_path):
     server.usual = weights()
     run(*sweep(server))
@@ -113,7 +124,7 @@ def test_a_server_that_ignores_the_name_is_not_compared_with_itself(server, swee
     assert not list(tmp_path.glob("out/*/*"))
     run(*sweep(server, "--models", "openai=old"))
     assert "both new and old as model.gguf" in refusal(*sweep(server, "--models", "openai=new"))
-    server.usual = weights(60, "model.gguf")  # started again with the new weights
+    server.usual = weights(8, "model.gguf")  # started again with the new weights
     run(*sweep(server, "--models", "openai=new"))
     server.usual = weights()
     run(*sweep(server, "--models", "openai=a", "openai=b"))

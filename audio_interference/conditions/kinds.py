@@ -68,16 +68,16 @@ class Generated(Spelt):
         """`random` depends on the run's seed and the question alone."""
         raise NotImplementedError
 
-    def clips(self, seed: int) -> "GeneratedClips":
+    def _clips(self, seed: int) -> "GeneratedClips":
         from audio_interference.conditions.clips import GeneratedClips
 
         return GeneratedClips(str(self), self.make, self.varies, seed)
 
     def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
-        return self.clips(seed)
+        return self._clips(seed)
 
     def replay(self, heard: Heard, task: Task, seed: int) -> Replayed:
-        clips = self.clips(seed)
+        clips = self._clips(seed)
         return ((clip, clips.make(question_id), None) for question_id, clip in heard)
 
 

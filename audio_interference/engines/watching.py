@@ -11,7 +11,6 @@ from audio_interference.requests.request import Request
 class WatchedEngine:
     def __init__(self, engine: Engine, files: OwnFiles) -> None:
         self._engine, self._files, self.device_name = engine, files, device_of(engine)
-        files.look()
 
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
         return self._engine.generate(requests)

@@ -100,5 +100,5 @@ def _rechecked(run: Run, saved: Saved, load_engine: Callable[[], Engine], overwr
         return run, Saved()
     raise UserError(
         f"{model.id} is not the model that gave the answers in {run.path}: {evidence}. "
-        "Choose another output path, or pass --overwrite to replace them"
+        "For another model, choose another output path, or pass --overwrite to replace them"
     )

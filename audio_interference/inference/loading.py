@@ -52,7 +52,7 @@ class ChosenModel:
         elif "model_revision" not in settings and os.path.exists(os.path.expanduser(self.id)):  # noqa: PTH110, PTH111
             settings["model_revision"] = find_checkpoint(self.id).revision  # any text may be the id of a user's model
         flags = [name for name in settings if name in vars(self.options)]
-        return RecordedModel(self.script.name, self.id, settings, self.guard.before_running(), flags, servers)
+        return RecordedModel(self.script.name, self.id, settings, self.guard.before_running(), flags, servers=servers)
 
 
 def check_engine(model: ChosenModel) -> None:
@@ -105,4 +105,5 @@ def _load_here(model: ChosenModel, planned: dict[str, Any]) -> Engine:
             f"the model is not the one that was planned: {describe_differences(changed)}. "
             "Keep one version of it on every machine, and repeat the command"
         )
-    return WatchedEngine(model.backend.load(model.options), files)
+    with files.closely():
+        return WatchedEngine(model.backend.load(model.options), files)

@@ -2,27 +2,29 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from audio_interference.conditions.kinds import Generated
+from audio_interference.conditions.condition import ClipIdentity
 from audio_interference.engines.interface import Engine
 from audio_interference.inference.mitigating import stopping
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import prepare
-from audio_interference.provenance.reproduction import Signs, Witness, examine, signs_of
+from audio_interference.provenance.reproduction import Signs, Witness, any_has_changed, examine, signs_of
 from audio_interference.requests.request import Request
 from audio_interference.results.record import RunRecord
 from audio_interference.results.saved import answered_rows
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.seeds import derive_seed
 from audio_interference.terminal import say, warn
-from audio_interference.terminal.errors import ModelUnavailableError, shorten
+from audio_interference.terminal.errors import ModelUnavailableError, UserError, shorten
 from audio_interference.terminal.secrets import hide
 
 _ROWS_CONSIDERED = 256  # from the start of each file, since a dataset's clips are read from its start
+_CLIPS_READ = 48  # of a run that this command has no other use for
 _WITH_AUDIO_FOR_ONE_WITHOUT = 3  # tuning may change only how a model hears
 
 
@@ -37,32 +39,50 @@ class SavedAnswers(NamedTuple):
     run: Run | None = None  # where this command has its questions and clips at hand
 
 
+class _Asker:
+    """It notes what the replies say of the server."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.names: set[str] = set()
+        self.outcomes: dict[bool, list[str | None]] = {False: [], True: []}  # each error or None, by whether with audio
+
+    def __call__(self, questions: Sequence[_Asked]) -> list[Signs | None]:
+        requests = [replace(each.request, id=f"{each.row['id']}#{number}") for number, each in enumerate(questions)]
+        replies = {reply.id: reply for reply in self._engine.generate(iter(requests))}
+        signs = []
+        for question, request in zip(questions, requests, strict=True):
+            reply = replies[request.id]
+            self.outcomes[request.audio is not None].append(reply.error)
+            self.names |= {hide(reply.served_model)} if reply.served_model else set()
+            signs.append(None if reply.error else signs_of(question.row, hide(reply.text), reply.finish_reason))
+        return signs
+
+
 def contradiction(saved: Sequence[SavedAnswers], engine: Engine, ignore_names: bool) -> str | None:
     """In words, what shows that the engine is not the model that gave these answers."""
-    names: list[str] = []
-    failures: list[str] = []
-
-    def ask(questions: Sequence[_Asked]) -> list[Signs | None]:
-        requests = [replace(each.request, id=f"{each.row['id']}#{number}") for number, each in enumerate(questions)]
-        replies = {reply.id: reply for reply in engine.generate(iter(requests))}
-        names.extend(hide(reply.served_model) for reply in replies.values() if reply.served_model)
-        failures.extend(reply.error for reply in replies.values() if reply.error)
-        return [
-            None if reply.error else signs_of(question.row, hide(reply.text), reply.finish_reason)
-            for question, reply in zip(questions, (replies[request.id] for request in requests), strict=True)
-        ]
-
     say(f"Asking a few saved questions again, to see that {saved[0].record.model.id} is still the same model ...")
     with stopping(*(each.run.settings.mitigation for each in saved if each.run)):
-        testimony = examine(_witnesses(saved), ask)
+        testimony = examine(_witnesses(saved), ask := _Asker(engine))
+    failures = [shorten(errors[0], 400) for errors in ask.outcomes.values() if errors and all(errors)]
     if failures and not testimony.asked:
-        raise ModelUnavailableError(f"the server failed on questions that it has answered: {shorten(failures[0], 400)}")
-    earlier = [name for each in saved for name in each.record.model.served_models]
-    if earlier and not ignore_names and (name := next((name for name in names if name not in earlier), None)):
-        return f"the server now answers as {name}, and they came from {earlier[-1]}"
+        raise ModelUnavailableError(f"the server failed on questions that it has answered: {failures[0]}")
+    if failures and len(ask.outcomes[True]) > 1 and all(ask.outcomes[True]):
+        return f"the server answers text, and now fails on their audio ({failures[-1]})"
     if testimony.is_another_model:
         return f"of {testimony.asked} that were asked again, {testimony.changed} got another reply each time"
+    earlier = [name for each in saved for name in each.record.model.served_models]
+    if earlier and not ignore_names and (names := sorted(ask.names - set(earlier))):
+        return (
+            f"the server now answers as {names[0]}, and they came from {earlier[-1]}. "
+            "If those are two names of one model, pass --ignore_edits"
+        )
     return None
+
+
+def repeats_all(saved: Sequence[SavedAnswers], engine: Engine) -> bool:
+    """Whether not one of many saved answers has changed, which even a close relative would show."""
+    return not any_has_changed(_witnesses(saved), _Asker(engine))
 
 
 def warn_of_unchecked_answers(model_id: str, problem: str) -> None:
@@ -90,32 +110,37 @@ def _in_turn(sources: Iterable[Iterator[Witness[_Asked]]]) -> Iterator[Witness[_
 def _witnesses_of(saved: SavedAnswers) -> Iterator[Witness[_Asked]]:
     rows = list(islice(answered_rows(saved.path), _ROWS_CONSIDERED))
     rows.sort(key=lambda row: derive_seed(0, "witness", saved.path.name, row["id"]))
-    for row in rows:
-        if request := _made_again(saved.run, row) if saved.run else _read_back(saved.record, row):
-            seed = derive_seed(saved.record.settings.seed, "sampling", row["id"], 0)
-            signs = signs_of(row, _first(row["response"]), _first(row.get("finish_reason")))
-            yield Witness(_Asked(replace(request, seed=seed), row), signs)
+    for request, row in _made_again(saved.run, rows) if saved.run else _read_back(saved.record, rows):
+        seed = derive_seed(saved.record.settings.seed, "sampling", row["id"], 0)
+        signs = signs_of(row, _first(row["response"]), _first(row.get("finish_reason")))
+        yield Witness(_Asked(replace(request, seed=seed), row), signs)
 
 
 def _first(samples: Any) -> Any:
     return samples[0] if isinstance(samples, list) else samples
 
 
-def _made_again(run: Run, row: Row) -> Request | None:
-    for question in run.stimuli.questions:
-        if question.id == row["id"]:
+def _made_again(run: Run, rows: list[Row]) -> Iterator[_Asked]:
+    questions = {question.id: question for question in run.stimuli.questions}
+    for row in rows:
+        if question := questions.get(row["id"]):
             run.stimuli.prepare([question])
-            return prepare(run, question)[1]
-    return None
+            if request := prepare(run, question)[1]:
+                yield _Asked(request, row)
 
 
-def _read_back(record: RunRecord, row: Row) -> Request | None:
-    """None unless the row itself tells all that the model got."""
-    settings, audio = record.settings, None
-    if row.get("mitigated_clip") in ("changed", "added"):
-        return None
-    if row.get("clip") and row.get("mitigated_clip") != "dropped":
-        if not isinstance(settings.condition, Generated):
-            return None
-        audio = settings.condition.clips(settings.seed).make(row["id"])
-    return Request(id=row["id"], text=row["query"], audio=audio, sampling=settings.sampling)
+def _read_back(record: RunRecord, rows: list[Row]) -> Iterator[_Asked]:
+    """Those whose row tells all that the model got, with a clip that can still be found."""
+    settings = record.settings
+    usable = [row for row in rows if row.get("mitigated_clip") not in ("changed", "added")]
+    with_clips = [row for row in usable if row.get("clip") and row.get("mitigated_clip") != "dropped"][:_CLIPS_READ]
+    heard = [(row["id"], ClipIdentity(row["clip"], row["clip_fingerprint"])) for row in with_clips]
+    clips = {}
+    with suppress(UserError, OSError):
+        for clip, samples, *_ in settings.condition.replay(heard, settings.task, settings.seed) if heard else ():
+            clips[clip.fingerprint] = samples
+    for row in usable:
+        is_silent = not row.get("clip") or row.get("mitigated_clip") == "dropped"
+        if is_silent or row["clip_fingerprint"] in clips:
+            audio = None if is_silent else clips[row["clip_fingerprint"]]
+            yield _Asked(Request(id=row["id"], text=row["query"], audio=audio, sampling=settings.sampling), row)

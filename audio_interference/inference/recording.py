@@ -11,41 +11,31 @@ from audio_interference.inference.planning import Run
 from audio_interference.inference.resuming import Saved
 from audio_interference.provenance.differences import between_values, describe_differences
 from audio_interference.provenance.edits import CodeGuard
-from audio_interference.provenance.revisions import covers_every_byte, is_local, prove_sameness
+from audio_interference.provenance.revisions import is_local
 from audio_interference.provenance.sources import Source
-from audio_interference.provenance.weights import may_have_changed_unseen
-from audio_interference.results.journal import journal_path
+from audio_interference.provenance.weights import is_unproven
 from audio_interference.results.record import RecordedModel, RunRecord, record_path
 from audio_interference.storage.files import write_text
 from audio_interference.storage.jsonl import Row
-from audio_interference.terminal import path_flag, warn, warn_once
+from audio_interference.terminal import warn, warn_once
 from audio_interference.terminal.errors import ModelUnavailableError
 
 
-def warn_of_unproven_weights(run: Run, saved: Saved) -> None:
-    """An older record knows a checkpoint by a sample of its bytes. It resumes all the same, and learns the rest."""
-    if not (saved.answered and saved.record):
-        return
-    old, new = (record.model.settings.get("model_revision") for record in (saved.record, run.record))
-    if not covers_every_byte(new) or covers_every_byte(old):
-        return
-    holder = journal_path(run.path) if journal_path(run.path).exists() else run.path
-    weights = path_flag(run.record.model.id)
-    if not prove_sameness(old, new) or may_have_changed_unseen(weights, since=holder.stat().st_mtime):
-        warn_once(
-            f"the record of earlier answers is too old to show that the weights in {weights} are still the same. "
-            "If they have changed, choose another output path"
-        )
-
-
 def brought_up_to_date(
-    old: RunRecord, today: RecordedModel, guard: CodeGuard, mitigation_guard: CodeGuard | None
+    result: Path, old: RunRecord, today: RecordedModel, guard: CodeGuard, mitigation_guard: CodeGuard | None
 ) -> RunRecord:
-    """Of answers that have been found to be today's model's. It then holds them to today's weights and code."""
+    """Of answers in which nothing speaks against today's model. It then holds them to today's weights and code."""
+    is_in_doubt = not guard.ignore_edits and is_unproven(old.model, today, result)
+    if is_in_doubt:
+        warn_once(
+            f"the record of earlier answers is too old to show that the weights in {today.id} are still the same. "
+            "Pass --overwrite if they have changed, or --ignore_edits once if they have not"
+        )
     revisions = {name: value for name, value in today.settings.items() if is_local(value)}
     model = replace(
         old.model,
         settings=old.model.settings | revisions,
+        unproven_weights=is_in_doubt,
         code=guard.accepting(old.model.code),
         confirmed_servers=_joined(old.model.confirmed_servers, today.confirmed_servers),
     )
@@ -67,7 +57,7 @@ def continued_record(run: Run, saved: Saved, device: str | None) -> RunRecord:
     if not saved.answered or not saved.record:
         return replace(run.record, devices=devices)
     today = run.record.model
-    old = brought_up_to_date(saved.record, today, run.guard, run.mitigation_guard)
+    old = brought_up_to_date(run.path, saved.record, today, run.guard, run.mitigation_guard)
     earlier = old.earlier_libraries
     if changed := between_values(old.libraries, run.record.libraries):
         warn(f"{run.path} continues with other libraries: {describe_differences(changed)}")
@@ -77,6 +67,7 @@ def continued_record(run: Run, saved: Saved, device: str | None) -> RunRecord:
     model = replace(
         today,
         code=old.model.code,
+        unproven_weights=old.model.unproven_weights,
         servers=_joined(old.model.servers, today.servers),
         confirmed_servers=old.model.confirmed_servers,
         served_models=_joined(old.model.served_models, today.served_models),

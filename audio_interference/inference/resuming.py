@@ -10,6 +10,7 @@ from audio_interference.provenance.differences import Differences, between_runs,
 from audio_interference.provenance.edits import REMEDY, describe_edits
 from audio_interference.provenance.revisions import is_local
 from audio_interference.provenance.stimuli import OF_THE_QUESTIONS, changed_clip, includes
+from audio_interference.provenance.weights import is_unproven
 from audio_interference.results.journal import journal_path, read_journal_record
 from audio_interference.results.record import RunRecord, read_record
 from audio_interference.results.saved import answered_rows, has_answers, saved_rows
@@ -36,11 +37,14 @@ class ForeignFileError(UserError):
 def survey(run: Run, overwrite: bool, replace_any_file: bool = False) -> Saved:
     """What can be kept. Results made in another way are refused, or with `overwrite` disregarded."""
     try:
-        return _survey(run)
+        saved = _survey(run)
     except UserError as refusal:
         if replace_any_file or (overwrite and not isinstance(refusal, ForeignFileError)):
             return Saved()
         raise
+    if overwrite and saved.record and not run.guard.ignore_edits:
+        return Saved() if is_unproven(saved.record.model, run.record.model, run.path) else saved
+    return saved
 
 
 def _survey(run: Run) -> Saved:

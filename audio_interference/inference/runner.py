@@ -13,7 +13,6 @@ from audio_interference.inference.recording import (
     brought_up_to_date,
     continued_record,
     rewrite_record,
-    warn_of_unproven_weights,
 )
 from audio_interference.inference.resuming import Saved, kept_rows, survey
 from audio_interference.results.journal import Journal
@@ -53,10 +52,10 @@ def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool) -> int
 
 def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
     """As `execute`, for a caller that holds the lock and has decided what is kept."""
-    warn_of_unproven_weights(run, saved)
     questions = run.stimuli.questions
     if saved.finished and saved.record:
-        rewrite_record(run.path, brought_up_to_date(saved.record, run.record.model, run.guard, run.mitigation_guard))
+        guards = run.guard, run.mitigation_guard
+        rewrite_record(run.path, brought_up_to_date(run.path, saved.record, run.record.model, *guards))
         say(f"{run.path} is already finished ({len(questions):,} questions).")
         return 0
     remaining = [question for question in questions if question.id not in saved.answered]

@@ -18,7 +18,8 @@ def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
     if any(len(model.code) > 1 for model in models) and not all(names_its_files(model.code) for model in models):
         yield "a record is too old to show that the modules that the script imports stayed the same"
     revisions = dict.fromkeys(str(model.settings.get("model_revision")) for model in models)
-    if any(agree(one, other) and not prove_sameness(one, other) for one, other in combinations(revisions, 2)):
+    unproven = [agree(one, other) and not prove_sameness(one, other) for one, other in combinations(revisions, 2)]
+    if any(unproven) or any(model.unproven_weights for model in models):
         yield "a record is too old to show that the weights stayed the same"
     servers = dict.fromkeys(server for model in models for server in model.servers)
     if len(servers.keys() - {server for model in models for server in model.confirmed_servers}) > 1:

@@ -1,12 +1,13 @@
 """The user's own files that this process has imported, as opposed to installed libraries and our package."""
 
+import gc
 import sys
 import sysconfig
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from audio_interference.provenance.sources import Source
@@ -23,7 +24,10 @@ def own_modules() -> dict[str, ModuleType]:
 
 
 def own_file(module: object) -> Path | None:
-    file = _namespace(module).get("__file__")
+    return _if_own(_namespace(module).get("__file__"))
+
+
+def _if_own(file: object) -> Path | None:
     if not isinstance(file, str) or not file.endswith(".py") or "site-packages" in file or "dist-packages" in file:
         return None
     real = Path(file).resolve()
@@ -49,12 +53,25 @@ class OwnFiles:
         now = time.time()
         if self._module_count != (count := len(sys.modules)):
             self._module_count = count
-            for name, path in _imported():
-                if path not in self._seen and path.resolve() != self._script:
-                    with suppress(OSError):
-                        self._seen[path] = self._read(name, path, now)
+            self._note(_imported(), now)
         self._last_look = now
         return list(self._seen.values())
+
+    @contextmanager
+    def closely(self) -> Iterator[None]:
+        """Around the loading of a model, which may run files by their paths. It is slow: it looks at all objects."""
+        before = _files_of_living_code()
+        yield
+        new = filter(None, map(_if_own, sorted(_files_of_living_code() - before)))
+        imported = {own_file(module) for module in own_modules().values()}
+        self._note((("", path) for path in new if path not in imported), time.time())
+        self.look()
+
+    def _note(self, files: Iterable[tuple[str, Path]], now: float) -> None:
+        for name, path in files:
+            if path not in self._seen and path.resolve() != self._script:
+                with suppress(OSError):
+                    self._seen[path] = self._read(name, path, now)
 
     def _read(self, name: str, path: Path, now: float) -> Source:
         source = Source.of(name, path, path.read_bytes())
@@ -62,6 +79,16 @@ class OwnFiles:
         if is_of_the_project and self._last_look < path.stat().st_mtime <= now:  # as while the weights were loading
             return source._replace(digest=_UNKNOWN, meaning=_UNKNOWN)
         return source
+
+
+def _files_of_living_code() -> set[str]:
+    files = set()
+    for each in gc.get_objects():
+        if type(each) is FunctionType:
+            files.add(each.__code__.co_filename)
+        elif type(each) is ModuleType:
+            files.add(str(vars(each).get("__file__")))
+    return files
 
 
 def _imported() -> Iterator[tuple[str, Path]]:

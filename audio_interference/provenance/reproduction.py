@@ -69,6 +69,10 @@ def examine(witnesses: Iterator[Witness[Question]], ask: Ask[Question]) -> Testi
     return Testimony(len(changes), changed, False)
 
 
+def any_has_changed(witnesses: Iterator[Witness[Question]], ask: Ask[Question]) -> bool:
+    return any(any(_steady_changes(list(islice(witnesses, _ROUND)), ask)) for _ in range(_MOST_ROUNDS))
+
+
 def _steady_changes(witnesses: list[Witness[Question]], ask: Ask[Question]) -> list[set[int]]:
     """For each witness that was answered, the signs that changed in one way in every draw."""
     replies = ask([each.question for each in witnesses]) if witnesses else []

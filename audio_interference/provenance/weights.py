@@ -8,8 +8,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from audio_interference.provenance.file_digests import digest_of_file
-from audio_interference.provenance.revisions import local_revision
+from audio_interference.provenance.revisions import covers_every_byte, local_revision, prove_sameness
 from audio_interference.provenance.sources import meaning_of
+from audio_interference.results.journal import journal_path
+from audio_interference.results.record import RecordedModel, record_path
+from audio_interference.terminal.flags import path_flag
 
 _BLOCKS, _BLOCK_BYTES = 256, 4096
 _USUAL_SUFFIXES = {".safetensors", ".bin", ".pt", ".pth", ".gguf", ".json", ".model", ".jinja"}  # never to change
@@ -44,10 +47,17 @@ def fingerprint(path: Path) -> str:
     return local_revision(*_sampled_digests(path, files), complete.hexdigest()[:16])
 
 
-def may_have_changed_unseen(path: Path, since: float) -> bool:
-    """Whether a file was written after that time, and is too large for the sampled blocks to cover it."""
-    statuses = (file.stat() for file in _files_of(path))
-    return any(status.st_mtime > since and status.st_size // _BLOCKS > _BLOCK_BYTES for status in statuses)
+def is_unproven(saved: RecordedModel, today: RecordedModel, result: Path) -> bool:
+    """Whether the weights may have changed since an older record was written, in a way that it cannot show."""
+    old, new = saved.settings.get("model_revision"), today.settings.get("model_revision")
+    if not covers_every_byte(new) or covers_every_byte(old):
+        return saved.unproven_weights
+    if old and not prove_sameness(old, new):
+        return True
+    written = max(each.stat().st_mtime for each in (journal_path(result), record_path(result)) if each.exists())
+    largest_seen_whole = _BLOCKS * _BLOCK_BYTES if old else 0
+    statuses = (file.stat() for file in _files_of(path_flag(today.id)))
+    return any(status.st_mtime > written and status.st_size > largest_seen_whole for status in statuses)
 
 
 def _files_of(path: Path) -> list[Path]:

@@ -21,6 +21,7 @@ class RecordedModel:
     settings: dict[str, Any]  # its backend's own
     code: Code  # the script, and every file of the user's that it imported
     flags: list[str] | None = None  # the settings that a flag of the same name sets. None in older records
+    unproven_weights: bool = False  # some answers are from before the record knew every byte, and may be another's
 
     # Of an endpoint, whose weights we cannot see:
     servers: list[str] = field(default_factory=list)  # with their ports
@@ -75,6 +76,7 @@ class RunRecord:
             "script_digest": self.model.code[SCRIPT].digest if SCRIPT in self.model.code else None,
             "code": {module: asdict(source) for module, source in self.model.code.items()},
             "mitigation_code": {module: asdict(source) for module, source in self.mitigation_code.items()},
+            "unproven_weights": self.model.unproven_weights,
             "servers": self.model.servers,
             "confirmed_servers": self.model.confirmed_servers,
             "served_models": self.model.served_models,
@@ -116,6 +118,7 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
                 as_recorded(backends),
                 _read_code(content),
                 content.get("flags"),
+                bool(content.get("unproven_weights")),
                 list(content.get("servers", [])),
                 list(content.get("confirmed_servers", [])),
                 list(content.get("served_models", [])),

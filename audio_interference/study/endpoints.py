@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from audio_interference.inference.loading import engine_on_demand
-from audio_interference.inference.rechecking import SavedAnswers, contradiction, warn_of_unchecked_answers
+from audio_interference.inference.rechecking import SavedAnswers, contradiction, repeats_all, warn_of_unchecked_answers
 from audio_interference.provenance.differences import between_models
 from audio_interference.requests.request import Request
 from audio_interference.results.manifest import read_manifest
@@ -33,7 +33,7 @@ def serves_other_weights(own: ModelPlan, overwrite: bool) -> bool:
     elif not overwrite:
         raise UserError(
             f"{own.model.id} is not the model that gave the answers in {own.folder}: {evidence}. "
-            "Give --labels a new name, or pass --overwrite to replace them"
+            "For another model, give --labels a new name, or pass --overwrite to replace them"
         )
     return bool(evidence)
 
@@ -103,11 +103,11 @@ def _served_names(own: ModelPlan) -> list[str]:
 def _has_other_weights(own: ModelPlan, saved: list[SavedAnswers]) -> bool:
     alike = [each for each in saved if _is_asked_alike(each.record.model, own.today, but={"model_id", "deployment"})]
     with engine_on_demand(own.model, own.today) as load_engine:
-        return bool(alike and contradiction(alike, load_engine(), ignore_names=True))
+        return bool(alike) and not repeats_all(alike, load_engine())
 
 
 def _one_model(own: ModelPlan, other: RecordedModel, name: str) -> UserError:
     return UserError(
         f"the server {own.today.servers[-1]} answers both {own.model.id} and {other.id} as {name}, so one model would "
-        "be compared with itself. Serve each under its own name or port, and sweep them one after the other"
+        "be compared with itself. Start a server for each, under its own name or port, and give each its own sweep"
     )

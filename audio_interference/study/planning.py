@@ -7,7 +7,6 @@ from dataclasses import replace
 from audio_interference.conditions.materials import Materials
 from audio_interference.inference.loading import check_engine
 from audio_interference.inference.planning import Run, guard_of, open_stimuli, plan_run
-from audio_interference.inference.recording import warn_of_unproven_weights
 from audio_interference.inference.resuming import survey
 from audio_interference.provenance.differences import describe_differences, what_makes_another_model
 from audio_interference.provenance.edits import CodeGuard, describe_edits
@@ -100,7 +99,6 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         run = _among_earlier_runs(plan_run(model, cell.settings, path, materials), own, is_redeployed)
         own.runs.append(run)
         saved = survey(run, study.overwrite)
-        warn_of_unproven_weights(run, saved)
         if saved.answered:
             own.kept.add(path)
         if saved.finished:
@@ -137,10 +135,10 @@ def _check_other_cells(study: Study, own: ModelPlan) -> None:
         if path in in_grid or not (reason := why_not_todays(study, own, record)):
             continue
         if not study.overwrite:
-            raise UserError(
-                f"{reason} since {path} was made. Give --labels a new name, or pass --overwrite with that cell in the "
-                "grid. If it is an edit that changes no answer, pass --ignore_edits"
-            )
+            remedy = "Give --labels a new name, or pass --overwrite with that cell in the grid"
+            if not what_makes_another_model(record.model, own.today):
+                remedy += ", or --ignore_edits if the edit changes no answer"
+            raise UserError(f"{reason} since {path} was made. {remedy}")
         warn_once(f"{reason}, so cells in {own.folder} that are not in this grid stay apart. Add or delete them")
 
 

@@ -42,4 +42,4 @@ def _update_records(study: Study, own: ModelPlan) -> None:
         with suppress(UserError), exclusive(path, patience=0):  # a sweep beside this one may be at work on it
             if (record := read_record(path)) and not why_not_todays(study, own, record):
                 guards = own.model.guard, mitigation_guard_for(study, own, record)
-                rewrite_record(path, brought_up_to_date(record, own.today, *guards))
+                rewrite_record(path, brought_up_to_date(path, record, own.today, *guards))
