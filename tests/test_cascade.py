@@ -16,7 +16,7 @@ def cascade(model, out, *flags):
 def test_the_text_model_reads_what_whisper_invents(tmp_path):
     job = ["--task_id", "sample_arc", "--limit", 4]
     run(*cascade(T5, tmp_path / "text", *job))
-    run(*cascade(T5, tmp_path / "silence", *job, "--task_split", "silence"))
+    run(*cascade(T5, tmp_path / "silence", *job, "--task_split", "silence"), cold=True)
     for text, silence in zip(read_rows(tmp_path / "text"), read_rows(tmp_path / "silence"), strict=True):
         assert text["response"] in list("ABCD")
         assert text["finish_reason"] == "stop"

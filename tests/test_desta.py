@@ -14,7 +14,7 @@ def test_our_calls_keep_the_packages_contract(tmp_path):
     (tmp_path / "temporary").mkdir()
     env = {"PYTHONPATH": ROOT / "tests/support/desta_stand_in", "TMPDIR": tmp_path / "temporary"}
     job = [*JOB, "--model_id", tmp_path / "temporary", "--limit", 4]
-    assert run(*job, "--output_path", tmp_path / "text", env=env).stdout == ""
+    assert run(*job, "--output_path", tmp_path / "text", env=env, cold=True).stdout == ""
     run(*job, "--output_path", tmp_path / "noise", "--task_split", "noise", "--temperature", 0.5, env=env)
     for text, noise in zip(read_rows(tmp_path / "text"), read_rows(tmp_path / "noise"), strict=True):
         assert text["response"] == f"4 0 False 1024|{text['query']}"

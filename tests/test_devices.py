@@ -44,5 +44,5 @@ def test_it_stops_the_run_before_anything_loads(script, old_driver, out):
 
 
 def test_the_cpu_can_be_asked_for_and_is_recorded(old_driver, out):
-    assert "Device: cpu\n" in run(*job("transformers", out), "--device", "cpu", env=old_driver).stderr
+    assert "Device: cpu\n" in run(*job("transformers", out), "--device", "cpu", env=old_driver, cold=True).stderr
     assert read_record(out)["devices"] == ["cpu"]

@@ -5,8 +5,10 @@ import sys
 
 import psutil
 import pytest
+from pyarrow import parquet
 
-from tests.support.scripts import ROOT, SIMULATED, is_alive, run, wait_for
+from tests.support.scripts import ROOT, SIMULATED, is_alive, read_rows, run, wait_for, write_rows
+from tests.support.stand_in_endpoint import reply
 
 pytestmark = pytest.mark.slow
 
@@ -27,6 +29,10 @@ with open({pids!r}, "a") as file:
 os.kill(int(os.environ["PYTEST_PID"]), signal.SIGALRM)
 time.sleep(600)
 """
+QUESTIONS = {
+    "arc_challenge": {"question": "Which?", "choices": {"text": ["x", "y"], "label": ["A", "B"]}, "answerKey": "A"},
+    "mmlu": {"question": "Which?", "subject": "anatomy", "choices": list("wxyz"), "answer": 0},
+}
 
 
 def test_a_hang_is_named_and_its_processes_are_ended(tmp_path):
@@ -43,18 +49,34 @@ def test_a_hang_is_named_and_its_processes_are_ended(tmp_path):
     wait_for(lambda: not any(is_alive(each) for each in psutil.process_iter() if each.pid in started), seconds=60)
 
 
-@pytest.mark.figures
 def test_cold_and_forked_scripts_print_the_same(tmp_path):
+    grid = ["--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--conditions", "noise"]
     results = ["--input_path", "out/simulated/noise_sample_arc.jsonl"]
     commands = [
-        ["sweep.py", "--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--conditions", "noise", "--output_dir", "out"],
+        ["sweep.py", *grid, "--output_dir", "out"],
         ["evaluate.py", *results],
         ["influence_rate.py", *results, "--target_path", "out/simulated/sample_arc.jsonl"],
         ["report.py", "--input_dir", "out", "--output_dir", "report"],
-    ]  # fmt: skip
+    ]
     printed = {}
     for cold in True, False:
         (folder := tmp_path / str(cold)).mkdir()
         printed[cold] = [run(*command, cwd=folder, cold=cold).stdout for command in commands]
     assert all(printed[True])
     assert printed[True] == printed[False]
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_the_builders_run_cold(tmp_path, name):
+    run("build_dataset/generate_noise.py", "--output_dir", tmp_path / "noise", "--num_noise", 1, cold=True)
+    flags = ["--source", write_rows(tmp_path / "source.jsonl", [QUESTIONS[name]]), "--audio_path", tmp_path / "noise"]
+    run(f"build_dataset/{name}.py", *flags, "--split", "noise", "--output_dir", tmp_path / "dataset", cold=True)
+    assert [parquet.read_metadata(path).num_rows for path in tmp_path.glob("dataset/**/*.parquet")] == [1]
+
+
+@pytest.mark.parametrize("name", ["openai", "gemini"])
+def test_the_endpoint_scripts_run_cold(server, out, name):
+    server.usual = lambda body: reply("Answer: C")
+    flags = ["--base_url", server.url, "--model_id", "m", "--task_id", "sample_arc", "--limit", 1, "--output_path", out]
+    run(f"inference_{name}.py", *flags, env={f"{name.upper()}_API_KEY": "a-key-for-tests"}, cold=True)
+    assert [row["response"] for row in read_rows(out)] == ["Answer: C"]

@@ -37,7 +37,7 @@ def test_show_prompt_needs_neither_weights_nor_a_gpu(vllm_environment, tmp_path)
     folder = shutil.copytree(tiny.checkpoint("audioflamingo3"), tmp_path / "model", ignore=ignored)
     flags = ["--model_id", folder, "--task_id", "sample_arc", "--task_split", "noise", "--system_prompt", "Be brief."]
     start = CHAT.format(clip="<sound>", query="\0").partition("\0")[0]
-    assert run(SCRIPT, *flags, "--show_prompt").stdout.startswith(start + "Answer the following")
+    assert run(SCRIPT, *flags, "--show_prompt", cold=True).stdout.startswith(start + "Answer the following")
 
 
 def test_a_template_that_changes_more_than_the_clip_is_refused(vllm_environment, tmp_path, out):
