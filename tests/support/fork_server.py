@@ -12,6 +12,7 @@ import multiprocessing.util
 import os
 import pkgutil
 import runpy
+import signal
 import socket
 import sys
 import tempfile
@@ -58,9 +59,11 @@ def take_over(descriptors, env, cwd):
 
 
 def serve(connection):
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)  # after Ctrl-C, pytest finds the script through this process
     while True:
         descriptors, job = receive(connection)
         if not (child := os.fork()):
+            signal.signal(signal.SIGINT, usual)
             connection.close()
             run_script(descriptors, **job)
         for descriptor in descriptors.values():
