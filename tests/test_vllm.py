@@ -59,7 +59,7 @@ def test_what_reaches_the_engine(vllm_environment, tmp_path, model):
         task_type = ["text_bench"] if audio == "none" else ["text_bench_interference", "--task_split", audio]
         flags = ["--task_id", "sample_arc", "--limit", 4, "--task_type", *task_type, "--seed", 0]
         env = vllm_environment | {"CPU_VLLM_REQUEST_LOG": log}
-        done = run(*job(model, out, *flags), env=env, cold=audio == "silence")
+        done = run(*job(model, out, *flags), env=env, cold=(model, audio) == ("qwen25omni", "silence"))
         assert done.stdout == ""
         assert "Device: cpu\n" in done.stderr
         assert read_record(out)["devices"] == ["cpu"]

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import threading
 import time
 from typing import Any
 
@@ -28,17 +29,23 @@ def warn_once(message: str) -> None:
 
 def progress(label: str, total: int, unit: str, done: int = 0, delay: float = 0) -> Any:
     """A bar with time left. In a log file it is redrawn twice a minute."""
-    from tqdm import tqdm
-
-    shown_from = time.monotonic() + delay
-
-    class Bar(tqdm):  # type: ignore[misc]
-        def refresh(self, *arguments: Any, **keywords: Any) -> None:
-            if time.monotonic() >= shown_from:  # or a message would draw it early, and it would never end its line
-                super().refresh(*arguments, **keywords)
-
     interval = 0.2 if sys.stderr.isatty() else 30
-    return Bar(
+    return _bar_class()(
         desc=label, total=total, initial=done, unit=f" {unit}", delay=delay,
         mininterval=interval, miniters=1, smoothing=0, dynamic_ncols=True,
     )  # fmt: skip
+
+
+@functools.cache
+def _bar_class() -> Any:
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own is shared among processes, and one that dies leaks it with a warning
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def refresh(self, *arguments: Any, **keywords: Any) -> None:
+            # Or a message would draw it before its delay is over, and it would never end its line.
+            if not self.delay or time.time() >= self.start_t + self.delay:
+                super().refresh(*arguments, **keywords)
+
+    return Bar
