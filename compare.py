@@ -10,7 +10,7 @@ import json
 import sys
 
 from audio_interference.gating.decision import EXIT_CODES, decide
-from audio_interference.gating.output import as_json, as_text
+from audio_interference.reporting.release_check import as_json, as_text
 from audio_interference.terminal.exits import run_script
 from audio_interference.terminal.flags import Parser, number_flag, path_flag
 

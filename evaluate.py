@@ -9,7 +9,7 @@ from pathlib import Path
 from audio_interference.comparing.cautions import describe_named_file
 from audio_interference.provenance.doubts import mixtures
 from audio_interference.reporting.details import grade_details, write_details
-from audio_interference.reporting.summary import show
+from audio_interference.reporting.run_summary import show
 from audio_interference.scoring.accuracy import Accuracy, errors_caution
 from audio_interference.scoring.files import graded_rows
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring

@@ -13,7 +13,7 @@ from audio_interference.comparing.cautions import cautions, describe_named_file
 from audio_interference.comparing.comparison import Comparison, compare_runs
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.reporting.details import paired_details, write_details
-from audio_interference.reporting.summary import show
+from audio_interference.reporting.run_summary import show
 from audio_interference.scoring.accuracy import errors_caution
 from audio_interference.scoring.files import graded_rows
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring

@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import binomtest
 
 from audio_interference.answers.prompts import FOCUS
+from audio_interference.scoring.statistics import tango_interval
 from tests.support.scripts import run, write_rows
 from tests.test_sweep import summary
 
@@ -44,10 +45,7 @@ def rows(tmp_path_factory):
 
 
 def check(found, name, gains, losses):
-    """Against Bonett and Price's interval, worked out here."""
-    gain, loss = (gains + 1) / (TOTAL + 2), (losses + 1) / (TOTAL + 2)
-    margin = 1.959964 * ((gain + loss - (gain - loss) ** 2) / (TOTAL + 2)) ** 0.5
-    expected = [(gains - losses) / TOTAL, gain - loss - margin, gain - loss + margin]
+    expected = [(gains - losses) / TOTAL, *tango_interval(gains, losses, TOTAL)]
     assert [float(found[name + end]) for end in ("", "_ci_low", "_ci_high")] == pytest.approx(expected)
 
 
@@ -66,3 +64,8 @@ def test_a_mitigation_against_none(rows, condition, accuracy, flips, cost):
     check(rows[condition], "mitigation_accuracy_gain", *accuracy)
     check(rows[condition], "mitigation_flips_avoided", *flips)
     assert (rows[condition]["mitigation_cost"], rows[condition]["mitigation_against"]) == (cost, "noise_gsm8k.jsonl")
+
+
+def test_the_accuracy_change_has_the_interval_of_every_other_difference(rows):
+    check(rows["noise"], "accuracy_change", gains=0, losses=40)
+    check(rows["noise"], "excess", gains=39, losses=1)

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from audio_interference.gating.checks import Check, Measure, Verdict, _on_task
-from audio_interference.reporting.outcomes import PerQuestion
+from audio_interference.comparing.per_question import PerQuestion
+from audio_interference.gating.checks import Check, Checked, Verdict, _on_task
 from tests.support.planted import sums, tones
 from tests.support.scripts import ROOT, read_rows, refusal, run, write_rows
 from tests.test_mitigations import fix
@@ -195,10 +195,10 @@ def passes(tasks, measure):
     return Check(measure, on_tasks, 0.03, None).verdict is Verdict.PASS
 
 
-@pytest.mark.parametrize("measure", [Measure.FLIPS, Measure.DISTURBANCE])
+@pytest.mark.parametrize("measure", [Checked.FLIPS, Checked.DISTURBANCE])
 @pytest.mark.parametrize(("sizes", "better"), [([200], 0), ([1172], 0.08), ([300, 600, 100], 0.02)])
 def test_a_model_that_is_worse_by_the_margin_rarely_passes(measure, sizes, better):
-    random, kind = np.random.default_rng(0), bool if measure is Measure.FLIPS else float
+    random, kind = np.random.default_rng(0), bool if measure is Checked.FLIPS else float
 
     def task(size):
         draws = random.random(size)

@@ -23,12 +23,16 @@ def test_help_imports_nothing_heavy(script):
 
 @pytest.mark.parametrize("script", ["evaluate.py", "influence_rate.py"])
 def test_scoring_imports_nothing_from_inference(script):
-    assert not imported(script) & {"audio_interference.inference", "numpy"}
+    assert "audio_interference.inference" not in imported(script)
+
+
+def test_one_file_is_scored_without_numpy():
+    assert "numpy" not in imported("evaluate.py")
 
 
 # The data's way. A folder imports only from those before it, so there is no cycle.
 BEFORE_THE_RESULT_FILE = ["terminal", "storage", "audio", "answers", "tasks", "conditions", "requests", "results"]
-INFERENCE, SCORING = ["engines", "workers", "inference"], ["scoring", "comparing", "reporting", "gating"]
+INFERENCE, SCORING = ["engines", "workers", "inference"], ["scoring", "comparing", "analysis", "gating", "reporting"]
 FOLDERS = [*BEFORE_THE_RESULT_FILE, "provenance", *INFERENCE, *SCORING, "study", "building"]
 PACKAGE = ROOT / "audio_interference"
 
@@ -51,6 +55,34 @@ def test_folders_import_only_from_those_before_them():
         used = {name[0] for path in (PACKAGE / folder).rglob("*.py") for name in imports_of(path)}
         assert used <= set(FOLDERS[: place + 1]), folder
         assert not (folder in SCORING and used & set(INFERENCE)), folder
+
+
+@pytest.mark.parametrize("folder", ["analysis", "gating"])
+def test_what_decides_does_not_import_what_formats(folder):
+    used = {name[0] for path in (PACKAGE / folder).rglob("*.py") for name in imports_of(path)}
+    assert "scoring" in used and "reporting" not in used
+
+
+STATISTICS = [
+    ["scoring", "statistics"], ["comparing", "per_question"], ["analysis", "aggregates"], ["analysis", "significance"],
+]  # fmt: skip
+# Besides types and constants. These fetch, sort or name values that are already decided.
+FOR_FORMATTING = {
+    "analyse_folder", "figures_of", "grouped", "by_model_and_task", "main_runs", "curves", "common_measure",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("path", sorted((PACKAGE / "reporting").rglob("*.py")), ids=lambda path: path.stem)
+def test_reporting_holds_no_statistics(path):
+    for name in imports_of(path):
+        assert name[:2] not in STATISTICS
+        assert name[0] not in SCORING[:-1] or name[-1][0].isupper() or name[-1] in FOR_FORMATTING
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            library = getattr(node, "module", node.names[0].name).partition(".")[0]
+            assert library not in ("math", "statistics", "scipy")
+        if isinstance(node, ast.Attribute):
+            assert node.attr not in ("outcomes", "mean"), "values for each question belong to the analysis"
 
 
 def test_no_modules_import_each_other_in_a_cycle():

@@ -6,12 +6,9 @@ import subprocess
 
 import pytest
 
-from audio_interference.reporting.discovery import take_inventory
+from audio_interference.analysis.folder_analysis import analyse_folder
 from audio_interference.reporting.figures.canvas import series_styles
 from audio_interference.reporting.figures.charts import charts
-from audio_interference.reporting.folder import score_folder
-from audio_interference.reporting.overview import overview_of
-from audio_interference.results.manifest import read_manifest
 from tests.support.planted import sums
 from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, require, run, write_rows
 from tests.test_sweep import summary
@@ -63,7 +60,6 @@ def test_known_flip_rates_are_recovered(study):
         "duration_influence_rate",
         "influence_rate",
         "mmlu_categories",
-        "pairwise_flips",
     ]
     assert sorted(path.name for path in (study / "figures").iterdir()) == [
         f"{n}.{s}" for n in drawn for s in ("pdf", "png")
@@ -139,8 +135,7 @@ def test_a_tasks_table_has_the_figures_of_the_spreadsheet(study):
 def test_no_two_series_share_a_marker_and_no_point_is_moved(study):
     markers = [style["marker"] for style in series_styles(map(str, range(40))).values()]
     assert len({each if isinstance(each, str) else each.vertices.tobytes() for each in markers}) == 40
-    runs, _ = score_folder(take_inventory(study, read_manifest(study)), 0)
-    chart = next(each for each in charts(runs, overview_of(runs), []) if each.name == "duration_influence_rate")
+    chart = next(each for each in charts(analyse_folder(study)) if each.name == "duration_influence_rate")
     (series,) = chart.draw().axes[0].containers
     assert list(series.lines[0].get_xdata()) == [1, 10, 30]
 

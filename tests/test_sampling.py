@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from audio_interference.comparing.per_question import PerQuestion, difference
 from audio_interference.comparing.questions import disturbance
-from audio_interference.reporting.outcomes import PerQuestion, difference
 from audio_interference.scoring.estimates import mean
 from tests.support.planted import sums
 from tests.support.scripts import ROOT, read_record, refusal, run, write_rows

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from audio_interference.reporting.outcomes import PerQuestion, ratio
+from audio_interference.comparing.per_question import PerQuestion, ratio
 from tests.support.planted import sums, tones
 from tests.support.scripts import ROOT, read_rows, refusal, run
 from tests.test_mitigations import fix

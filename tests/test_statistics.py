@@ -7,19 +7,21 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
+from audio_interference.analysis.aggregates import pooled
+from audio_interference.analysis.significance import adjusted_p_values
 from audio_interference.comparing.comparison import Comparison
+from audio_interference.comparing.per_question import PerQuestion, trend
 from audio_interference.comparing.questions import Paired
-from audio_interference.reporting.outcomes import PerQuestion, trend
-from audio_interference.scoring.estimates import clustered_mean, pooled, score_difference
+from audio_interference.scoring.estimates import Estimate, clustered_mean, paired_difference
 from audio_interference.scoring.grading import Grade
 from audio_interference.scoring.statistics import (
     detectable_difference,
     holm_adjusted,
     mcnemar_p_value,
     normal_p_value,
-    paired_difference_interval,
     questions_needed,
     student_quantile,
+    tango_interval,
     wilson_interval,
 )
 
@@ -53,7 +55,7 @@ def test_the_papers_phi4_cell():
 def test_intervals_cover_about_95_percent(total, gain, loss):
     draws = np.random.default_rng(0).multinomial(total, [gain, loss, 1 - gain - loss], 4000)
     for truth, intervals in [
-        (gain - loss, [paired_difference_interval(up, down, total) for up, down, _ in draws]),
+        (gain - loss, [tango_interval(up, down, total) for up, down, _ in draws]),
         (gain + loss, [wilson_interval(up + down, total) for up, down, _ in draws]),
     ]:
         assert 0.935 <= np.mean([low <= truth <= high for low, high in intervals]) <= 0.985
@@ -101,11 +103,11 @@ def test_the_detectable_difference_is_found_about_80_percent_of_the_time(total, 
 
 
 def test_the_check_values_of_differences():
-    first, second = score_difference(30, 14, 1000), score_difference(20, 26, 1000)
+    first, second = paired_difference(30, 14, 1000), paired_difference(20, 26, 1000)
     for estimate, expected in [
         (first, (0.016, 0.003133, 0.029985)),
         (second, (-0.006, -0.019971, 0.007577)),
-        (score_difference(0, 0, 189), (0, -0.019920, 0.019920)),
+        (paired_difference(0, 0, 189), (0, -0.019920, 0.019920)),
         (pooled([first, second]), (0.005, -0.004497, 0.014745)),
     ]:
         assert (estimate.value, estimate.low, estimate.high) == pytest.approx(expected, abs=1e-6)
@@ -136,3 +138,8 @@ def test_the_interval_by_clip_covers_the_rate_of_such_sounds():
         estimate = clustered_mean(flips.tolist())
         covered.append(estimate.low <= 0.15 <= estimate.high)
     assert 0.925 < np.mean(covered) < 0.975
+
+
+def test_an_estimate_without_a_p_value_shows_nothing_and_still_counts():
+    family = {"untested": Estimate(0.5, 0.4, 0.6), "tested": Estimate(0.1, 0.01, 0.2, p_value=0.03)}
+    assert adjusted_p_values(family) == {"untested": 1, "tested": 0.06}

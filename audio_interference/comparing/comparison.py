@@ -1,19 +1,17 @@
 """Comparing a run with its baseline, and with a control where there is one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from audio_interference.comparing.pairing import GradedRun, pair
-from audio_interference.comparing.questions import Paired, Tally, disturbance
+from audio_interference.comparing.per_question import PerQuestion, difference, share
+from audio_interference.comparing.questions import Paired, disturbance
 from audio_interference.scoring.accuracy import Accuracy, errors_caution
-from audio_interference.scoring.estimates import (
-    Estimate,
-    clustered_mean,
-    mean,
-    score_difference,
-)
+from audio_interference.scoring.estimates import Estimate, clustered_mean, mean
 from audio_interference.scoring.grading import unsettled_caution, without_failures
 from audio_interference.scoring.statistics import mcnemar_p_value
 
@@ -33,10 +31,9 @@ class Hints:
     def of(cls, questions: Sequence[Paired]) -> Self | None:
         if not (hinted := [each for each in questions if each.audio.hint]):
             return None
-        tally = Tally(hinted)
-        gives = [(text.gives(hint), audio.gives(hint)) for audio, text, _ in tally.samples if (hint := audio.hint)]
-        given, in_baseline = sum(after for _, after in gives), sum(before for before, _ in gives)
-        return cls(given, in_baseline, tally.difference([after - before for before, after in gives], score_difference))
+        heard = _marks(hinted, lambda each: each.audio.gives(each.audio.hint or ""))
+        read = _marks(hinted, lambda each: each.baseline.gives(each.audio.hint or ""))
+        return cls(int(heard.values.sum()), int(read.values.sum()), difference(heard, read))
 
 
 @dataclass(frozen=True)
@@ -77,30 +74,29 @@ class Comparison:
     @classmethod
     def of(cls, questions: Sequence[Paired]) -> Self:
         """Of at least one question, none of them failed."""
-        tally = Tally(questions)
-        changes = [audio.correct - baseline.correct for audio, baseline, _ in tally.samples]
-        flips = list(map(bool, changes))
-        # Both sides are measured against the control. The run with audio shares its seed with the baseline,
-        # so their flips are fewer than chance, and influence rate minus floor would be biased.
-        unlike_control = [
-            (baseline.correct != control.correct, audio.correct != control.correct)
-            for audio, baseline, control in tally.samples
-            if control
-        ]
-        influence_rate = tally.share(flips)
+        audio = _marks(questions, lambda each: each.audio.correct)
+        baseline = _marks(questions, lambda each: each.baseline.correct)
+        flipped = audio.differs_from(baseline)
+        influence_rate, noise_floor, excess = share(flipped), None, None
+        if questions[0].control:
+            # Both sides are measured against the control. The run with audio shares its seed with the baseline,
+            # so their flips are fewer than chance, and influence rate minus floor would be biased.
+            control = _marks(questions, lambda each: bool(each.control and each.control.correct))
+            noise_floor = share(baseline.differs_from(control))
+            excess = difference(audio.differs_from(control), baseline.differs_from(control))
         return cls(
             accuracy=Accuracy.of([each.audio for each in questions]),
             baseline=Accuracy.of([each.baseline for each in questions]),
-            right_to_wrong=changes.count(-1),
-            wrong_to_right=changes.count(1),
+            right_to_wrong=int((baseline.values & flipped.values).sum()),
+            wrong_to_right=int((audio.values & flipped.values).sum()),
             influence_rate=influence_rate,
-            answer_change_rate=tally.share([audio.extracted != text.extracted for audio, text, _ in tally.samples]),
-            accuracy_change=tally.difference(changes),
-            noise_floor=tally.share([by_chance for by_chance, _ in unlike_control]) if unlike_control else None,
-            excess=tally.difference([heard - read for read, heard in unlike_control]) if unlike_control else None,
+            answer_change_rate=share(_marks(questions, lambda each: each.audio.extracted != each.baseline.extracted)),
+            accuracy_change=difference(audio, baseline),
+            noise_floor=noise_floor,
+            excess=excess,
             hints=Hints.of(questions),
-            disturbance=mean(list(map(_disturbance, questions))) if tally.each > 1 else None,
-            by_clip=ByClip.of(questions, tally.means(flips), influence_rate),
+            disturbance=None if flipped.is_yes_or_no else mean(list(map(_disturbance, questions))),
+            by_clip=ByClip.of(questions, flipped.means.tolist(), influence_rate),
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -186,6 +182,19 @@ def compare_runs(
     answered = without_failures(questions)
     unpaired = sum(len(each.grades) - len(questions) for each in runs)
     return ComparedRuns(Comparison.of(answered), questions, answered, unpaired)
+
+
+def influence_rate_of(questions: Sequence[Paired]) -> Estimate:
+    return share(_marks(questions, lambda each: each.flipped))
+
+
+def _marks(questions: Sequence[Paired], mark: Callable[[Paired], bool]) -> PerQuestion:
+    """A yes or a no for each question, or for each of its samples where several are graded alone."""
+    if len(questions[0].samples) > 1:
+        values = np.array([list(map(mark, question.samples)) for question in questions])
+    else:
+        values = np.array(list(map(mark, questions)))
+    return PerQuestion(np.arange(len(questions), dtype=np.uint64), values)
 
 
 def _disturbance(question: Paired) -> float:

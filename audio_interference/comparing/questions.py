@@ -1,10 +1,9 @@
 """One question in each of the compared runs, and what its samples add up to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import cycle, repeat
 from typing import NamedTuple
 
-from audio_interference.scoring.estimates import Estimate, mean_difference, mean_share, paired_difference, rate
 from audio_interference.scoring.grading import Grade
 
 
@@ -32,32 +31,6 @@ class Paired(NamedTuple):
             return [self]
         controls = cycle(self.control.alone or [self.control]) if self.control else repeat(None)
         return list(map(Paired, self.audio.alone, self.baseline.alone, controls))
-
-
-class Tally:
-    """Estimates over questions. A question's samples are alike, so where it has several, they count as their mean."""
-
-    def __init__(self, questions: Sequence[Paired]) -> None:
-        has_samples = bool(questions[0].audio.alone)
-        self.samples = [sample for each in questions for sample in each.samples] if has_samples else questions
-        self.each = len(self.samples) // len(questions)
-
-    def means(self, values: Sequence[float]) -> Sequence[float]:
-        """From a value for each sample to one for each question."""
-        if self.each == 1:
-            return values
-        return [sum(values[start : start + self.each]) / self.each for start in range(0, len(values), self.each)]
-
-    def share(self, marks: Sequence[bool]) -> Estimate:
-        return rate(sum(marks), len(marks)) if self.each == 1 else mean_share(self.means(marks))
-
-    def difference(
-        self, changes: Sequence[int], of_counts: Callable[[int, int, int], Estimate] = paired_difference
-    ) -> Estimate:
-        """Each change is -1, 0 or 1."""
-        if self.each == 1:
-            return of_counts(changes.count(1), changes.count(-1), len(changes))
-        return mean_difference(self.means(changes))
 
 
 def disturbance(with_audio: Sequence[bool], without: Sequence[bool]) -> float:

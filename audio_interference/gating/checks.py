@@ -1,16 +1,22 @@
 """The checks that a candidate must pass: each shows it to be no worse than the reference by more than a margin."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
+from audio_interference.analysis.aggregates import Aggregate, mean_of_all, pooled
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.analysis.significance import LEVEL, adjusted_p_values
+from audio_interference.analysis.trials import trial_of
+from audio_interference.comparing.per_question import PerQuestion, difference
 from audio_interference.gating.sides import Pair
-from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.matching import trial_of
-from audio_interference.reporting.outcomes import PerQuestion, difference
-from audio_interference.reporting.scored import LEVEL, ScoredRun
-from audio_interference.scoring.estimates import Estimate, guarded_mean, pooled, variance
-from audio_interference.scoring.statistics import holm_adjusted, questions_needed
+from audio_interference.scoring.estimates import Estimate, guarded_mean, variance
+from audio_interference.scoring.statistics import questions_needed
+
+_SIDES = ("candidate", "reference")
+_BESIDE = ("accuracy", "baseline_accuracy", "influence_rate", "noise_floor", "listening_gain")
 
 
 class Verdict(StrEnum):
@@ -19,7 +25,7 @@ class Verdict(StrEnum):
     UNDECIDED = "undecided"
 
 
-class Measure(StrEnum):
+class Checked(StrEnum):
     FLIPS = "flips"
     DISTURBANCE = "disturbance"  # in place of flips, for a model that samples
     TEXT_ACCURACY = "text_only_accuracy"
@@ -27,7 +33,7 @@ class Measure(StrEnum):
 
     @property
     def is_accuracy(self) -> bool:
-        return self in (Measure.TEXT_ACCURACY, Measure.LISTENING_ACCURACY)
+        return self in (Checked.TEXT_ACCURACY, Checked.LISTENING_ACCURACY)
 
 
 @dataclass(frozen=True)
@@ -40,9 +46,9 @@ class OnTask:
     variance: float = 0  # of one question's difference
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Check:
-    measure: Measure
+    measure: Checked
     tasks: list[OnTask]
     margin: float
     obstacle: str | None  # why it cannot pass, whatever its figures
@@ -55,8 +61,7 @@ class Check:
 
     @property
     def difference(self) -> Estimate | None:
-        known = [task.difference for task in self.tasks if task.difference]
-        return pooled(known) if len(known) == len(self.tasks) else None
+        return pooled([task.difference for task in self.tasks])
 
     @property
     def harm(self) -> Estimate | None:
@@ -85,6 +90,22 @@ class Check:
         return max(questions_needed(spread, max(harm.value, self.margin - harm.value)), present * 3 // 2)
 
 
+def figures_of(tasks: list[OnTask]) -> dict[str, Any]:
+    """Of one task, or of a check's tasks together, by their keys in the output of --json."""
+    change = pooled([task.difference for task in tasks])
+    figures = {
+        "questions": sum(task.questions for task in tasks),
+        "candidate": mean_of_all([task.candidate for task in tasks]),
+        "reference": mean_of_all([task.reference for task in tasks]),
+        **(change.as_json("difference") if change else {"difference": None, "difference_ci": None}),
+        "p_value": change.p_value if change else None,
+    }
+    for name in _BESIDE:
+        for place, side in enumerate(_SIDES):
+            figures[f"{side}_{name}"] = Aggregate([[task.pair[place]] for task in tasks]).mean(name)
+    return figures
+
+
 def run_checks(pairs: list[Pair], margin: float) -> list[Check]:
     seen: Counter[object] = Counter()
 
@@ -98,18 +119,16 @@ def run_checks(pairs: list[Pair], margin: float) -> list[Check]:
     checked = [pair for pair in pairs if pair.candidate.listened or not pair.candidate.is_of_listening_task]
     checks = [_check(group, margin) for group in grouped(checked, kind).values()]
     # All must pass, so passing needs no correction. Calling a model worse does.
-    p_values = {check: found.p_value for check in checks if (found := check.difference) and found.p_value is not None}
-    for check, adjusted in zip(p_values, holm_adjusted(list(p_values.values())), strict=True):
-        check.adjusted_p_value = adjusted
-    return checks
+    adjusted = adjusted_p_values({check: check.difference for check in checks if check.difference})
+    return [replace(check, adjusted_p_value=adjusted.get(check)) for check in checks]
 
 
 def _check(pairs: list[Pair], margin: float) -> Check:
     first, runs = pairs[0].candidate, [run for pair in pairs for run in pair]
     if first.comparison:
-        measure = Measure.DISTURBANCE if first.decoding.is_sampled else Measure.FLIPS
+        measure = Checked.DISTURBANCE if first.decoding.is_sampled else Checked.FLIPS
     else:
-        measure = Measure.LISTENING_ACCURACY if first.listened else Measure.TEXT_ACCURACY
+        measure = Checked.LISTENING_ACCURACY if first.listened else Checked.TEXT_ACCURACY
     tasks = [_on_task(pair, measure, margin) for pair in pairs]
     obstacle = None
     if not all(_values(run, measure) for run in runs):
@@ -127,17 +146,17 @@ def _shows_nothing(run: ScoredRun) -> bool:
     return run.accuracy.unanswered == run.accuracy.total
 
 
-def _values(run: ScoredRun, measure: Measure) -> PerQuestion | None:
+def _values(run: ScoredRun, measure: Checked) -> PerQuestion | None:
     assert run.outcomes
     if measure.is_accuracy:
         return run.outcomes.correct
-    return run.outcomes.disturbance if measure is Measure.DISTURBANCE else run.outcomes.flipped
+    return run.outcomes.disturbance if measure is Checked.DISTURBANCE else run.outcomes.flipped
 
 
-def _on_task(pair: Pair, measure: Measure, margin: float) -> OnTask:
+def _on_task(pair: Pair, measure: Checked, margin: float) -> OnTask:
     mine, theirs = (_values(run, measure) for run in pair)
     # A reference that answers nothing flips nothing, and is no standard to fall short of.
-    if not (mine and theirs and mine - theirs) or (_shows_nothing(pair.reference) and not measure.is_accuracy):
+    if not (mine and theirs and mine.overlaps(theirs)) or (_shows_nothing(pair.reference) and not measure.is_accuracy):
         return OnTask(pair, pair.candidate.accuracy.questions)
     _, candidate, reference = mine.beside(theirs)
     changes = (candidate - reference).tolist()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from audio_interference.gating.checks import Check, Measure, Verdict, run_checks
+from audio_interference.gating.checks import Check, Checked, Verdict, run_checks
 from audio_interference.gating.sides import Pair, Side, list_side, pair_sides, score_side
 from audio_interference.provenance.doubts import edited_mitigations
 
@@ -54,11 +54,11 @@ def _cautions(new: Side, old: Side, pairs: list[Pair], checks: list[Check]) -> I
         yield "The same folder is given twice."
     if not all(run.source.description.record for pair in pairs for run in pair):
         yield "Some files have no run record, so nothing shows that they share their clips or were decoded greedily."
-    if any(check.measure is Measure.DISTURBANCE and check.run.decoding.mitigation.votes > 1 for check in checks):
+    if any(check.measure is Checked.DISTURBANCE and check.run.decoding.mitigation.votes > 1 for check in checks):
         yield "The disturbance of a vote is that of its samples, each graded alone."
-    if not any(check.measure is Measure.LISTENING_ACCURACY for check in checks):
+    if not any(check.measure is Checked.LISTENING_ACCURACY for check in checks):
         yield "Listening was not checked, so a deafened model would pass. Add --listening to both sweeps."
-    elif not any(listened.gain.low > 0 for pair in pairs if (listened := pair.reference.listened)):
+    elif not any(listened.gain.is_above_zero for pair in pairs if (listened := pair.reference.listened)):
         yield (
             "The listening tasks' clips do not clearly help the reference, so a deafened model could pass. "
             "Use more questions, or a task that the reference can hear."

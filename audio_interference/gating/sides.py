@@ -5,13 +5,12 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
+from audio_interference.analysis.folder_scoring import score_folder
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.inventory import Inventory, take_inventory
+from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.analysis.trials import Trial, trial_of
 from audio_interference.provenance.differences import what_makes_another_model
-from audio_interference.reporting.discovery import take_inventory
-from audio_interference.reporting.folder import score_folder
-from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.listing import Inventory
-from audio_interference.reporting.matching import Trial, trial_of
-from audio_interference.reporting.scored import ScoredRun
 from audio_interference.results.manifest import Manifest, read_manifest
 from audio_interference.terminal.errors import UserError
 

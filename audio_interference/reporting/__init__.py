@@ -1,1 +1,1 @@
-"""Results as people read them: in a terminal, in tables and figures, and on one HTML page."""
+"""The values of the analysis as sentences, tables, figures and a page. Nothing is decided here."""

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.conditions.condition import TEXT_ONLY
+from audio_interference.reporting.paths import base_of
 from audio_interference.results.code import SCRIPT, Code
 from audio_interference.results.record import RecordedModel, RunRecord
 from audio_interference.results.settings import TEXT_BENCH, RunSettings
@@ -32,6 +34,12 @@ class Command(NamedTuple):
         return " ".join(
             '"$HOME"'.join(part and shlex.quote(part) for part in _HOME.split(word)) or "''" for word in self.words
         )
+
+
+def commands_for(runs: list[ScoredRun], results: Path) -> dict[str, Command]:
+    """By the file of each run that has a record."""
+    records = {run.source.file: run.source.description.record for run in runs}
+    return {file: command_for(record, file, base_of(results)) for file, record in records.items() if record}
 
 
 def command_for(record: RunRecord, file: str, base: Path) -> Command:

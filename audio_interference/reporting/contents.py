@@ -1,53 +1,39 @@
-"""All that a report says, before it is written in any format."""
+"""The sentences and tables that the terminal and the page share."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
-from audio_interference.reporting.commands import Command, command_for
-from audio_interference.reporting.findings import Finding, effect_findings, what_was_done
-from audio_interference.reporting.fix_findings import fix_findings
-from audio_interference.reporting.overview import Overview, overview_of
-from audio_interference.reporting.paths import absolute, base_of
-from audio_interference.reporting.published import published_table
-from audio_interference.reporting.ranking import rank_models
-from audio_interference.reporting.ranking_text import ranking_table
-from audio_interference.reporting.scoreboard import Board, scoreboards, unheld
-from audio_interference.reporting.scored import ScoredRun
-from audio_interference.reporting.tables import Sections, main_table
-from audio_interference.reporting.wording import Table
+from audio_interference.analysis.folder_analysis import Analysis
+from audio_interference.reporting.findings import Statement, what_was_done, worded
+from audio_interference.reporting.fix_findings import fix_statements
+from audio_interference.reporting.published_table import published_table
+from audio_interference.reporting.ranking_table import ranking_table
+from audio_interference.reporting.runs_table import runs_table
+from audio_interference.reporting.scoreboard_table import scoreboard_table
+from audio_interference.reporting.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)
 class Contents:
-    runs: list[ScoredRun]
-    gaps: list[str]  # what is missing, failed or unreadable
     done: str
-    findings: list[Finding]
-    overview: Overview
+    findings: list[Statement]
+    all_runs: Table
     ranking: Table | None
-    boards: list[Board]
+    boards: list[Table]
     unheld: list[str]  # on the fixes that are on no board
     published: Table | None
-    sections: Sections
-    results_name: str  # of their folder. Commands start from the folder that holds it
-    commands: dict[str, Command]  # by the file of each run that has a record
 
     @classmethod
-    def of(cls, runs: list[ScoredRun], gaps: list[str], results: Path) -> Self:
-        overview, ranking, boards = overview_of(runs), rank_models(runs), scoreboards(runs)
-        records = {run.source.file: run.source.description.record for run in runs}
+    def of(cls, analysis: Analysis) -> Self:
         return cls(
-            runs=runs,
-            gaps=gaps,
-            done=what_was_done(runs),
-            findings=[*effect_findings(overview, ranking), *fix_findings(boards)],
-            overview=overview,
-            ranking=ranking_table(ranking) if ranking else None,
-            boards=boards,
-            unheld=list(unheld(runs)),
-            published=published_table(runs),
-            sections=main_table(runs),
-            results_name=absolute(results).name,
-            commands={file: command_for(record, file, base_of(results)) for file, record in records.items() if record},
+            done=what_was_done(analysis.runs),
+            findings=[*map(worded, analysis.findings), *fix_statements(analysis.judged_fixes)],
+            all_runs=runs_table(analysis),
+            ranking=ranking_table(analysis.ranking) if analysis.ranking else None,
+            boards=list(map(scoreboard_table, analysis.boards)),
+            unheld=[
+                f"{model} has no run without {fix} to hold it against. Add none to --mitigations."
+                for model, fix in analysis.unheld_fixes
+            ],
+            published=published_table(analysis.replications) if analysis.replications else None,
         )

@@ -1,8 +1,10 @@
 """Names from users and models, as plain text in a terminal, in Markdown and in LaTeX."""
 
 import re
+import textwrap
 import unicodedata
 
+WIDTH = 120  # of a terminal
 MARK = "†"  # on a figure that has a caution
 _LATEX_SYMBOLS = {
     **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
@@ -27,3 +29,8 @@ def latex(text: str) -> str:
         return _LATEX_SYMBOLS.get(symbol, symbol) if known else f"(U+{ord(symbol):04X})"
 
     return "".join(map(character, printable(text)))
+
+
+def wrapped(text: str, first: str = "", later: str = "") -> str:
+    """For a terminal, with these indents. Names with hyphens stay whole."""
+    return textwrap.fill(printable(text), WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False)

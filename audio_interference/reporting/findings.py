@@ -1,19 +1,28 @@
-"""What was done, and at most five findings, in plain words."""
+"""What was done, and what was found of the audio's effect, in plain words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from audio_interference.analysis.decoding import Measure, common_measure
+from audio_interference.analysis.findings import (
+    AgainstChance,
+    Finding,
+    MostDisturbed,
+    NothingShown,
+    OneModel,
+    WorstAudio,
+)
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.ranking import Ranking
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.conditions.condition import Role
-from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.outcomes import PerQuestion, average, difference, share
-from audio_interference.reporting.overview import Overview, evidence_of, is_beyond_chance
-from audio_interference.reporting.ranking import Ranked, Ranking, in_order, measured
-from audio_interference.reporting.scored import ScoredRun
-from audio_interference.reporting.wording import counted, first_caution, in_sentence, listed, signed, with_unit
-from audio_interference.scoring.estimates import Estimate, pooled
+from audio_interference.reporting.numbers import change, number, percent
+from audio_interference.reporting.ranking_table import UNRANKED, deafness_doubts
+from audio_interference.reporting.wording import counted, first_caution, in_sentence, listed
+from audio_interference.scoring.estimates import Estimate
 
 
-class Finding(NamedTuple):
+class Statement(NamedTuple):
     claim: str
     evidence: str
     caution: str = ""
@@ -37,55 +46,92 @@ def what_was_done(runs: list[ScoredRun]) -> str:
     return sentence + "."
 
 
-def effect_findings(overview: Overview, ranking: Ranking | None) -> Iterator[Finding]:
-    """Three at most: the model, the audio, and chance."""
-    heard = {row.name: [run for run in row.runs if run.condition.role is Role.DISTRACTOR] for row in overview.rows}
-    everything = [run for group in heard.values() for run in group]
-    usable = {name: kept for name, group in heard.items() if (kept := [run for run in group if not run.is_void])}
-    if not usable:
-        reason = "One side of each comparison has no answers at all." if everything else _NO_COMPARISON
-        yield Finding("Nothing can be said of the audio's effect.", reason, _caution(everything))
-        return
-    if ranking and len(ranking.models) > 1:
-        ranked = {model.name for model in ranking.models}
-        yield _most_disturbed(ranking)
-        worst_model, studied = ranking.models[0].runs, [run for run in everything if run.source.model in ranked]
+def worded(finding: Finding) -> Statement:
+    match finding:
+        case NothingShown():
+            return _nothing_shown(finding)
+        case MostDisturbed():
+            return _most_disturbed(finding)
+        case OneModel():
+            return _one_model(finding)
+        case WorstAudio():
+            return _worst_audio(finding)
+        case AgainstChance():
+            return _against_chance(finding)
+
+
+def _nothing_shown(found: NothingShown) -> Statement:
+    reason = "No run with irrelevant audio has a text-only run to compare it with."
+    if found.runs:
+        reason = "One side of each comparison has no answers at all."
+    return Statement("Nothing can be said of the audio's effect.", reason, _caution(found.runs))
+
+
+def _most_disturbed(found: MostDisturbed) -> Statement:
+    ranking = found.ranking
+    first, last = ranking.models[0], ranking.models[-1]
+    evidence = f"Audio {_effect(first.effect, first.runs, 'their' if found.is_tie else 'its')}."
+    least = f"{last.name} has the least, {percent(last.effect, '%')}."
+    if found.is_tie:
+        claim = "The models are equally disturbed."
+    elif found.close:
+        claim = f"{first.name} measures as the most disturbed model."
+        evidence += f" Its lead over {listed(found.close)} may be chance. {least}"
     else:
-        name = max(usable, key=lambda name: bool(usable[name][0].effect))
-        worst_model = studied = usable[name]
-        yield _one_model(name, studied, ranking)
-    if worst_audio := _worst_audio([run for run in studied if run.effect and not run.is_void]):
-        yield worst_audio
-    yield _against_chance(worst_model)
+        claim = f"{first.name} is the most disturbed model."
+        evidence += f" Its lead is beyond chance. {least}"
+    runs, doubts = [run for model in ranking.models for run in model.runs], list(deafness_doubts(ranking))
+    return Statement(claim, evidence, _caution(runs, *_unranked(ranking), *doubts[:2]), found.about)
 
 
-_NO_COMPARISON = "No run with irrelevant audio has a text-only run to compare it with."
-_SAMPLES = "It samples, so many would differ without any audio. Add --repeats 4 to measure the audio's part."
+def _one_model(found: OneModel) -> Statement:
+    runs, evidence = found.runs, _accuracy(found.accuracy_change)
+    if found.effect:
+        what = in_sentence(runs[0].label) if len({run.label for run in runs}) == 1 else "irrelevant audio"
+        claim = f"{what} {_effect(found.effect, runs, 'the')}"
+    else:
+        claim = f"{percent(found.differing, '%')} of the answers differ between text alone and text with audio"
+        claim += _on_average(runs)
+    if not runs[0].measure.isolates_audio:
+        remedy = "It samples, so many would differ without any audio. Add --repeats 4 to measure the audio's part."
+        evidence = remedy + evidence
+    caution = _caution(found.all_runs, *_unranked(found.ranking))
+    return Statement(f"For {found.name}, {claim}.", evidence.strip(), caution, found.about)
 
 
-def _pooled(runs: list[ScoredRun], values: Iterable[PerQuestion | None]) -> list[PerQuestion]:
-    """A mean for each task."""
-    tasks = grouped(zip(runs, values, strict=True), lambda pair: pair[0].stimuli.questions).values()
-    return list(filter(None, (average([each for _, each in group if each]) for group in tasks)))
+def _worst_audio(found: WorstAudio) -> Statement:
+    first, second = found.first, found.second
+    claim = f"The worst audio{'' if found.is_clear else ', as measured,'} is {in_sentence(first.name)}."
+    gap = "is beyond chance" if second.name in first.more_than else "may be chance"
+    evidence = f"It {_effect(first.effect, first.runs, 'the')}.{_accuracy(found.accuracy_change)}"
+    evidence += f" Next is {in_sentence(second.name)} at {percent(second.effect, '%')}, and the gap {gap}."
+    return Statement(claim, evidence, _caution(first.runs), found.about)
 
 
-def _difference(runs: list[ScoredRun], first: list[PerQuestion], second: list[PerQuestion]) -> Estimate | None:
-    found = list(filter(None, map(difference, _pooled(runs, first), _pooled(runs, second))))
-    return pooled(found) if found else None
+def _against_chance(found: AgainstChance) -> Statement:
+    run, estimate = found.about, found.estimate
+    if not estimate:
+        remedy = "There is no control run, which asks the questions again without audio. A sweep makes one."
+        return Statement("Whether this is beyond chance is unknown.", remedy, about=run)
+    where = f"{in_sentence(run.label)} on {run.source.task}"
+    if run.measure is Measure.DISTURBANCE:
+        evidence = f"With {where}, the disturbance is {percent(estimate, '%')}. Sampling alone would give zero."
+    else:
+        evidence = f"Two text-only runs differ on {number(run.estimates['noise_floor'].value)}% of the questions. "
+        evidence += f"With {where}, the excess over that is {change(estimate, ' points')}."
+    if found.is_beyond_chance:
+        return Statement(f"The effect on {run.source.model} is beyond chance.", evidence, _caution([run]), run)
+    if estimate.is_above_zero:
+        evidence += " That is too little, given how many tests this report makes."
+    return Statement(f"For {run.source.model}, this may be chance.", evidence, _caution([run]), run)
 
 
-def _accuracy_change(runs: list[ScoredRun]) -> str:
-    outcomes = [run.outcomes for run in runs if run.outcomes]
-    change: Estimate | None = runs[0].estimates["accuracy_change"]  # as its table gives it
-    if len(runs) > 1:
-        change = _difference(runs, [each.correct for each in outcomes], [each.baseline_correct for each in outcomes])
-    return f" Accuracy changes by {signed(change, ' points')}." if change else ""
-
-
-def _effect(entry: Ranked, whose: str) -> str:
-    if any(run.decoding.repeats > 1 for run in entry.runs):
-        return f"causes a disturbance of {with_unit(entry.effect, '%')} in {whose} answers"
-    return f"flips {with_unit(entry.effect, '%')} of {whose} answers between right and wrong"
+def _effect(effect: Estimate, runs: list[ScoredRun], whose: str) -> str:
+    measure = common_measure(run.decoding for run in runs)
+    size = percent(effect, measure.unit)
+    if measure is Measure.DISTURBANCE:
+        return f"causes a disturbance of {size} in {whose} answers{_on_average(runs)}"
+    return f"flips {size} of {whose} answers between right and wrong{_on_average(runs)}"
 
 
 def _on_average(runs: list[ScoredRun]) -> str:
@@ -95,96 +141,15 @@ def _on_average(runs: list[ScoredRun]) -> str:
     return f", on average over {listed(over)}" if over else ""
 
 
-def _worst(runs: list[ScoredRun]) -> ScoredRun:
-    return max(runs, key=lambda run: run.estimates[run.decoding.measure or "influence_rate"].value)
+def _accuracy(estimate: Estimate | None) -> str:
+    return f" Accuracy changes by {change(estimate, ' points')}." if estimate else ""
 
 
 def _caution(runs: list[ScoredRun], *more: str) -> str:
-    return "; ".join([*filter(None, more), *first_caution(runs)])
+    return "; ".join([*more, *first_caution(runs)])
 
 
-def _unranked(ranking: Ranking | None) -> str:
-    by_reason = grouped(ranking.unranked if ranking else (), lambda model: ranking and ranking.unranked[model])
-    return "; ".join(f"the ranking leaves out {listed(models)}: {reason}" for reason, models in by_reason.items())
-
-
-def _most_disturbed(ranking: Ranking) -> Finding:
-    first, *others = ranking.models
-    close = [other.name for other in others if other.name not in first.more_than]
-    if first.effect.value == others[-1].effect.value:
-        claim, lead = "The models are equally disturbed.", ""
-    elif close:
-        claim, lead = (
-            f"{first.name} measures as the most disturbed model.",
-            f" Its lead over {listed(close)} may be chance.",
-        )
-    else:
-        claim, lead = f"{first.name} is the most disturbed model.", " Its lead is beyond chance."
-    least = f" {others[-1].name} has the least, {with_unit(others[-1].effect, '%')}." if lead else ""
-    evidence = f"Audio {_effect(first, 'its' if lead else 'their')}{_on_average(first.runs)}.{lead}{least}"
-    caution = _caution([run for model in ranking.models for run in model.runs], _unranked(ranking), *ranking.doubts[:2])
-    return Finding(claim, evidence, caution, _worst(first.runs))
-
-
-def _one_model(name: str, runs: list[ScoredRun], ranking: Ranking | None) -> Finding:
-    caution = _caution(runs, _unranked(ranking))
-    runs = [run for run in runs if bool(run.effect) == bool(runs[0].effect)]
-    if runs[0].effect and all((entry := measured(name, runs)).by_task):
-        what = in_sentence(runs[0].label) if len({run.label for run in runs}) == 1 else "irrelevant audio"
-        claim = f"For {name}, {what} {_effect(entry, 'the')}{_on_average(runs)}."
-        return Finding(claim, _accuracy_change(runs).strip(), caution, _worst(runs))
-    runs = runs if not runs[0].effect and _flipped(runs) else [_worst(runs)]
-    differ = with_unit(pooled(list(map(share, _flipped(runs)))), "%")
-    claim = f"For {name}, {differ} of the answers differ between text alone and text with audio{_on_average(runs)}."
-    evidence = "" if runs[0].effect else _SAMPLES
-    return Finding(claim, (evidence + _accuracy_change(runs)).strip(), caution, _worst(runs))
-
-
-def _flipped(runs: list[ScoredRun]) -> list[PerQuestion]:
-    return _pooled(runs, [run.outcomes.flipped if run.outcomes else None for run in runs])
-
-
-def _worst_audio(runs: list[ScoredRun]) -> Finding | None:
-    """Among the conditions that the most models and tasks had, and on just those."""
-    conditions = grouped(runs, lambda run: run.label)
-    places = {label: {(run.source.model, run.source.task) for run in group} for label, group in conditions.items()}
-    shared = set.intersection(*places.values()) if places else set()
-    if not shared:
-        shared = max(places.values(), key=len, default=set())
-    entries = in_order(
-        [
-            measured(label, [run for run in group if (run.source.model, run.source.task) in shared])
-            for label, group in conditions.items()
-            if places[label] >= shared
-        ]
-    )
-    if len(entries) < 2 or entries[0].effect.value == entries[-1].effect.value:
-        return None
-    first, second = entries[:2]
-    is_clear = len(first.more_than) == len(entries) - 1
-    claim = f"The worst audio{'' if is_clear else ', as measured,'} is {in_sentence(first.name)}."
-    gap = "is beyond chance" if second.name in first.more_than else "may be chance"
-    evidence = f"It {_effect(first, 'the')}{_on_average(first.runs)}.{_accuracy_change(first.runs)}"
-    evidence += f" Next is {in_sentence(second.name)} at {with_unit(second.effect, '%')}, and the gap {gap}."
-    return Finding(claim, evidence, _caution(first.runs), _worst(first.runs))
-
-
-def _against_chance(runs: list[ScoredRun]) -> Finding:
-    """By the clearest of one model's runs. Its p-value allows for all the report's tests, and so for the choice."""
-    model = runs[0].source.model
-    if not (tested := [run for run in runs if evidence_of(run) in run.estimates]):
-        remedy = "There is no control run, which asks the questions again without audio. A sweep makes one."
-        return Finding("Whether this is beyond chance is unknown.", remedy, about=_worst(runs))
-    run = max(tested, key=lambda run: (is_beyond_chance(run), run.estimates[evidence_of(run)].value))
-    estimate, where = run.estimates[evidence_of(run)], f"{in_sentence(run.label)} on {run.source.task}"
-    if run.decoding.repeats > 1:
-        evidence = f"With {where}, the disturbance is {with_unit(estimate, '%')}. Sampling alone would give zero."
-    else:
-        floor = run.estimates["noise_floor"].value
-        evidence = f"Two text-only runs differ on {floor:.1%} of the questions. "
-        evidence += f"With {where}, the excess over that is {signed(estimate, ' points')}."
-    if is_beyond_chance(run):
-        return Finding(f"The effect on {model} is beyond chance.", evidence, _caution([run]), run)
-    if estimate.low > 0:
-        evidence += " That is too little, given how many tests this report makes."
-    return Finding(f"For {model}, this may be chance.", evidence, _caution([run]), run)
+def _unranked(ranking: Ranking | None) -> Iterator[str]:
+    reasons = ranking.unranked if ranking else {}
+    for reason, models in grouped(reasons, reasons.__getitem__).items():
+        yield f"the ranking leaves out {listed(models)}: {UNRANKED[reason]}"

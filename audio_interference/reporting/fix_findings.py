@@ -1,127 +1,88 @@
-"""Whether each fix helped and at what cost, in two findings at most."""
+"""The verdicts on the fixes in plain words, in two statements at most."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from audio_interference.reporting.findings import Finding
-from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.scoreboard import Board, Line
-from audio_interference.reporting.scoreboard_text import avoids, listening_of
-from audio_interference.reporting.wording import counted, listed, signed
-from audio_interference.scoring.estimates import Estimate
+from audio_interference.analysis.fix_verdicts import FixVerdict, JudgedFix
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.scoreboard import Line
+from audio_interference.reporting.findings import Statement
+from audio_interference.reporting.numbers import change, multiple
+from audio_interference.reporting.scoreboard_table import avoids, line_cautions, listening_of
+from audio_interference.reporting.wording import counted, listed
 from audio_interference.terminal.errors import shorten
 
-_MOST_TOLD = 3  # in one finding
+_MOST_TOLD = 3  # in one statement
+_CLAIMS = {
+    FixVerdict.NOT_SHOWN: "is not shown to help",
+    FixVerdict.MAY_DEAFEN: "avoids interference, but nothing shows that the model still listens",
+    FixVerdict.LOWERS_ACCURACY: "avoids interference, but lowers accuracy",
+    FixVerdict.HAS_FAILURES: "avoids interference, but only the questions that did not fail are counted",
+}
 
 
-class _Tried(NamedTuple):
-    model: str
-    line: Line
-
-
-class _Judged(NamedTuple):
-    name: str
-    helps: bool  # and does not leave the model deaf or less accurate
-    claim: str
-    evidence: str
-    caution: str
-
-
-def fix_findings(boards: list[Board]) -> Iterator[Finding]:
-    tried = [_Tried(board.model, line) for board in boards for line in board.lines]
-    fixes = [_judge(name, group) for name, group in grouped(tried, lambda each: shorten(each.line.name, 40)).items()]
-    fixes.sort(key=lambda fix: not fix.helps)
-    groups = [[fix] for fix in fixes] if len(fixes) <= 2 else grouped(fixes, lambda fix: fix.helps).values()
-    for group in groups:
-        caution = "; ".join(dict.fromkeys(filter(None, (fix.caution for fix in group))))
+def fix_statements(fixes: list[JudgedFix]) -> Iterator[Statement]:
+    by_success = grouped(fixes, lambda fix: fix.verdict is FixVerdict.HELPS).values()
+    for group in by_success if len(fixes) > 2 else ([fix] for fix in fixes):
+        caution = "; ".join(dict.fromkeys(filter(None, map(_caution, group))))
         if len(group) == 1:
-            yield Finding(group[0].claim, group[0].evidence, caution)
+            yield Statement(_claim(group[0]), _evidence(group[0]), caution)
             continue
-        claim = f"{len(group)} fixes {'reduce the interference' if group[0].helps else 'are not shown to work'}."
-        told = [f"{fix.claim} {fix.evidence}" for fix in group[:_MOST_TOLD]]
-        if untold := [fix.name for fix in group[_MOST_TOLD:]]:
+        what = "reduce the interference" if group[0].verdict is FixVerdict.HELPS else "are not shown to work"
+        told = [f"{_claim(fix)} {_evidence(fix)}" for fix in group[:_MOST_TOLD]]
+        if untold := list(map(_name, group[_MOST_TOLD:])):
             told.append(f"The scoreboard also has {listed(untold)}.")
-        yield Finding(claim, "\n".join(told), caution)
+        yield Statement(f"{len(group)} fixes {what}.", "\n".join(told), caution)
 
 
-def _judge(name: str, tried: list[_Tried]) -> _Judged:
-    clear = [each for each in tried if each.line.is_beyond_chance and each.line.benefit]
-    helped, harmed = [each for each in clear if _benefit(each) > 0], [each for each in clear if _benefit(each) < 0]
-    lines = [each.line for each in tried]
-    listening = min(lines, key=lambda line: line.least_retained.value if line.least_retained else 9)
-    retained = listening.least_retained
-
-    def whom(group: list[_Tried]) -> str:
-        names, everyone = list(dict.fromkeys(each.model for each in group)), {each.model for each in tried}
-        if len(everyone) == 1:
-            return ""
-        return f" all {counted(len(names), 'model')}" if len(names) == len(everyone) > 2 else f" {listed(names, 2)}"
-
-    helps = False
-    if not helped:
-        claim = f"{name} makes{whom(harmed) or ' it'} worse" if harmed else f"{name} is not shown to help"
-    elif retained and retained.low <= 0 and retained.high < 1:
-        claim = f"{name} avoids interference, but nothing shows that the model still listens"
-    elif any(_only_loses_accuracy(each.line) for each in helped):
-        claim = f"{name} avoids interference, but lowers accuracy"
-    elif any(each.line.has_failures for each in helped):
-        claim = f"{name} avoids interference, but only the questions that did not fail are counted"
-    else:
-        helps, claim = True, f"{name} helps{whom(helped)}"
-        if harmed:
-            claim += f" and harms{whom(harmed) or ' at another temperature'}"
-        prices = {
-            "listening": retained and retained.high < 1,
-            "text-only accuracy": any(_is_loss(each.line.text_accuracy_change) for each in helped),
-        }
-        if paid := [price for price, is_paid in prices.items() if is_paid]:
-            claim += f", at a cost in {listed(paid)}"
-        if not retained:
-            claim += ", but whether the model still listens is unknown"
-
-    sentences = list(_extremes(tried, helped, harmed))
-    sentences.append(f"{'At worst it' if tried[1:] and retained else 'It'} {listening_of(listening)}.")
-    sentences += _losses("Text-only accuracy", [line.text_accuracy_change for line in lines])
-    sentences += _losses("Accuracy with audio", [line.audio_accuracy_change for line in lines])
-    costliest = max(lines, key=lambda line: line.tokens.value if line.tokens else line.requests)
-    sentences.append(_cost(costliest, "up to " if tried[1:] else ""))
-    cautions = [f"for {name}, {caution}" for line in lines for caution in line.cautions]
-    return _Judged(name, helps, f"{claim}.", " ".join(sentences), "".join(cautions[:1]))
+def _name(fix: JudgedFix) -> str:
+    return shorten(fix.lines[0].name, 40)
 
 
-def _extremes(tried: list[_Tried], helped: list[_Tried], harmed: list[_Tried]) -> Iterator[str]:
-    shown = {}
-    if helped or not harmed:
-        shown["At best"] = max(helped or tried, key=_benefit)
-    if harmed:
-        shown["At worst"] = min(harmed, key=_benefit)
-    for words, (model, line) in shown.items():
-        if line.benefit:
-            yield f"{words}, for {model}, it {avoids(line)}." if tried[1:] else f"It {avoids(line)}."
+def _claim(fix: JudgedFix) -> str:
+    harmed = _whom([line for line in fix.lines if line.harms], fix)
+    if fix.verdict is FixVerdict.HARMS:
+        return f"{_name(fix)} makes{harmed or ' it'} worse."
+    if fix.verdict is not FixVerdict.HELPS:
+        return f"{_name(fix)} {_CLAIMS[fix.verdict]}."
+    claim = f"{_name(fix)} helps{_whom([line for line in fix.lines if line.helps], fix)}"
+    if fix.worst:
+        claim += f" and harms{harmed or ' at another temperature'}"
+    prices = {"listening": fix.least_listening.listens_less, "text-only accuracy": fix.costs_text_accuracy}
+    if paid := [price for price, is_paid in prices.items() if is_paid]:
+        claim += f", at a cost in {listed(paid)}"
+    if not fix.least_listening.least_retained:
+        claim += ", but whether the model still listens is unknown"
+    return f"{claim}."
 
 
-def _is_loss(change: Estimate | None) -> bool:
-    return change is not None and change.high < 0
+def _whom(lines: list[Line], fix: JudgedFix) -> str:
+    names, everyone = list(dict.fromkeys(line.model for line in lines)), {line.model for line in fix.lines}
+    if len(everyone) == 1:
+        return ""
+    return f" all {counted(len(names), 'model')}" if len(names) == len(everyone) > 2 else f" {listed(names, 2)}"
 
 
-def _only_loses_accuracy(line: Line) -> bool:
-    """A model that is wrong with and without audio flips nothing."""
-    gains_with_audio = line.audio_accuracy_change is not None and line.audio_accuracy_change.low > 0
-    return _is_loss(line.audio_accuracy_change) or (_is_loss(line.text_accuracy_change) and not gains_with_audio)
-
-
-def _losses(name: str, changes: list[Estimate | None]) -> list[str]:
-    worst = min((each for each in changes if each and _is_loss(each)), key=lambda each: each.value, default=None)
-    return [f"{name} changes by {signed(worst, ' points')}."] if worst else []
+def _evidence(fix: JudgedFix) -> str:
+    sentences, is_one_of_several = [], len(fix.lines) > 1
+    for words, line in ("At best", fix.best), ("At worst", fix.worst):
+        if line and line.benefit:
+            subject = f"{words}, for {line.model}, it" if is_one_of_several else "It"
+            sentences.append(f"{subject} {avoids(line)}.")
+    subject = "At worst it" if is_one_of_several and fix.least_listening.least_retained else "It"
+    sentences.append(f"{subject} {listening_of(fix.least_listening)}.")
+    for name, loss in ("Text-only accuracy", fix.text_accuracy_loss), ("Accuracy with audio", fix.audio_accuracy_loss):
+        if loss:
+            sentences.append(f"{name} changes by {change(loss, ' points')}.")
+    return " ".join([*sentences, _cost(fix.costliest, "up to " if is_one_of_several else "")])
 
 
 def _cost(line: Line, bound: str) -> str:
-    if tokens := line.tokens:
-        return f"It uses {bound}{tokens.value:.2f} [{tokens.low:.2f}, {tokens.high:.2f}] times the tokens."
+    if line.tokens:
+        return f"It uses {bound}{multiple(line.tokens)} times the tokens."
     if (requests := round(line.requests, 1)) == 1:
         return "It makes no extra requests."
     return f"It makes {bound}{requests:g} times the requests."
 
 
-def _benefit(tried: _Tried) -> float:
-    return tried.line.benefit.value if tried.line.benefit else -9
+def _caution(fix: JudgedFix) -> str:
+    return next((f"for {_name(fix)}, {caution}" for line in fix.lines for caution in line_cautions(line)), "")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from audio_interference.reporting.scored import ScoredRun
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.tasks.seeds import digest
 
 ELSEWHERE = "elsewhere-"  # with a digest, it stands for a folder that is not on this machine
@@ -52,7 +52,7 @@ def with_relative_paths(value: _Value, runs: list[ScoredRun], results: Path) -> 
 
 def _recorded_paths(runs: list[ScoredRun]) -> Iterator[str]:
     for run in runs:
-        texts = [example.get("clip", "") for example in run.examples]
+        texts = [example.get("clip", "") for example in run.flips.examples]
         if record := run.source.description.record:
             texts += _texts_in(json.loads(record.to_json()))
         yield from (found[1].rstrip("/") for text in texts if (found := _RECORDED_PATH.search(text)))

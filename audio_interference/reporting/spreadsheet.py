@@ -5,7 +5,10 @@ import io
 import re
 from typing import Any
 
-from audio_interference.reporting.scored import ScoredRun
+from audio_interference.analysis.contrasts import Fixed
+from audio_interference.analysis.evidence import Evidence
+from audio_interference.analysis.folder_analysis import Analysis
+from audio_interference.analysis.scored_run import ScoredRun
 
 # Each name with _ci is two columns. Programs read them, so columns are only ever added.
 _RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors baseline_accuracy
@@ -25,8 +28,8 @@ _RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors bas
     level_trend level_trend_ci level_trend_p_value level_trend_p_value_holm early_stop elapsed_seconds"""
 
 
-def summary_csv(runs: list[ScoredRun]) -> str:
-    rows = [{name: _as_text(value) for name, value in _row(run).items()} for run in runs]
+def summary_csv(analysis: Analysis) -> str:
+    rows = [{name: _as_text(value) for name, value in _row(run, analysis).items()} for run in analysis.runs]
     output = io.StringIO()
     writer = csv.DictWriter(output, list(rows[0]))
     writer.writeheader()
@@ -34,7 +37,7 @@ def summary_csv(runs: list[ScoredRun]) -> str:
     return output.getvalue()
 
 
-def _row(run: ScoredRun) -> dict[str, Any]:
+def _row(run: ScoredRun, analysis: Analysis) -> dict[str, Any]:
     source, record = run.source, run.source.description.record
     row = {
         "model": source.model,
@@ -50,7 +53,7 @@ def _row(run: ScoredRun) -> dict[str, Any]:
         "seed": source.description.seed,
         "model_id": record and record.model.id,
     }
-    results = _results(run)
+    results = _results(run, analysis.evidence[run], analysis.fixed.get(run))
     for name in _RESULTS.split():
         if name.endswith("_ci"):
             row[f"{name}_low"], row[f"{name}_high"] = results.get(name, (None, None))
@@ -59,11 +62,12 @@ def _row(run: ScoredRun) -> dict[str, Any]:
     return row
 
 
-def _results(run: ScoredRun) -> dict[str, Any]:
+def _results(run: ScoredRun, evidence: Evidence, fixed: Fixed | None) -> dict[str, Any]:
     results = (run.comparison or run.accuracy).as_json()
-    for name, estimate in run.estimates.items():
+    for name, estimate in evidence.estimates.items():
         test = "p_value" if name == "accuracy_change" else f"{name}_p_value"
-        results |= estimate.as_json(name) | {test: estimate.p_value, f"{test}_holm": run.adjusted_p_values.get(name)}
+        results |= estimate.as_json(name)
+        results |= {test: estimate.p_value, f"{test}_holm": evidence.adjusted_p_values.get(name)}
     if record := run.source.description.record:
         results["early_stop"] = record.settings.early_stop
         results["elapsed_seconds"] = record.timing.seconds if record.timing.questions else None
@@ -72,14 +76,14 @@ def _results(run: ScoredRun) -> dict[str, Any]:
         "path": run.source.file,
         "cautions": "; ".join(run.cautions),
         "errors": run.errors,
-        "detectable_change": run.detectable_change,
-        "mitigation_cost": run.gains and run.gains.cost,
-        "mitigation_against": run.unmitigated_file,
+        "detectable_change": evidence.detectable_change,
+        "mitigation_cost": fixed and fixed.cost,
+        "mitigation_against": fixed and fixed.plain.source.file,
         "prompt_tokens": run.tokens.prompt,
         "completion_tokens": run.tokens.completion,
         "tokens": run.tokens.total,
         "paper_accuracy": run.paper_accuracy,
-        "paper_influence_rate": run.paper_influence_rate,
+        "paper_influence_rate": run.flips.paper_rate,
     }
 
 

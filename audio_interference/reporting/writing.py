@@ -3,20 +3,20 @@
 import os
 from pathlib import Path
 
+from audio_interference.analysis.folder_analysis import Analysis, analyse_folder
+from audio_interference.reporting.commands import Command, commands_for
 from audio_interference.reporting.contents import Contents
-from audio_interference.reporting.discovery import take_inventory
 from audio_interference.reporting.escaping import printable
 from audio_interference.reporting.figures.files import draw_figures
-from audio_interference.reporting.folder import score_folder
+from audio_interference.reporting.latex import long_latex
 from audio_interference.reporting.ownership import ReportFolder
-from audio_interference.reporting.paths import with_relative_paths
-from audio_interference.reporting.printing import printed
+from audio_interference.reporting.paths import absolute, with_relative_paths
 from audio_interference.reporting.spreadsheet import summary_csv
-from audio_interference.reporting.tables import latex_table, markdown_table
 from audio_interference.reporting.task_tables import task_tables
+from audio_interference.reporting.terminal_report import printed
+from audio_interference.reporting.web.cells import cells_of
 from audio_interference.reporting.web.page import EXAMPLE_BYTES, render_page
 from audio_interference.reporting.web.playback import COPIES, Playback, playable_clips
-from audio_interference.results.manifest import read_manifest
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.messages import warn
@@ -34,34 +34,40 @@ def write_report(results: Path, output_dir: Path | None = None, embed_clips: boo
         raise UserError(f"{place} cannot be written to. Give --output_dir another folder for the report")
     # The results are read under the lock too, so that of sweeps side by side, the last to write has seen them all.
     with exclusive(place / _PAGE, wait=True):
-        runs, gaps = score_folder(take_inventory(results, read_manifest(results)), EXAMPLE_BYTES)
+        analysis = analyse_folder(results, EXAMPLE_BYTES)
+        runs, gaps = analysis.runs, analysis.gaps
         _warn_of(gaps + [f"{run.source.file}: {caution}." for run in runs for caution in run.cautions])
         if not runs:
             raise UserError(f"{results} holds no finished result files. Run a sweep first, or check --input_dir")
-        contents, folder = Contents.of(runs, gaps, results), ReportFolder(place)
+        folder = ReportFolder(place)
         playback = playable_clips(runs, folder, embed_clips)
-        page = _add_files(with_relative_paths(contents, runs, results), playback, folder)
+        to_send, commands = with_relative_paths((analysis, commands_for(runs, results)), runs, results)
+        page = _add_files(to_send, commands, absolute(results).name, playback, folder)
         folder.save()
     remarks = _on_other_files(folder)
     if copies := sum(link.startswith(COPIES) for link in playback.links.values()):
         remarks.insert(0, f"{place / COPIES} holds copies of {copies:,} of your clips, which the page plays.")
-    return "\n".join([printed(contents), "", *map(printable, remarks), f"Report: {place / page}"])
+    return "\n".join([printed(Contents.of(analysis)), "", *map(printable, remarks), f"Report: {place / page}"])
 
 
-def _add_files(contents: Contents, playback: Playback, folder: ReportFolder) -> str:
+def _add_files(
+    analysis: Analysis, commands: dict[str, Command], results_name: str, playback: Playback, folder: ReportFolder
+) -> str:
     """Return the page's name."""
     from audio_interference.reporting.figures.charts import charts
 
-    folder.add("summary.csv", summary_csv(contents.runs))
-    folder.add("summary.md", markdown_table(contents.sections))
-    folder.add("summary.tex", latex_table(contents.sections))
-    for name, text in task_tables(contents.runs):
+    contents = Contents.of(analysis)
+    folder.add("summary.csv", summary_csv(analysis))
+    folder.add("summary.md", contents.all_runs.as_markdown())
+    folder.add("summary.tex", long_latex(contents.all_runs))
+    for name, text in task_tables(analysis.task_overviews):
         folder.add(name, text)
-    pictures = draw_figures(charts(contents.runs, contents.overview, contents.boards))
+    pictures = draw_figures(charts(analysis))
     for picture in pictures:
         folder.add(f"figures/{picture.name}.pdf", picture.pdf)
         folder.add(f"figures/{picture.name}.png", picture.png)
-    return folder.add(_PAGE, render_page(contents, pictures, playback, _on_other_files(folder)))
+    data = {"cells": cells_of(analysis, commands), "results": results_name, **vars(playback)}
+    return folder.add(_PAGE, render_page(analysis, contents, pictures, data, _on_other_files(folder)))
 
 
 def _on_other_files(folder: ReportFolder) -> list[str]:

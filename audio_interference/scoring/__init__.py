@@ -1,1 +1,1 @@
-"""From result rows to grades, and from grades to estimates. Nothing here imports inference or NumPy."""
+"""From result rows to grades, and from grades to estimates."""

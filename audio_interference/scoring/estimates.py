@@ -9,7 +9,6 @@ from audio_interference.scoring.statistics import (
     Z,
     mcnemar_p_value,
     normal_p_value,
-    paired_difference_interval,
     student_quantile,
     tango_interval,
     wilson_interval,
@@ -26,6 +25,14 @@ class Estimate:
     def __neg__(self) -> "Estimate":
         return Estimate(-self.value, -self.high, -self.low, self.p_value)
 
+    @property
+    def is_above_zero(self) -> bool:
+        return self.low > 0
+
+    @property
+    def is_below_zero(self) -> bool:
+        return self.high < 0
+
     def as_json(self, key: str) -> dict[str, Any]:
         return {key: self.value, f"{key}_ci": [self.low, self.high]}
 
@@ -36,12 +43,6 @@ def rate(count: int, total: int) -> Estimate:
 
 def paired_difference(gains: int, losses: int, total: int) -> Estimate:
     """Of two rates on the same questions, from the questions that count only towards one."""
-    low, high = paired_difference_interval(gains, losses, total)
-    return Estimate((gains - losses) / total, low, high, mcnemar_p_value(gains, losses))
-
-
-def score_difference(gains: int, losses: int, total: int) -> Estimate:
-    """As `paired_difference`, with Tango's interval. Released figures keep the other, which is not safe for a gate."""
     return Estimate((gains - losses) / total, *tango_interval(gains, losses, total), mcnemar_p_value(gains, losses))
 
 
@@ -73,10 +74,6 @@ def mean_share(shares: Sequence[float]) -> Estimate:
     return Estimate(estimate.value, max(0.0, estimate.low), min(1.0, estimate.high))
 
 
-def mean_difference(differences: Sequence[float]) -> Estimate:
-    return mean(differences, pretended=(-1, 1))
-
-
 def guarded_mean(values: Sequence[float], least_variance: float) -> Estimate:
     """As `mean`, for a gate. Rare large values are easily missed in a sample, so it is wider on the side of the skew.
 
@@ -100,13 +97,3 @@ def clustered_mean(clusters: Sequence[Sequence[float]]) -> Estimate:
     spread = math.hypot(*(math.fsum(each) - value * len(each) for each in clusters))
     margin = student_quantile(count - 1) * math.sqrt(count / (count - 1)) * spread / total
     return Estimate(value, value - margin, value + margin)
-
-
-def pooled(estimates: Sequence[Estimate]) -> Estimate:
-    """Of tasks, with equal weights: joining their rows would let the largest decide."""
-    if len(estimates) == 1:
-        return estimates[0]
-    value = math.fsum(each.value for each in estimates) / len(estimates)
-    below = math.hypot(*(each.value - each.low for each in estimates)) / len(estimates)
-    above = math.hypot(*(each.high - each.value for each in estimates)) / len(estimates)
-    return from_interval(value, value - below, value + above)

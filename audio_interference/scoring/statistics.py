@@ -1,6 +1,5 @@
-"""Intervals and tests for proportions. SciPy has some of them, but importing it costs more than scoring a file."""
+"""Intervals and tests for proportions. SciPy is imported late, since that costs more than scoring a file."""
 
-import functools
 import math
 
 Interval = tuple[float, float]  # low and high, at 95%
@@ -13,13 +12,6 @@ def wilson_interval(successes: int, total: int) -> Interval:
     centre = (successes + Z**2 / 2) / (total + Z**2)
     margin = Z * math.sqrt(successes * (total - successes) / total + Z**2 / 4) / (total + Z**2)
     return centre - margin if successes else 0.0, centre + margin if successes < total else 1.0
-
-
-def paired_difference_interval(gains: int, losses: int, total: int) -> Interval:
-    """For (gains - losses) / total. Bonett and Price's adjustment keeps its coverage at small counts."""
-    gain, loss = (gains + 1) / (total + 2), (losses + 1) / (total + 2)
-    margin = Z * math.sqrt((gain + loss - (gain - loss) ** 2) / (total + 2))
-    return max(-1.0, gain - loss - margin), min(1.0, gain - loss + margin)
 
 
 def tango_interval(gains: int, losses: int, total: int) -> Interval:
@@ -47,35 +39,18 @@ def normal_p_value(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
 
 
-@functools.cache
 def student_quantile(freedom: int) -> float:
     """What `Z` is for the normal distribution."""
+    from scipy.special import stdtrit
 
-    def share_within(t: float) -> float:
-        # With whole degrees of freedom, this is a finite series in the cosine of an angle.
-        angle, is_odd = math.atan(t / math.sqrt(freedom)), freedom % 2
-        term, series = math.cos(angle) if is_odd else 1.0, 0.0
-        for power in range(is_odd, freedom - 1, 2):
-            series += term
-            term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
-        return 2 / math.pi * (angle + math.sin(angle) * series) if is_odd else math.sin(angle) * series
-
-    low, high = Z, 13.0
-    for _ in range(32):
-        middle = (low + high) / 2
-        low, high = (middle, high) if share_within(middle) < 0.95 else (low, middle)
-    return high
+    return float(stdtrit(freedom, 0.975))
 
 
 def mcnemar_p_value(gains: int, losses: int) -> float:
     """Exact and two-sided: how often a fair coin splits the changed questions this unevenly."""
-    changed = gains + losses
-    log_scale = math.lgamma(changed + 1) - changed * math.log(2)
-    tail = math.fsum(
-        math.exp(log_scale - math.lgamma(count + 1) - math.lgamma(changed - count + 1))
-        for count in range(min(gains, losses) + 1)
-    )
-    return 1.0 if abs(gains - losses) <= 1 else min(1.0, 2 * tail)
+    from scipy.special import bdtr
+
+    return 1.0 if abs(gains - losses) <= 1 else 2 * float(bdtr(min(gains, losses), gains + losses, 0.5))
 
 
 def holm_adjusted(p_values: list[float]) -> list[float]:
@@ -92,8 +67,8 @@ def questions_needed(variance: float, distance: float) -> int:
 
 def detectable_difference(changed_share: float, total: int, tests: int) -> float:
     """About the smallest true difference that McNemar's test finds 80% of the time, as one of several tests."""
-    from statistics import NormalDist
+    from scipy.special import ndtri
 
-    spread = NormalDist().inv_cdf(1 - 0.025 / tests) + _Z_OF_POWER
+    spread = float(ndtri(1 - 0.025 / tests)) + _Z_OF_POWER
     # A difference changes at least its own share of the questions, even where none changed in this sample.
     return min(1.0, max(spread * math.sqrt(changed_share / total), spread**2 / total))

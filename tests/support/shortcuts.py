@@ -21,7 +21,8 @@ QUICK = bool(os.environ.get("QUICK_TESTS"))
 _LIGHT = [
     "asyncio", "filelock", "httpx", "importlib.metadata", "jinja2", "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_pdf", "numpy.random", "openai.resources.chat", "pandas", "PIL.PngImagePlugin",
-    "pyarrow.parquet", "soundfile", "soxr", "tenacity", str(_ROOT / "report.py"), str(_ROOT / "compare.py"),
+    "pyarrow.parquet", "scipy.special", "soundfile", "soxr", "tenacity",
+    str(_ROOT / "report.py"), str(_ROOT / "compare.py"),
 ]  # fmt: skip
 _TORCH = [
     "transformers.generation.utils", "transformers.modeling_utils", "transformers.processing_utils",

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from audio_interference.reporting.curves import Curves, curves
+from audio_interference.analysis.contrasts import Fixed
+from audio_interference.analysis.curves import Curves, curves
+from audio_interference.analysis.folder_analysis import Analysis
+from audio_interference.analysis.grouping import by_model_and_task, main_runs
+from audio_interference.analysis.overview import Overview
+from audio_interference.analysis.scoreboard import Board
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.figures import plots
 from audio_interference.reporting.figures.canvas import Panels
 from audio_interference.reporting.figures.plots import GAINS, MEASURES, VARIABLES
-from audio_interference.reporting.overview import Overview
-from audio_interference.reporting.scoreboard import Board
-from audio_interference.reporting.scored import ScoredRun, by_model_and_task, main_runs
 from audio_interference.reporting.wording import counted, listed
 
 _INTERVALS = "Bars and bands are 95% intervals."
@@ -33,12 +36,12 @@ class Chart:
     draw: Callable[[], Any] | None  # None where the data does not support it
 
 
-def charts(runs: list[ScoredRun], overview: Overview, boards: list[Board]) -> Iterator[Chart]:
-    groups = by_model_and_task(runs)
+def charts(analysis: Analysis) -> Iterator[Chart]:
+    groups = by_model_and_task(analysis.runs)
     main = {key: main_runs(group) for key, group in groups.items()}
     compared = {key: [run for run in group if run.comparison and not run.is_void] for key, group in main.items()}
-    yield _models(overview)
-    yield _trade_off(boards)
+    yield _models(analysis.overview)
+    yield _trade_off(analysis.boards)
     for measure, (axis, _, reference) in MEASURES.items():
         panels = {key: [run for run in group if _adds(measure, run)] for key, group in compared.items()}
         caption = f"{axis} by condition, against {reference}. {_MEANINGS.get(measure, '')}"
@@ -53,14 +56,12 @@ def charts(runs: list[ScoredRun], overview: Overview, boards: list[Board]) -> It
             shown = [run for each in lines.values() for points in each.values() for run in points.values()]
             yield _chart(f"{variable}_{measure}", caption, partial(plots.curves, variable, measure), lines, shown)
     for gain, axis in GAINS.items():
-        mitigated = {key: [run for run in group if _has_gain(gain, run)] for key, group in groups.items()}
+        shown = [run for run, fixed in analysis.fixed.items() if _has_gain(gain, fixed)]
+        mitigated = {key: [analysis.fixed[run] for run in group] for key, group in by_model_and_task(shown).items()}
         caption = f"{axis} by each mitigation, against the tokens that it costs. {_MEANINGS[gain]}"
-        yield _chart(f"mitigation_{gain}", caption, partial(plots.mitigations, gain), mitigated)
-    categorised = {key: [run for run in group if len(run.categories) > 1] for key, group in compared.items()}
+        yield _chart(f"mitigation_{gain}", caption, partial(plots.mitigations, gain), mitigated, shown)
+    categorised = {key: [run for run in group if len(run.flips.by_category) > 1] for key, group in compared.items()}
     yield _chart("mmlu_categories", "Influence rate by MMLU category.", plots.categories, categorised)
-    crossed = {key: [run for run in group if run.flips_against] for key, group in main.items()}
-    caption = "The percentage of questions that flip between each pair of conditions."
-    yield _chart("pairwise_flips", caption, plots.pairs, {key: each for key, each in crossed.items() if len(each) > 2})
 
 
 def _chart(
@@ -70,8 +71,7 @@ def _chart(
     if not (supported := {key: content for key, content in panels.items() if content}):
         return Chart(name, "", None)
     runs = shown or [run for group in supported.values() for run in group]
-    intervals = "Ranges are 95% intervals." if draw is plots.pairs else _INTERVALS
-    return Chart(name, f"{caption.strip()} {intervals} {_which(runs)}", partial(draw, supported))
+    return Chart(name, f"{caption.strip()} {_INTERVALS} {_which(runs)}", partial(draw, supported))
 
 
 def _which(runs: list[ScoredRun]) -> str:
@@ -86,7 +86,7 @@ def _which(runs: list[ScoredRun]) -> str:
 
 def _models(overview: Overview) -> Chart:
     """A model that samples without repeats has no figure on this scale."""
-    rows = [row for row in overview.rows if row.decoding.measure and not row.decoding.mitigated]
+    rows = [row for row in overview.rows if row.decoding.measure.isolates_audio and not row.decoding.mitigated]
     if len(rows) < 2:
         return Chart("models", "", None)
     conditions = [label for label in overview.conditions if any(label in row.entries for row in rows)]
@@ -122,7 +122,6 @@ def _curves(variable: str, measure: str, runs: list[ScoredRun]) -> Curves:
     return curves(variable, [run for run in runs if measure in run.estimates and not run.is_void])
 
 
-def _has_gain(gain: str, run: ScoredRun) -> bool:
-    if gain == "harm_avoided":
-        return bool(plots.cost(run)) and run.decoding.is_sampled
-    return bool(plots.cost(run)) and not (gain == "flips_avoided" and run.decoding.is_sampled)
+def _has_gain(gain: str, fixed: Fixed) -> bool:
+    is_sampled = fixed.run.decoding.is_sampled
+    return bool(fixed.cost) and {"harm_avoided": is_sampled, "flips_avoided": not is_sampled}.get(gain, True)

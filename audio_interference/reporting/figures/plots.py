@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from audio_interference.analysis.decoding import common_measure
+from audio_interference.analysis.overview import ModelRow
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.figures.canvas import (
     COLOURS,
     REFERENCE,
@@ -12,8 +15,6 @@ from audio_interference.reporting.figures.canvas import (
     series_styles,
     short,
 )
-from audio_interference.reporting.overview import ModelRow
-from audio_interference.reporting.scored import ScoredRun
 
 MEASURES = {
     # The measure's axis, and the estimate and the name of what it is held against.
@@ -48,8 +49,8 @@ def models(rows: list[ModelRow], conditions: list[str], title: str) -> Any:
         axes.set_xticks(range(len(rows)), [short(row.model) for row in rows], rotation=30, ha="right")
         axes.set_xlim(-0.4, len(rows) - 0.6)
         axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
-    has_repeats = any(row.decoding.repeats > 1 for row in rows)
-    return finish(figure, "Model", "Disturbance (%)" if has_repeats else MEASURES["influence_rate"][0])
+    measure = common_measure(row.decoding for row in rows)
+    return finish(figure, "Model", f"{measure.title} ({measure.unit})")
 
 
 def _name_decoding(axes: Any, run: ScoredRun) -> None:
@@ -113,11 +114,6 @@ def curves(variable: str, measure: str, panels: Panels) -> Any:
     return finish(figure, VARIABLES[variable], axis)
 
 
-def cost(run: ScoredRun) -> float:
-    """Of its mitigation, or 0 where that is unknown."""
-    return (run.gains.cost or 0) if run.gains else 0
-
-
 def mitigations(gain: str, panels: Panels) -> Any:
     def name(run: ScoredRun) -> str:
         decoding = str(run.decoding) if run.decoding.is_sampled else run.decoding.fix
@@ -126,16 +122,16 @@ def mitigations(gain: str, panels: Panels) -> Any:
     def series(run: ScoredRun) -> str:
         return f"{run.decoding}; {run.label}"
 
-    styles = series_styles(series(run) for group in panels.values() for run in group)
+    styles = series_styles(series(each.run) for group in panels.values() for each in group)
     figure, grid = lay_out(panels, 2.7, 1.9, sharex=True, sharey=True)
-    costliest = max(cost(run) for group in panels.values() for run in group)
+    costliest = max(each.cost for group in panels.values() for each in group)
     for key, group in panels.items():
         axes = grid[key]
         axes.axhline(0, **REFERENCE)
-        for run in group:
-            values, errors = percentages([run.estimates[f"mitigation_{gain}"]])
-            style = styles[series(run)] | {"linestyle": "none"}
-            axes.errorbar([cost(run)], values, yerr=errors, label=name(run), **style)
+        for each in group:
+            values, errors = percentages([each.estimates[f"mitigation_{gain}"]])
+            style = styles[series(each.run)] | {"linestyle": "none"}
+            axes.errorbar([each.cost], values, yerr=errors, label=name(each.run), **style)
         axes.set_xlim(0, 1.15 * costliest)
     return finish(figure, "Tokens spent (no mitigation = 1)", GAINS[gain])
 
@@ -154,54 +150,22 @@ def trade_off(panels: Panels) -> Any:
             y, upwards = percentages([line.harm_avoided if by_harm else line.effect])
             style = styles[line.name] | {"linestyle": "none"}
             axes.errorbar(x, y, xerr=across, yerr=upwards, label=short(line.name), **style)
-    avoided = "Flips avoided"
-    if by_harm or any(line.decoding.repeats > 1 for lines in panels.values() for line in lines):
-        avoided = "Harm to accuracy avoided" if by_harm else "Disturbance avoided"
-    return finish(figure, "Listening retained (%), on the task where it is least", f"{avoided} (points)")
+    measure = common_measure(line.decoding for lines in panels.values() for line in lines)
+    avoided = "Harm to accuracy" if by_harm else measure.noun.capitalize()
+    return finish(figure, "Listening retained (%), on the task where it is least", f"{avoided} avoided (points)")
 
 
 def categories(panels: Panels) -> Any:
     styles = series_styles(run.label for group in panels.values() for run in group)
-    names = list(dict.fromkeys(name for group in panels.values() for run in group for name in run.categories))
+    names = list(dict.fromkeys(name for group in panels.values() for run in group for name in run.flips.by_category))
     figure, grid = lay_out(panels, 2.5, 0.7 + 0.1 * len(names) * (1 + len(styles)), 1, sharex=True, sharey=True)
     for key, group in panels.items():
         for index, run in enumerate(group):
-            values, errors = percentages(list(run.categories.values()))
-            places = [names.index(name) + 0.75 * ((index + 0.5) / len(group) - 0.5) for name in run.categories]
+            values, errors = percentages(list(run.flips.by_category.values()))
+            places = [names.index(name) + 0.75 * ((index + 0.5) / len(group) - 0.5) for name in run.flips.by_category]
             style = styles[run.label] | {"linestyle": "none"}
             grid[key].errorbar(values, places, xerr=errors, label=short(run.label), **style)
         grid[key].set_yticks(range(len(names)), names)
         grid[key].set_ylim(len(names) - 0.5, -0.5)
         _name_decoding(grid[key], group[0])
     return finish(figure, MEASURES["influence_rate"][0])
-
-
-def pairs(panels: Panels) -> Any:
-    most = max(map(len, panels.values()))
-    labels = [short(run.label) for group in panels.values() for run in group]
-    label_room = 0.06 * max(map(len, labels))
-    figure, grid = lay_out(panels, 0.3 + label_room + 0.5 * (most - 1), 0.4 + 0.6 * label_room + 0.32 * (most - 1), 0)
-    highest = max(each.value for group in panels.values() for run in group for each in run.flips_against.values()) or 1
-    for key, group in panels.items():
-        axes, size = grid[key], len(group) - 1
-        shades = [[float("nan")] * size for _ in range(size)]
-        for row, run in enumerate(group[1:]):
-            for column, other in enumerate(group[: row + 1]):
-                if flips := run.flips_against.get(other.source.file):
-                    shades[row][column] = shade = flips.value / highest
-                    low, high = 100 * flips.low, 100 * flips.high
-                    text = {
-                        "ha": "center",
-                        "va": "center",
-                        "color": "white" if shade > 0.7 else "black",
-                        "in_layout": False,
-                    }
-                    axes.text(column, row - 0.14, f"{100 * flips.value:.1f}", **text)
-                    axes.text(column, row + 0.26, f"{low:.1f}–{high:.1f}", size=5.5, **text)
-        axes.imshow(shades, cmap="Blues", vmin=-0.1, vmax=1.05, aspect="auto", interpolation="none")
-        axes.set_xticks(range(size), [short(run.label) for run in group[:-1]], rotation=35, ha="right")
-        axes.set_yticks(range(size), [short(run.label) for run in group[1:]])
-        axes.spines[:].set_visible(False)
-        axes.tick_params(length=0)
-        _name_decoding(axes, group[0])
-    return finish(figure, "Questions that flip between two conditions (%)")

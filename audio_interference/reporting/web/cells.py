@@ -1,11 +1,16 @@
 """What the page's script gets of each run: its figures with their meanings, its command, and its flips."""
 
 from typing import Any
+from urllib.parse import urlencode
 
+from audio_interference.analysis.evidence import Evidence
+from audio_interference.analysis.folder_analysis import Analysis
+from audio_interference.analysis.grouping import by_model_and_task
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.commands import Command
+from audio_interference.reporting.numbers import change, percent
 from audio_interference.reporting.paths import ELSEWHERE
-from audio_interference.reporting.scored import ScoredRun
-from audio_interference.reporting.wording import signed, with_unit
+from audio_interference.requests.mitigations import sentence_of
 
 # By the name of the estimate, in the order shown.
 TERMS = {
@@ -69,7 +74,31 @@ def place_of(run: ScoredRun) -> dict[str, str]:
     return {name: value.encode(errors="backslashreplace").decode() for name, value in place.items()}
 
 
-def cell_data(run: ScoredRun, command: Command | None) -> dict[str, Any]:
+def address_of(run: ScoredRun, *left_open: str) -> str:
+    """Of the run's details and flips."""
+    place = {name: value for name, value in place_of(run).items() if name not in left_open}
+    return f"#flips?{urlencode(place, errors='replace')}"
+
+
+def cells_of(analysis: Analysis, commands: dict[str, Command]) -> list[dict[str, Any]]:
+    return [
+        _cell(analysis.evidence[run], commands.get(run.source.file), _added_lines(run, group))
+        for group in by_model_and_task(analysis.runs).values()
+        for run in group
+    ]
+
+
+def _added_lines(run: ScoredRun, others: list[ScoredRun]) -> list[str]:
+    """Those of its prompt that a plain run lacks. Only the rows show what a mitigation's script wrote."""
+    text_only = [other for other in others if other.source.description.text_only]
+    alike = [other for other in text_only if other.example_query.id == run.example_query.id]
+    plainest = min(alike, key=lambda other: bool(other.decoding.mitigation.name), default=run)
+    usual = set(plainest.example_query.text.splitlines()) - {sentence_of(run.decoding.mitigation)}
+    return [line for line in run.example_query.text.splitlines() if line not in usual]
+
+
+def _cell(evidence: Evidence, command: Command | None, added_lines: list[str]) -> dict[str, Any]:
+    run = evidence.run
     accuracy, notes = run.accuracy, list(command.notes) if command else []
     if command and ELSEWHERE in command.line:
         notes.append(f"{ELSEWHERE}… stands for a folder that was not on the machine that wrote this page.")
@@ -85,25 +114,25 @@ def cell_data(run: ScoredRun, command: Command | None) -> dict[str, Any]:
         **place_of(run),
         "file": run.source.file,
         "counts": counts,
-        "figures": _figures(run),
+        "figures": _figures(evidence),
         "cautions": run.cautions,
         "command": command and command.line,
         "commandNotes": notes,
-        "added": run.added_lines,
+        "added": added_lines,
         "addedTo": run.example_query.id,
         "compared": run.comparison is not None,
-        "flips": run.flip_counts,
-        "examples": run.examples,
+        "flips": run.flips.counts,
+        "examples": run.flips.examples,
     }
 
 
-def _figures(run: ScoredRun) -> list[list[str]]:
-    estimates, figures = run.estimates, []
+def _figures(evidence: Evidence) -> list[list[str]]:
+    run, estimates, figures = evidence.run, dict(evidence.estimates), []
     if run.decoding.is_sampled:  # a vote avoids the flips that sampling causes, even in a model that cannot hear
         estimates.pop("mitigation_flips_avoided", None)
     for name in TERMS:
         if estimate := estimates.get(name):
-            text = with_unit(estimate, "%") if name in _SHARES else signed(estimate, " points")
-            test = "beyond chance" if run.is_detectable(name) else "may be chance"
-            figures.append([name, text, test if name in run.adjusted_p_values and not run.is_void else ""])
+            text = percent(estimate, "%") if name in _SHARES else change(estimate, " points")
+            test = "beyond chance" if evidence.is_detectable(name) else "may be chance"
+            figures.append([name, text, test if name in evidence.adjusted_p_values and not run.is_void else ""])
     return figures

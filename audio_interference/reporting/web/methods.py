@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from audio_interference.reporting.scored import ScoredRun
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import DECODING, PER_CELL
 

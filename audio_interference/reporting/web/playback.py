@@ -11,14 +11,14 @@ from urllib.parse import quote
 
 import soundfile
 
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.audio.codec import Samples
 from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.conditions.condition import ClipIdentity, Condition
 from audio_interference.conditions.kinds import Generated, Spoken
-from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.ownership import ReportFolder
 from audio_interference.reporting.paths import absolute, is_near
-from audio_interference.reporting.scored import ScoredRun
 from audio_interference.tasks.seeds import digest
 from audio_interference.tasks.task import Task
 from audio_interference.terminal.errors import UserError
@@ -62,7 +62,7 @@ def playable_clips(runs: list[ScoredRun], folder: ReportFolder, embed_clips: boo
 def _choose(runs: list[ScoredRun]) -> dict[str, tuple[_Origin, str, ClipIdentity]]:
     """With a question's id. Runs take turns, so that each gets its first clips."""
     chosen: dict[str, tuple[_Origin, str, ClipIdentity]] = {}
-    for turn in zip_longest(*([(run, example) for example in run.examples] for run in runs)):
+    for turn in zip_longest(*([(run, example) for example in run.flips.examples] for run in runs)):
         for run, example in filter(None, turn):
             record, fingerprint = run.source.description.record, example.get("clip_fingerprint")
             if record and fingerprint and len(chosen) < _MOST_CLIPS and fingerprint not in chosen:

@@ -1,28 +1,32 @@
 """Giving each run with audio the baseline and the control that fit it best."""
 
+from dataclasses import replace
 from functools import partial
 
+from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.comparing.comparability import obstacles, shares_a_seed, unlike_settings
 from audio_interference.conditions.condition import CONTROL, TEXT_ONLY
-from audio_interference.reporting.listing import Inventory, ListedRun
 
 
-def link(inventory: Inventory) -> None:
-    text_runs = [run for run in inventory.runs if run.description.text_only]
-    for run in inventory.runs:
+def with_baselines(runs: list[ListedRun]) -> list[ListedRun]:
+    text_runs = [run for run in runs if run.description.text_only]
+    baselines, controls = {}, {}
+    for run in runs:
         if run.description.text_only:
             continue
         fitting = [other for other in text_runs if _may_serve(run, other)]
         fitting.sort(key=partial(_likeness, run), reverse=True)
-        run.baseline = baseline = next((other for other in fitting if not other.is_control), None)
-        if not baseline:
-            inventory.gaps.append(f"{run.file} has no text-only run with its settings, so only its accuracy is given.")
-            continue
-        run.control = next((other for other in fitting if _may_control(other, run, baseline)), None)
-    baselines, controls = {run.baseline for run in inventory.runs}, {run.control for run in inventory.runs}
+        if baseline := next((other for other in fitting if not other.is_control), None):
+            baselines[run] = baseline
+            controls[run] = next((other for other in fitting if _may_control(other, run, baseline)), None)
+    linked = {run: run for run in runs}
     for run in text_runs:
-        if run in controls and run not in baselines:
-            run.condition = CONTROL
+        if run in controls.values() and run not in baselines.values():
+            linked[run] = replace(run, condition=CONTROL)
+    for run, baseline in baselines.items():
+        control = controls[run]
+        linked[run] = replace(run, baseline=baseline, control=linked[control] if control else None)
+    return list(linked.values())
 
 
 def _may_serve(run: ListedRun, other: ListedRun) -> bool:

@@ -2,16 +2,12 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from audio_interference.reporting.linking import link
-from audio_interference.reporting.listing import Inventory, ListedRun
-from audio_interference.reporting.naming import (
-    name_tasks_alike,
-    name_unplanned,
-    tell_repeats_apart,
-    tell_variants_apart,
-)
+from audio_interference.analysis.baselines import with_baselines
+from audio_interference.analysis.listed_run import ListedRun
+from audio_interference.analysis.naming import name_unplanned, with_distinct_names
 from audio_interference.results.description import RunDescription
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import Manifest, version_of
@@ -20,13 +16,18 @@ from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.exits import explain
 
 
+@dataclass(frozen=True)
+class Inventory:
+    runs: list[ListedRun]
+    gaps: list[str]  # what is missing or unusable, in words
+
+
 def take_inventory(folder: Path, manifest: Manifest) -> Inventory:
     planned = manifest.cells
     found = sorted(_walk(folder))
     present = [file for file in found if file.endswith((".jsonl", ".jsonl.gz"))]
     started = [file.removesuffix(".partial") for file in found if file.endswith(".jsonl.partial")]
-    inventory = Inventory()
-    listed = set()
+    runs, gaps, listed = [], [], set()
     for file in dict.fromkeys([*planned, *sorted(present + started)]):
         path = folder / file
         if (real := path.parent.resolve() / path.name) in listed:  # once, though a link leads to its folder too
@@ -36,27 +37,27 @@ def take_inventory(folder: Path, manifest: Manifest) -> Inventory:
         if packed_twin or (file not in present and f"{file}.gz" in present):
             continue
         if not path.is_file():
-            inventory.gaps.append(f"{file} is {'unfinished' if file in started else 'missing: it has not been run'}.")
+            gaps.append(f"{file} is {'unfinished' if file in started else 'missing: it has not been run'}.")
             continue
         if journal_path(path).exists():
-            inventory.gaps.append(f"{file} is from an earlier run: a later one at this path is unfinished.")
+            gaps.append(f"{file} is from an earlier run: a later one at this path is unfinished.")
         elif file in manifest.to_replace and manifest.to_replace[file] == version_of(path):
-            inventory.gaps.append(f"{file} is from an earlier run: the sweep that was to replace it has not finished.")
+            gaps.append(f"{file} is from an earlier run: the sweep that was to replace it has not finished.")
         try:
             record, size = read_record(path), path.stat().st_size
         except (UserError, OSError) as error:
-            inventory.gaps.append(f"{file} is left out: {explain(error)}")
+            gaps.append(f"{file} is left out: {explain(error)}")
             continue
         name = planned.get(file.removesuffix(".gz")) or name_unplanned(path, folder, record)
         description = (
             RunDescription.from_record(path, record) if record else RunDescription.from_name(path, name.condition)
         )
-        inventory.runs.append(ListedRun(description, file, size, name.model, name.task, name.condition))
-    name_tasks_alike([run for run in inventory.runs if run.file not in planned])
-    tell_variants_apart(inventory.runs)
-    link(inventory)
-    tell_repeats_apart(inventory.runs)
-    return inventory
+        runs.append(ListedRun(description, file, size, name.model, name.task, name.condition))
+    runs = with_baselines(with_distinct_names(runs, planned))
+    for run in runs:
+        if not (run.description.text_only or run.baseline):
+            gaps.append(f"{run.file} has no text-only run with its settings, so only its accuracy is given.")
+    return Inventory(runs, gaps)
 
 
 def _walk(folder: Path) -> Iterator[str]:

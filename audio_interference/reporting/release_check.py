@@ -1,19 +1,18 @@
 """What `compare.py` prints: tables and a verdict, or the same as JSON."""
 
-from collections.abc import Iterator, Sequence
-from statistics import fmean
+from collections.abc import Iterator
 from typing import Any
 
-from audio_interference.gating.checks import Check, Measure, OnTask, Verdict
+from audio_interference.analysis.grouping import grouped
+from audio_interference.gating.checks import Check, Checked, OnTask, Verdict, figures_of
 from audio_interference.gating.decision import EXIT_CODES, Decision
 from audio_interference.reporting.escaping import printable
-from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.wording import change, counted, with_unit
+from audio_interference.reporting.numbers import change, number, percent
+from audio_interference.reporting.table import Section, Table
+from audio_interference.reporting.wording import counted
 from audio_interference.scoring.estimates import Estimate
-from audio_interference.terminal.tables import aligned
 
 _SIDES = ("candidate", "reference")
-_BESIDE = ("accuracy", "baseline_accuracy", "influence_rate", "noise_floor", "listening_gain")
 _HEADER = [
     "Check",
     "Task",
@@ -53,12 +52,12 @@ def _check_json(check: Check) -> dict[str, Any]:
         "verdict": check.verdict,
         "obstacle": check.obstacle,
         "questions_needed": check.questions_needed,
-        **_figures(check.tasks, check.difference),
+        **figures_of(check.tasks),
         "p_value_holm": check.adjusted_p_value,
         "tasks": [
             {
                 "task": task.pair.candidate.source.task,
-                **_figures([task], task.difference),
+                **figures_of([task]),
                 **{f"{side}_path": run.source.file for side, run in zip(_SIDES, task.pair, strict=True)},
             }
             for task in check.tasks
@@ -66,32 +65,12 @@ def _check_json(check: Check) -> dict[str, Any]:
     }
 
 
-def _figures(tasks: Sequence[OnTask], difference: Estimate | None) -> dict[str, Any]:
-    figures: dict[str, Any] = {
-        "questions": sum(task.questions for task in tasks),
-        "candidate": _mean([task.candidate for task in tasks]),
-        "reference": _mean([task.reference for task in tasks]),
-        **(difference.as_json("difference") if difference else {"difference": None, "difference_ci": None}),
-        "p_value": difference.p_value if difference else None,
-    }
-    for name in _BESIDE:
-        for place, side in enumerate(_SIDES):
-            estimates = (task.pair[place].estimates.get(name) for task in tasks)
-            figures[f"{side}_{name}"] = _mean([each.value if each else None for each in estimates])
-    return figures
-
-
-def _mean(values: list[float | None]) -> float | None:
-    return None if None in values else fmean(value or 0 for value in values)
-
-
 def as_text(decision: Decision) -> str:
     blocks = [printable(f"{decision.candidate} against {decision.reference}, with a margin of {_margin(decision)}")]
     for decoding, checks in grouped(decision.checks, lambda check: str(check.run.decoding)).items():
         columns = zip(_HEADER, *(row for check in checks for row in _rows(check)), strict=True)
-        rows = zip(*(column for column in columns if any(column[1:])), strict=True)
-        table = aligned([list(map(printable, row)) for row in rows])
-        blocks.append(f"{printable(f'Decoding: {decoding}')}\n{table}" if decoding else table)
+        header, *rows = map(list, zip(*(column for column in columns if any(column[1:])), strict=True))
+        blocks.append(Table(header, [Section(rows, f"Decoding: {decoding}" if decoding else "")]).as_text())
     if decision.checks:
         blocks.append(_LEGEND)
     blocks.append("\n".join(printable(f"Caution: {each}") for each in _first(decision.cautions)))
@@ -100,12 +79,12 @@ def as_text(decision: Decision) -> str:
 
 
 def _rows(check: Check) -> Iterator[list[str]]:
-    def row(task: str, tasks: Sequence[OnTask], difference: Estimate | None, verdict: str) -> list[str]:
-        figures = _figures(tasks, difference)
+    def row(task: str, tasks: list[OnTask], difference: Estimate | None, verdict: str) -> list[str]:
+        figures = figures_of(tasks)
 
         def both(suffix: str) -> str:
             values = [figures[side + suffix] for side in _SIDES]
-            shown = ("?" if value is None else f"{100 * value:z.1f}" for value in values)
+            shown = (number(value) or "?" for value in values)
             return "" if values == [None, None] else " / ".join(shown)
 
         beside = ["" if check.measure.is_accuracy else both("_accuracy"), both("_noise_floor"), both("_listening_gain")]
@@ -119,7 +98,7 @@ def _rows(check: Check) -> Iterator[list[str]]:
 
 
 def _name(check: Check) -> str:
-    if check.measure is Measure.TEXT_ACCURACY:
+    if check.measure is Checked.TEXT_ACCURACY:
         return "text-only accuracy"
     return "listening accuracy" if check.measure.is_accuracy else f"{check.measure} with {check.run.label}"
 
@@ -155,8 +134,8 @@ def _verdict(decision: Decision) -> Iterator[str]:
 def _reason(check: Check) -> str:
     harm = check.harm
     if check.verdict is Verdict.WORSE and harm:
-        return f"worse by {with_unit(harm, ' points')}"
+        return f"worse by {percent(harm, ' points')}"
     if check.obstacle or not harm:
         return check.obstacle or "its runs have no answered question in common"
     questions = sum(task.questions for task in check.tasks)
-    return f"on {questions:,} questions, it could be worse by up to {100 * harm.high:.1f} points"
+    return f"on {questions:,} questions, it could be worse by up to {number(harm.high)} points"

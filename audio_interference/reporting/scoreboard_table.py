@@ -1,10 +1,12 @@
 """A scoreboard as rows and sentences, for the terminal and the page alike."""
 
-from audio_interference.reporting.scoreboard import Board, Line
-from audio_interference.reporting.wording import Table, change, marked, percent, with_unit
+from audio_interference.analysis.scoreboard import Board, Line
+from audio_interference.reporting.numbers import change, multiple, percent
+from audio_interference.reporting.table import Section, Table
+from audio_interference.reporting.wording import first_caution, marked
 from audio_interference.terminal.errors import shorten
 
-LEGEND = (
+SCOREBOARD_LEGEND = (
     "A flip is an answer that audio turns from right to wrong or back. The row none gives the percentage that flips, "
     "and each other row says how many points of that the mitigation avoids. The listening gain is the accuracy that a "
     "needed clip adds, and each mitigation retains a percentage of it. Cost is a multiple of the tokens or requests "
@@ -12,12 +14,15 @@ LEGEND = (
 )
 
 
-def as_table(board: Board) -> Table:
+def scoreboard_table(board: Board) -> Table:
     plain, lines = board.plain, board.lines
-    columns = {"Mitigation": [marked(shorten(line.name, 40), bool(line.cautions)) for line in (plain, *lines)]}
+    columns = {"Mitigation": [marked(shorten(line.name, 40), bool(line_cautions(line))) for line in (plain, *lines)]}
     for condition, effect in plain.effects.items() if any(line.effects for line in lines) else ():
         avoided = (change(line.effects.get(condition)) for line in lines)
-        columns[f"{effect_noun(plain).capitalize()} avoided: {condition}"] = [f"has {percent(effect)}", *avoided]
+        columns[f"{plain.decoding.measure.noun.capitalize()} avoided: {condition}"] = [
+            f"has {percent(effect)}",
+            *avoided,
+        ]
     if board.tasks:
         if any(line.decoding.is_sampled for line in lines):
             columns["Noise floor"] = [percent(line.floor) for line in (plain, *lines)]
@@ -32,51 +37,53 @@ def as_table(board: Board) -> Table:
     columns["Cost"] = ["1×", *map(_cost, lines)]
     tasks = f" on {', '.join(board.tasks)}" if board.tasks else ""
     decoding = f" ({plain.decoding})" if str(plain.decoding) else ""
-    return Table(
-        f"Scoreboard for {board.model}{tasks}{decoding}",
-        list(columns),
-        list(map(list, zip(*columns.values(), strict=True))),
-        [*(verdict(line) for line in lines), *limits(board)],
-    )
+    rows = list(map(list, zip(*columns.values(), strict=True)))
+    sentences = [*map(_verdict, lines), *_limits(board)]
+    return Table(list(columns), [Section(rows)], f"Scoreboard for {board.model}{tasks}{decoding}", sentences)
 
 
-def effect_noun(line: Line) -> str:
-    return "disturbance" if line.decoding.repeats > 1 else "flips"
+def line_cautions(line: Line) -> list[str]:
+    cautions = first_caution(line.runs)
+    if line.lacking:
+        cautions.append(
+            f"it lacks {line.lacking} of the {line.lacking + len(line.runs)} runs, so its averages are over fewer"
+        )
+    return cautions + line.edits
 
 
 def _retained(line: Line, task: str) -> str:
     if task not in line.listening:
         return "not checked"
-    return percent(line.listening[task], 0) or "undefined"
+    return percent(line.listening[task], digits=0) or "undefined"
 
 
 def _cost(line: Line) -> str:
     if tokens := line.tokens:
-        return f"{tokens.value:.2f}× tokens [{tokens.low:.2f}, {tokens.high:.2f}]"
+        return multiple(tokens, "× tokens")
     return f"{round(line.requests, 1):g}× requests"
 
 
-def verdict(line: Line) -> str:
+def _verdict(line: Line) -> str:
     """No mitigation is called the best: which price is fair depends on what the model is for."""
     sentences = [f"{line.name} {avoids(line)}."] if line.benefit else []
     sentences.append(f"{'It' if sentences else line.name} {listening_of(line)}{_what_retention_means(line)}.")
     for name, estimate in ("with text only", line.text_accuracy_change), ("with audio", line.audio_accuracy_change):
-        if estimate and estimate.high < 0:
-            sentences.append(f"Accuracy {name} changes by {with_unit(estimate, ' points')}.")
-    if line.cautions:
-        sentences.append(f"Caution: {'; '.join(line.cautions)}.")
+        if estimate and estimate.is_below_zero:
+            sentences.append(f"Accuracy {name} changes by {percent(estimate, ' points')}.")
+    if cautions := line_cautions(line):
+        sentences.append(f"Caution: {'; '.join(cautions)}.")
     return " ".join(sentences)
 
 
 def avoids(line: Line) -> str:
     assert line.benefit
-    what = f"of {effect_noun(line)}" if line.effect else "of the audio's harm to accuracy"
+    what = f"of {line.decoding.measure.noun}" if line.effect else "of the audio's harm to accuracy"
     on_average = " on average" if len(line.effects) > 1 else ""
     if not line.is_beyond_chance:
-        return f"avoids {with_unit(line.benefit, ' points')} {what}{on_average}, which may be chance"
-    if line.benefit.value > 0:
-        return f"avoids {with_unit(line.benefit, ' points')} {what}{on_average}"
-    return f"adds {with_unit(-line.benefit, ' points')} {what}{on_average}"
+        return f"avoids {percent(line.benefit, ' points')} {what}{on_average}, which may be chance"
+    if line.helps:
+        return f"avoids {percent(line.benefit, ' points')} {what}{on_average}"
+    return f"adds {percent(-line.benefit, ' points')} {what}{on_average}"
 
 
 def listening_of(line: Line) -> str:
@@ -85,24 +92,24 @@ def listening_of(line: Line) -> str:
     if not (retained := line.least_retained):
         return "cannot be judged on listening"
     tasks = [task for task, each in line.listening.items() if each is retained]
-    return f"retains {with_unit(retained, '%', 0)} of the listening gain on {tasks[0]}"
+    return f"retains {percent(retained, '%', 0)} of the listening gain on {tasks[0]}"
 
 
 def _what_retention_means(line: Line) -> str:
-    if not (retained := line.least_retained) or retained.high >= 1:
+    if not line.listens_less:
         return ""
-    return ", so nothing shows that the model still listens" if retained.low <= 0 else ", so the model listens less"
+    return ", so nothing shows that the model still listens" if line.may_be_deaf else ", so the model listens less"
 
 
-def limits(board: Board) -> list[str]:
-    found = [f"Caution: without a mitigation, {caution}." for caution in board.plain.cautions]
+def _limits(board: Board) -> list[str]:
+    found = [f"Caution: without a mitigation, {caution}." for caution in line_cautions(board.plain)]
     if any(line.benefit and not line.effect for line in board.lines):
         found.append(
             "Where answers are sampled, many flips are chance, and a vote avoids those even in a model that cannot "
             "hear. Such rows are judged by harm avoided: the accuracy that audio costs without the mitigation, minus "
             "the accuracy that it costs with it."
         )
-    if board.tasks and not board.plain.decoding.measure:
+    if board.tasks and not board.plain.decoding.measure.isolates_audio:
         found.append("This model samples. Add --repeats 4 to the sweep to see how much disturbance a fix avoids.")
     for task in board.plain.listening:
         if any(line.listening.get(task, True) is None for line in board.lines):

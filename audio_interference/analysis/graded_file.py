@@ -1,16 +1,17 @@
-"""Reading a result file once for all that the report needs of it."""
+"""Reading a result file once for all that the analysis needs of it."""
 
 import functools
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from audio_interference.analysis.decoding import Decoding
+from audio_interference.analysis.scored_run import ExampleQuery, Stimuli, Tokens
 from audio_interference.answers.choices import Choices
 from audio_interference.answers.prompts import INSTRUCTION_END
 from audio_interference.answers.types import PAPERS_TYPES, AnswerType
 from audio_interference.answers.voting import fewest_more
 from audio_interference.comparing.pairing import GradedRun, question_numbers
 from audio_interference.provenance.stimuli import HeardClips
-from audio_interference.reporting.scored import Decoding, ExampleQuery, Stimuli, Tokens
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow, read_results
 from audio_interference.scoring import paper, robust
@@ -43,7 +44,7 @@ class Shown(NamedTuple):
 
 
 @dataclass
-class LoadedRun:
+class GradedFile:
     graded: GradedRun
     paper_correct: list[tuple[bool, ...] | None]  # of each graded answer, where its rules apply. These follow the rows
     shown: list[Shown]
@@ -55,7 +56,7 @@ class LoadedRun:
     def question_numbers(self) -> list[int]:
         return question_numbers(self.graded)
 
-    @property
+    @functools.cached_property
     def tokens(self) -> Tokens:
         counts = [each for each, graded in zip(self.spent, self.graded.grades, strict=True) if not graded.failed]
         return Tokens(_total([each.prompt for each in counts]), _total([each.completion for each in counts]))
@@ -84,8 +85,8 @@ class LoadedRun:
         return (spent.prompt or 0) + spent.completion / self.graded.description.repeats
 
 
-def load(description: RunDescription) -> LoadedRun:
-    run = LoadedRun(GradedRun(description), [], [], [], [], [])
+def load(description: RunDescription) -> GradedFile:
+    run = GradedFile(GradedRun(description), [], [], [], [], [])
     add_row = _add_samples if description.repeats > 1 else _add_vote
     for position, row in enumerate(read_results(description.path)):
         add_row(run, position, row)
@@ -95,7 +96,7 @@ def load(description: RunDescription) -> LoadedRun:
     return run
 
 
-def _add_vote(run: LoadedRun, position: int, row: ResultRow) -> None:
+def _add_vote(run: GradedFile, position: int, row: ResultRow) -> None:
     """One response is a vote of one."""
     verdict = robust.judge(row)
     answers = [answer for answer, _ in verdict.readings]
@@ -107,7 +108,7 @@ def _add_vote(run: LoadedRun, position: int, row: ResultRow) -> None:
     run.marks.append(tuple(marks) if len(always_drawn) > 1 else ())
 
 
-def _add_samples(run: LoadedRun, position: int, row: ResultRow) -> None:
+def _add_samples(run: GradedFile, position: int, row: ResultRow) -> None:
     if not row.failed and len(row.responses) != run.graded.description.repeats:
         raise UserError(f"line {row.line} has another number of samples than its run drew. Repeat the run")
     run.graded.add(row, graded := grade_each_sample(position, row, robust.judge))

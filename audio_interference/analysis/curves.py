@@ -1,6 +1,6 @@
 """The runs that lie on one curve: those that differ only in duration, level or temperature."""
 
-from audio_interference.reporting.scored import ScoredRun
+from audio_interference.analysis.scored_run import ScoredRun
 
 AMOUNTS = {"duration": "duration", "level": "dbfs"}  # each variable, and the name that conditions have for it
 Curves = dict[str, dict[float, ScoredRun]]  # by name, each with its runs in the order of the variable

@@ -1,28 +1,17 @@
 """Published figures, beside those of our runs that repeat them. Both sides use the paper's scoring rules."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
+from audio_interference.analysis.grouping import by_model_and_task
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.conditions.kinds import DatasetSplit, Folder, Noise, Silence
-from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.scored import ScoredRun
-from audio_interference.reporting.wording import Table, marked, percent
-from audio_interference.scoring.estimates import rate
+from audio_interference.scoring.estimates import Estimate, rate
 from audio_interference.tasks.benchmarks import benchmark_named
 
-PUBLISHED_LEGEND = (
-    "Figures are percentages under the paper's scoring rules, and ours have their 95% intervals. Two published studies "
-    "of the same models differ by 0.4 to 2.8 points in text-only accuracy, so a replication can be expected to come "
-    "about that close."
-)
-_PAPER, _FOLLOW_UP = "arXiv:2510.00626 (second-hand)", "arXiv:2610.11196"
-_SOURCES = {
-    _PAPER: "The figures of Li, Lin and Lee (arXiv:2510.00626) are second-hand: they come from a third party's summary "
-    "of the paper, and not from its text.",
-    _FOLLOW_UP: "The figures of arXiv:2610.11196, a follow-up built on the paper's scripts, come from its text.",
-}
+PAPER, FOLLOW_UP = "arXiv:2510.00626 (second-hand)", "arXiv:2610.11196"
 _QWEN_3B, _QWEN_7B = "Qwen/Qwen2.5-Omni-3B", "Qwen/Qwen2.5-Omni-7B"
 _PHI, _VOXTRAL = "microsoft/Phi-4-multimodal-instruct", "mistralai/Voxtral-Mini-3B-2507"
 _QUESTIONS = {"gsm8k": 1319, "mmlu": 14042, "arc": 1172}
@@ -36,7 +25,7 @@ class _Study(NamedTuple):
 
 _STUDIES = [
     _Study(
-        _PAPER,
+        PAPER,
         [("text", "none"), ("silence", "none"), ("silence", "prompt"), ("silence", "self_consistency")],
         {
             (_QWEN_3B, "gsm8k"): "79.15 79.15/10.16 77.79/10.54 85.52/4.32",
@@ -46,7 +35,7 @@ _STUDIES = [
         },
     ),
     _Study(
-        _FOLLOW_UP,
+        FOLLOW_UP,
         [("text", "none"), ("fsd", "none"), ("librispeech", "none")],
         {
             (_QWEN_7B, "arc"): "84.56 83.53/8.19 82.85/9.39",
@@ -71,24 +60,25 @@ _BETWEEN_CONDITIONS = {  # from the paper: the share that is right under one of 
 }
 
 
-class _Match(NamedTuple):
+@dataclass(frozen=True)
+class Replication:
     run: ScoredRun
     what: str
     figure: str
-    ours: float | None
-    published: str
+    ours: Estimate | None  # None where the paper's rules cannot score the run
+    published: str  # a percentage, with its source's digits
     source: str
+    doubts: list[str]
+
+    @property
+    def gap(self) -> float | None:
+        return self.ours.value - float(self.published) / 100 if self.ours else None
 
 
-def published_table(runs: list[ScoredRun]) -> Table | None:
+def replications(runs: list[ScoredRun]) -> Iterator[Replication]:
     known = {run: key for run in runs if (key := _model_and_task(run)) and not run.source.is_control}
-    groups = grouped(known, lambda run: (run.source.model, run.source.task)).values()
-    if not (matches := [match for group in groups for match in _matches(known[group[0]], group)]):
-        return None
-    sentences = [_SOURCES[source] for source in dict.fromkeys(match.source for match in matches)]
-    sentences += dict.fromkeys(f"† {m.run.source.file}: {doubt}." for m in matches for doubt in _doubts(m.run))
-    header = ["Run", "Figure", "Ours", "Published", "Difference", "Source"]
-    return Table("Our figures beside the published ones", header, list(map(_row, matches)), sentences)
+    for group in by_model_and_task(known).values():
+        yield from _matches(known[group[0]], group)
 
 
 def _model_and_task(run: ScoredRun) -> tuple[str, str] | None:
@@ -119,21 +109,21 @@ def _published_condition(run: ScoredRun) -> str | None:
     return condition.family if condition in (Silence(), Noise()) else None
 
 
-def _matches(key: tuple[str, str], runs: list[ScoredRun]) -> Iterator[_Match]:
+def _matches(key: tuple[str, str], runs: list[ScoredRun]) -> Iterator[Replication]:
     cells = {(_published_condition(run), str(run.decoding.mitigation)): run for run in runs}
     for study in _STUDIES:
         for column, figures in zip(study.columns, study.rows.get(key, "").split(), strict=False):
             if run := cells.get(column):
                 what = ", ".join(filter(None, [run.label, run.decoding.fix]))
                 accuracy, _, influence_rate = figures.partition("/")
-                yield _Match(run, what, "accuracy", run.paper_accuracy, accuracy, study.source)
+                yield _match(run, what, "accuracy", run.paper_accuracy, accuracy, study.source)
                 if influence_rate and run.comparison:
-                    yield _Match(run, what, "influence rate", run.paper_influence_rate, influence_rate, study.source)
+                    yield _match(run, what, "influence rate", run.flips.paper_rate, influence_rate, study.source)
     for pair, figure in zip(_PAIRS, _BETWEEN_CONDITIONS.get(key, "").split(), strict=False):
         one, other = (cells.get((condition, "none")) for condition in pair)
         marks = [run.outcomes and run.outcomes.paper_correct for run in (one, other) if run]
         if one and other and marks[0] and marks[1] and (flips := marks[0].differs_from(marks[1])):
-            yield _Match(one, " against ".join(pair), "flips", float(flips.means.mean()), figure, _PAPER)
+            yield _match(one, " against ".join(pair), "flips", float(flips.means.mean()), figure, PAPER)
 
 
 def _doubts(run: ScoredRun) -> list[str]:
@@ -151,11 +141,7 @@ def _doubts(run: ScoredRun) -> list[str]:
     return found
 
 
-def _row(match: _Match) -> list[str]:
-    run, ours, gap = match.run, "not scored", ""
-    if match.ours is not None:
-        interval = rate(round(match.ours * run.accuracy.questions), run.accuracy.questions)
-        ours = percent(replace(interval, value=match.ours), 2)
-        gap = f"{100 * match.ours - float(match.published):+z.2f}"
-    name = marked(f"{run.source.model} on {run.source.task}: {match.what}", bool(_doubts(run)))
-    return [name, match.figure, ours, match.published, gap, match.source]
+def _match(run: ScoredRun, what: str, figure: str, ours: float | None, published: str, source: str) -> Replication:
+    count = run.accuracy.questions
+    estimate = None if ours is None else replace(rate(round(ours * count), count), value=ours)
+    return Replication(run, what, figure, estimate, published, source, _doubts(run))

@@ -1,12 +1,12 @@
-"""A folder's result files, as the report lists them before it reads their rows."""
+"""A result file, as it is known before its rows are read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from audio_interference.conditions.condition import CONTROL
 from audio_interference.results.description import RunDescription
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class ListedRun:
     description: RunDescription
     file: str  # within the folder
@@ -32,9 +32,3 @@ class ListedRun:
             return CONTROL if self.is_control else condition.label
         renamed = self.condition.partition(":")[0] != condition.family or self.condition.endswith(")")
         return self.condition if renamed or self.has_namesake else condition.label
-
-
-@dataclass
-class Inventory:
-    runs: list[ListedRun] = field(default_factory=list)
-    gaps: list[str] = field(default_factory=list)  # what is missing or unusable, in words

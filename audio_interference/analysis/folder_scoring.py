@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from audio_interference.reporting.analysis import analyse
-from audio_interference.reporting.contrasts import correct_for_multiple_tests
-from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.listing import Inventory
-from audio_interference.reporting.scored import ScoredRun
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.inventory import Inventory
+from audio_interference.analysis.run_scoring import score_runs
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.terminal.messages import progress
 from audio_interference.terminal.processes import follow_parent
 
@@ -26,11 +25,10 @@ def score_folder(inventory: Inventory, example_bytes: int = 0) -> tuple[list[Sco
     runs, gaps = [], list(inventory.gaps)
     large = sum(run.size for run in inventory.runs) > _LARGE_BYTES
     with _mapper(large) as each, progress("Scoring", len(groups), "tasks", delay=2) as bar:
-        for group_runs, group_gaps in each(partial(analyse, example_bytes=room), groups.values()):
+        for group_runs, group_gaps in each(partial(score_runs, example_bytes=room), groups.values()):
             runs += group_runs
             gaps += group_gaps
             bar.update()
-    correct_for_multiple_tests(runs)
     return runs, list(dict.fromkeys(gaps))
 
 

@@ -8,16 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from audio_interference.scoring.estimates import (
-    Estimate,
-    from_interval,
-    mean,
-    mean_difference,
-    mean_share,
-    paired_difference,
-    rate,
-    score_difference,
-)
+from audio_interference.scoring.estimates import Estimate, from_interval, mean, mean_share, paired_difference, rate
 from audio_interference.scoring.statistics import Z
 
 
@@ -49,6 +40,9 @@ class PerQuestion:
         shared, mine, theirs = self._places(other)
         return shared, self.means[mine], other.means[theirs]
 
+    def overlaps(self, other: Self) -> bool:
+        return len(self._places(other)[0]) > 0
+
     def __sub__(self, other: Self) -> "PerQuestion":
         shared, mine, theirs = self.beside(other)
         return PerQuestion(shared, mine - theirs)
@@ -57,31 +51,6 @@ class PerQuestion:
         """Sample by sample, so both must have as many."""
         shared, mine, theirs = self._places(other)
         return PerQuestion(shared, self.values[mine] != other.values[theirs])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outcomes:
-    """Of the questions that a run and its baseline both answered. A text-only run is its own baseline."""
-
-    correct: PerQuestion
-    baseline_correct: PerQuestion
-    control_correct: PerQuestion  # the baseline's, where there is no control
-    paper_correct: PerQuestion | None  # under the paper's rules
-    tokens: PerQuestion | None  # of one answer
-    disturbance: PerQuestion | None  # of the samples, where there are several, even if they vote
-
-    @property
-    def flipped(self) -> PerQuestion:
-        return self.correct.differs_from(self.baseline_correct)
-
-    @property
-    def unlike_control(self) -> PerQuestion:
-        return self.correct.differs_from(self.control_correct)
-
-    @property
-    def change(self) -> PerQuestion:
-        """What the audio does to each question's score."""
-        return self.correct - self.baseline_correct
 
 
 def average(several: Sequence[PerQuestion]) -> PerQuestion:
@@ -102,22 +71,12 @@ def share(marks: PerQuestion) -> Estimate:
     return (mean if marks.values.min() < 0 else mean_share)(marks.means.tolist())
 
 
-def difference(first: PerQuestion, second: PerQuestion) -> Estimate | None:
-    """The first less the second. None where they share no question."""
-    changes = (first - second).values
-    if not len(changes):
-        return None
-    if first.is_yes_or_no and second.is_yes_or_no:
-        return score_difference(int((changes > 0).sum()), int((changes < 0).sum()), len(changes))
-    return mean_difference(changes.tolist())
-
-
-def released_difference(first: PerQuestion, second: PerQuestion) -> Estimate:
-    """With the interval that summary.csv's first columns were released with, for yes or no values."""
+def difference(first: PerQuestion, second: PerQuestion) -> Estimate:
+    """The first less the second, of which at least one question is in both."""
     changes = (first - second).values
     if first.is_yes_or_no and second.is_yes_or_no:
         return paired_difference(int((changes > 0).sum()), int((changes < 0).sum()), len(changes))
-    return mean_difference(changes.tolist())
+    return mean(changes.tolist(), pretended=(-1, 1))
 
 
 def trend(by_level: Mapping[float, PerQuestion]) -> Estimate | None:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.provenance.stimuli import HeardClips
-from audio_interference.reporting.scored import ScoredRun
 
 
 class Trial(NamedTuple):

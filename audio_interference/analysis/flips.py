@@ -1,17 +1,22 @@
 """A run's flips: how many there are of each kind, and those that the page shows."""
 
 import json
+import operator
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, zip_longest
+from statistics import fmean
 from typing import Any, NamedTuple
 
+from audio_interference.analysis.graded_file import GradedFile
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.scored_run import Flips
+from audio_interference.comparing.comparison import influence_rate_of
 from audio_interference.comparing.questions import Paired
-from audio_interference.reporting.grouping import grouped
-from audio_interference.reporting.loading import LoadedRun
 from audio_interference.scoring.grading import Grade
+from audio_interference.scoring.groups import CATEGORIES, group_by
 from audio_interference.tasks.seeds import derive_seed
 
 _MOST_EXAMPLES = 100  # a cell
@@ -36,17 +41,34 @@ class Flip(NamedTuple):
         return "no answer" if wrong_side.extracted is None else "changed answer"
 
 
-def flips_among(questions: list[Paired]) -> list[Flip]:
-    numbered = (sample for question in questions for sample in enumerate(question.samples))
-    return [Flip(each.audio, each.baseline, number) for number, each in numbered if each.flipped]
-
-
-def count_flips(flips: list[Flip]) -> dict[str, dict[str, int]]:
+def describe_flips(questions: list[Paired], own: GradedFile, baseline: GradedFile, example_bytes: int) -> Flips:
+    flips = []
+    for question in questions:
+        for number, sample in enumerate(question.samples):
+            if sample.flipped:
+                flips.append(Flip(sample.audio, sample.baseline, number))
     directions = grouped(flips, lambda flip: flip.direction)
-    return {direction: dict(Counter(flip.cause for flip in group)) for direction, group in directions.items()}
+    is_mmlu = {question.subject for question in questions} <= CATEGORIES.keys()
+    categories = group_by(questions, "category") if is_mmlu else {}
+    return Flips(
+        counts={direction: dict(Counter(flip.cause for flip in group)) for direction, group in directions.items()},
+        examples=list(_choose_examples(own, baseline, flips, example_bytes)),
+        by_category={name: influence_rate_of(group) for name, group in categories.items()},
+        paper_rate=_paper_rate(questions, own, baseline),
+    )
 
 
-def choose_examples(own: LoadedRun, baseline: LoadedRun, flips: list[Flip], room: int) -> Iterator[dict[str, Any]]:
+def _paper_rate(questions: list[Paired], own: GradedFile, baseline: GradedFile) -> float | None:
+    flipped: list[bool] = []
+    for question in questions:
+        heard, read = own.paper_correct[question.audio.position], baseline.paper_correct[question.baseline.position]
+        if not (heard and read):
+            return None
+        flipped += map(operator.ne, heard, read)
+    return fmean(flipped)
+
+
+def _choose_examples(own: GradedFile, baseline: GradedFile, flips: list[Flip], room: int) -> Iterator[dict[str, Any]]:
     """As many as fit in `room` bytes, drawn at random. The directions take turns, so that each has some."""
     shuffled = sorted(flips if room else (), key=lambda flip: derive_seed(flip.sample, flip.audio.position))
     in_turns = chain(*zip_longest(*grouped(shuffled, lambda flip: flip.direction).values()))
@@ -59,7 +81,7 @@ def choose_examples(own: LoadedRun, baseline: LoadedRun, flips: list[Flip], room
             yield example
 
 
-def _example(flip: Flip, own: LoadedRun, baseline: LoadedRun) -> dict[str, Any]:
+def _example(flip: Flip, own: GradedFile, baseline: GradedFile) -> dict[str, Any]:
     heard, read = own.shown[flip.audio.position], baseline.shown[flip.text.position]
     with_audio, without = heard.responses[flip.sample], read.responses[flip.sample]
     shared = os.path.commonprefix([with_audio, without])  # noqa: RUF071 (these are texts, not paths)

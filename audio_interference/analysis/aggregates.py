@@ -1,0 +1,102 @@
+"""Means over tasks. Each counts equally, since joining their rows would let the largest decide."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Self
+
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.scored_run import Outcomes, ScoredRun
+from audio_interference.comparing.per_question import PerQuestion, average, difference, share
+from audio_interference.scoring.estimates import Estimate, from_interval
+
+Values = Callable[[ScoredRun], PerQuestion | None]
+
+
+def pooled(by_task: Sequence[Estimate | None]) -> Estimate | None:
+    """None unless every task has its estimate."""
+    known = [estimate for estimate in by_task if estimate]
+    if not known or len(known) < len(by_task):
+        return None
+    if len(known) == 1:
+        return known[0]
+    value = fmean(each.value for each in known)
+    below = math.hypot(*(each.value - each.low for each in known)) / len(known)
+    above = math.hypot(*(each.high - each.value for each in known)) / len(known)
+    return from_interval(value, value - below, value + above)
+
+
+def mean_of_all(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known and len(known) == len(values) else None
+
+
+def effect_of(run: ScoredRun) -> PerQuestion | None:
+    return run.effect
+
+
+def outcome(pick: Callable[[Outcomes], PerQuestion | None]) -> Values:
+    return lambda run: pick(run.outcomes) if run.outcomes else None
+
+
+CORRECT = outcome(lambda each: each.correct)
+BASELINE_CORRECT = outcome(lambda each: each.baseline_correct)
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    """Runs whose values are averaged within each task, question by question, and then pooled over the tasks."""
+
+    tasks: list[list[ScoredRun]]
+
+    @classmethod
+    def by_name(cls, runs: Iterable[ScoredRun]) -> Self:
+        return cls(list(grouped(runs, lambda run: run.source.task).values()))
+
+    @classmethod
+    def by_questions(cls, runs: Iterable[ScoredRun]) -> Self:
+        """For the runs of several models, whose tasks' names need not agree."""
+        return cls(list(grouped(runs, lambda run: run.stimuli.questions).values()))
+
+    @property
+    def one_a_task(self) -> "Aggregate":
+        return Aggregate([runs[:1] for runs in self.tasks])
+
+    def estimate(self, name: str) -> Estimate | None:
+        """Of what a task's runs have in common, such as the baseline's accuracy. Its largest run speaks for it."""
+        return pooled([max(runs, key=lambda run: run.accuracy.total).estimates.get(name) for runs in self.tasks])
+
+    def mean(self, name: str) -> float | None:
+        """Of the runs' own estimates, without an interval."""
+
+        def value(run: ScoredRun) -> float | None:
+            return run.estimates[name].value if name in run.estimates else None
+
+        return mean_of_all([mean_of_all(list(map(value, runs))) for runs in self.tasks])
+
+    def averages(self, values: Values) -> list[PerQuestion | None]:
+        """One for each task, unless one of its runs lacks the values."""
+        found = [list(map(values, runs)) for runs in self.tasks]
+        return [average(list(filter(None, each))) if all(each) else None for each in found]
+
+    def share(self, values: Values) -> Estimate | None:
+        return pooled([share(each) if each else None for each in self.averages(values)])
+
+    def against(self, other: "Aggregate", values: Values) -> Estimate | None:
+        """Its values less the other's, whose tasks are in the same order."""
+        return compared(self.averages(values), other.averages(values))
+
+    @property
+    def accuracy_change(self) -> Estimate | None:
+        return compared(self.averages(CORRECT), self.averages(BASELINE_CORRECT))
+
+
+def compared(
+    first: list[PerQuestion | None],
+    second: list[PerQuestion | None],
+    compare: Callable[[PerQuestion, PerQuestion], Estimate | None] = difference,
+) -> Estimate | None:
+    """Task by task."""
+    pairs = zip(first, second, strict=False)
+    return pooled([compare(one, other) if one and other and one.overlaps(other) else None for one, other in pairs])

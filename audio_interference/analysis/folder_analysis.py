@@ -1,0 +1,56 @@
+"""The analysis of a folder: every value that a report may show."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from audio_interference.analysis.contrasts import Fixed, contrasts_among, fixed_runs
+from audio_interference.analysis.evidence import Evidence, weigh
+from audio_interference.analysis.findings import Finding, findings_of
+from audio_interference.analysis.fix_verdicts import JudgedFix, judge_fixes
+from audio_interference.analysis.folder_scoring import score_folder
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.inventory import take_inventory
+from audio_interference.analysis.overview import Overview, overview_of
+from audio_interference.analysis.published import Replication, replications
+from audio_interference.analysis.ranking import Ranking, rank_models
+from audio_interference.analysis.scoreboard import Board, scoreboards, unheld_fixes
+from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.results.manifest import read_manifest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Analysis:
+    runs: list[ScoredRun]
+    gaps: list[str]  # what is missing, failed or unreadable
+    evidence: dict[ScoredRun, Evidence]
+    fixed: dict[ScoredRun, Fixed]  # by the run with the mitigation
+    unheld_fixes: list[tuple[str, str]]
+    overview: Overview
+    task_overviews: dict[str, Overview]
+    ranking: Ranking | None
+    boards: list[Board]
+    findings: list[Finding]
+    judged_fixes: list[JudgedFix]
+    replications: list[Replication]
+
+
+def analyse_folder(folder: Path, example_bytes: int = 0) -> Analysis:
+    runs, gaps = score_folder(take_inventory(folder, read_manifest(folder)), example_bytes)
+    fixed = list(fixed_runs(runs))
+    evidence = weigh(runs, contrasts_among(runs, fixed))
+    overview, ranking, boards = overview_of(runs, evidence), rank_models(runs), scoreboards(runs, fixed)
+    tasks = grouped((run for run in runs if run.comparison), lambda run: run.source.task)
+    return Analysis(
+        runs=runs,
+        gaps=gaps,
+        evidence=evidence,
+        fixed={each.run: each for each in fixed},
+        unheld_fixes=unheld_fixes(runs, fixed),
+        overview=overview,
+        task_overviews={task: overview_of(group, evidence) for task, group in tasks.items()},
+        ranking=ranking,
+        boards=boards,
+        findings=list(findings_of(overview, ranking, evidence)),
+        judged_fixes=judge_fixes(boards),
+        replications=list(replications(runs)),
+    )

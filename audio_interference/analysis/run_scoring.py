@@ -1,0 +1,170 @@
+"""Scoring one model on one task: each run against its baseline and control."""
+
+import functools
+import gc
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import starmap
+from statistics import fmean
+
+import numpy as np
+
+from audio_interference.analysis.contrasts import unmitigated
+from audio_interference.analysis.flips import describe_flips
+from audio_interference.analysis.graded_file import GradedFile, load
+from audio_interference.analysis.grouping import in_reading_order
+from audio_interference.analysis.listed_run import ListedRun
+from audio_interference.analysis.scored_run import Flips, Listened, Outcomes, ScoredRun
+from audio_interference.comparing.comparability import doubts
+from audio_interference.comparing.comparison import ComparedRuns, compare_runs
+from audio_interference.comparing.per_question import PerQuestion
+from audio_interference.comparing.questions import Paired, disturbance
+from audio_interference.conditions.condition import Role
+from audio_interference.provenance.doubts import mixtures
+from audio_interference.scoring.accuracy import Accuracy
+from audio_interference.scoring.grading import Grade, unsettled_caution, without_failures
+from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.exits import explain
+
+
+def score_runs(runs: list[ListedRun], example_bytes: int) -> tuple[list[ScoredRun], list[str]]:
+    """The scored runs, and what could not be scored, in words."""
+    gc.disable()  # it would scan every row's grade again and again
+    try:
+        return _Scorer(example_bytes).score_all(runs)
+    finally:
+        gc.enable()
+        gc.collect()
+
+
+class _Scorer:
+    def __init__(self, example_bytes: int) -> None:
+        self._example_bytes = example_bytes
+        self._gaps: list[str] = []
+        self._load = functools.lru_cache(maxsize=3)(self._try_load)  # a run, its baseline and its control
+
+    def score_all(self, runs: list[ListedRun]) -> tuple[list[ScoredRun], list[str]]:
+        scored: dict[ListedRun, ScoredRun | None] = {}
+        for run in runs:
+            for needed in run.baseline, run.control, run:  # in this order, each file is read about once
+                if needed and needed not in scored:
+                    scored[needed] = self._score(needed)
+        usable = in_reading_order([result for run in runs if (result := scored[run])])
+        return [_with_cautions_of_its_fix(run, usable) for run in usable], self._gaps
+
+    def _try_load(self, run: ListedRun) -> GradedFile | None:
+        try:
+            loaded = load(run.description)
+        except (UserError, OSError) as error:
+            self._gaps.append(f"{run.file} is left out: {explain(error)}")
+            return None
+        grades = loaded.graded.grades
+        if failed := sum(graded.failed for graded in grades):
+            self._gaps.append(f"{run.file}: {failed:,} of {len(grades):,} questions failed and are left out.")
+        return loaded if failed < len(grades) else None
+
+    def _score(self, run: ListedRun) -> ScoredRun | None:
+        baseline, control, own = (self._load(each) if each else None for each in (run.baseline, run.control, run))
+        if not own:
+            return None
+        compared = self._compare(run, own, baseline, control) if baseline else None
+        outcomes, comparison, listened, flips = None, None, None, Flips()
+        if baseline and compared:
+            answered, accuracy = [each.audio for each in compared.answered], compared.comparison.accuracy
+            cautions = _cautions_against(run, own, baseline, compared)
+            outcomes = _outcomes(compared.answered, own, baseline)
+            if run.description.condition.role is Role.NEEDED:
+                listened = Listened(compared.comparison.baseline, compared.comparison.accuracy_change)
+            else:
+                comparison = compared.comparison
+                flips = describe_flips(compared.answered, own, baseline, self._example_bytes)
+        else:
+            answered = without_failures(own.graded.grades)
+            accuracy = Accuracy.of(answered)
+            cautions = _cautions_alone(run, answered, accuracy)
+            if run.description.text_only:
+                outcomes = _outcomes([Paired(graded, graded) for graded in answered], own, own)
+        return ScoredRun(
+            source=run,
+            decoding=own.decoding,
+            stimuli=own.stimuli,
+            tokens=own.tokens,
+            tokens_an_answer=own.for_one_answer(own.tokens),
+            samples_an_answer=sum(graded.samples for graded in answered) / accuracy.total,
+            example_query=own.example_query(answered),
+            accuracy=accuracy,
+            paper_accuracy=_paper_accuracy(answered, own),
+            errors=len(own.graded.grades) - len(answered),
+            cautions=cautions,
+            outcomes=outcomes,
+            comparison=comparison,
+            listened=listened,
+            flips=flips,
+            is_void=bool(compared and compared.is_void),
+        )
+
+    def _compare(
+        self, run: ListedRun, own: GradedFile, baseline: GradedFile, control: GradedFile | None
+    ) -> ComparedRuns | None:
+        try:
+            return compare_runs(own.graded, baseline.graded, control.graded if control else None)
+        except UserError as error:
+            if not control:
+                reason = str(error).rpartition(". ")[0]  # without the remedy, which names another script's flag
+                self._gaps.append(f"{run.file} is not compared with its baseline: {reason}.")
+                return None
+        if compared := self._compare(run, own, baseline, None):
+            self._gaps.append(f"{run.file} has no noise floor: its control answers other questions.")
+        return compared
+
+
+def _cautions_alone(run: ListedRun, answered: list[Grade], accuracy: Accuracy) -> list[str]:
+    whose = "the baseline's" if run.description.text_only and not run.is_control else "the run's"
+    return [*mixtures([run.description]), *filter(None, [accuracy.caution(whose), unsettled_caution(answered)])]
+
+
+def _cautions_against(run: ListedRun, own: GradedFile, baseline: GradedFile, compared: ComparedRuns) -> list[str]:
+    control = run.control.description if run.control else None
+    cautions = [*doubts(run.description, baseline.graded.description, control), *compared.cautions()]
+    if own.decoding.mitigation.parts != baseline.decoding.mitigation.parts:
+        cautions.append("it is compared with a baseline that lacks its mitigation")
+    return cautions
+
+
+def _with_cautions_of_its_fix(run: ScoredRun, others: list[ScoredRun]) -> ScoredRun:
+    if not (plain := unmitigated(run, others)):
+        return run
+    found = mixtures([run.source.description, plain.source.description])
+    added = [f"against {plain.source.file}, {mixture}" for mixture in found if mixture not in run.cautions]
+    return replace(run, cautions=run.cautions + added)
+
+
+def _outcomes(questions: list[Paired], own: GradedFile, baseline: GradedFile) -> Outcomes:
+    known = baseline.question_numbers
+    numbers, order = np.unique(
+        np.array([known[each.baseline.position] for each in questions], np.uint64), return_index=True
+    )
+
+    def column(values: Sequence[object], kind: type = bool) -> PerQuestion:
+        return PerQuestion(numbers, np.array(values, kind)[order])
+
+    def correct(grades: list[Grade]) -> PerQuestion:
+        return column([[each.correct for each in graded.alone] or graded.correct for graded in grades])
+
+    spent = [own.for_one_answer(own.spent[each.audio.position]) for each in questions]
+    marks = [(own.marks[each.audio.position], baseline.marks[each.baseline.position]) for each in questions]
+    by_paper = [own.paper_correct[each.audio.position] for each in questions]
+    has_samples = all(map(all, marks))
+    return Outcomes(
+        correct=correct([each.audio for each in questions]),
+        baseline_correct=correct([each.baseline for each in questions]),
+        control_correct=correct([each.control or each.baseline for each in questions]),
+        paper_correct=None if None in by_paper else column(by_paper),
+        tokens=None if None in spent else column(spent, np.float32),
+        disturbance=column(list(starmap(disturbance, marks)), float) if has_samples else None,
+    )
+
+
+def _paper_accuracy(answered: list[Grade], own: GradedFile) -> float | None:
+    marks = [own.paper_correct[graded.position] for graded in answered]
+    return None if None in marks else fmean([mark for each in marks for mark in each or ()])

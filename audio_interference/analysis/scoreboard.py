@@ -1,0 +1,169 @@
+"""Each mitigation of a model against none: what it avoids, and what that costs in accuracy, listening and tokens."""
+
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+from audio_interference.analysis.aggregates import BASELINE_CORRECT, CORRECT, Aggregate, compared, effect_of, outcome
+from audio_interference.analysis.contrasts import Fixed
+from audio_interference.analysis.decoding import Decoding
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.analysis.significance import beyond_chance
+from audio_interference.comparing.per_question import ratio
+from audio_interference.conditions.condition import Role
+from audio_interference.provenance.doubts import edited_mitigations
+from audio_interference.scoring.estimates import Estimate
+from audio_interference.tasks.task import Listening
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Line:
+    """Each figure is the mean of the tasks' own, and those that are not by condition are averaged over conditions."""
+
+    runs: list[ScoredRun]
+    # The flips, or with repeats the disturbance, that it avoids; for no mitigation, those that there are.
+    effects: dict[str, Estimate]  # by condition. Empty where chance flips answers too, since removing those is no gain
+    effect: Estimate | None
+    text_accuracy: Estimate | None
+    audio_accuracy: Estimate | None
+    floor: Estimate | None
+    listening: dict[str, Estimate | None]  # by task: the share retained, or for no mitigation the gain
+
+    # Against no mitigation:
+    harm_avoided: Estimate | None = None
+    text_accuracy_change: Estimate | None = None
+    audio_accuracy_change: Estimate | None = None
+    tokens: Estimate | None = None  # as a multiple
+    requests: float = 1  # for one answer
+    lacking: int = 0  # of the runs that there are without a mitigation
+    edits: list[str] = field(default_factory=list)  # cautions on the mitigation's script
+    is_beyond_chance: bool = False  # of `benefit`, among all the report's lines
+
+    @property
+    def model(self) -> str:
+        return self.runs[0].source.model
+
+    @property
+    def decoding(self) -> Decoding:
+        return self.runs[0].decoding
+
+    @property
+    def name(self) -> str:
+        return self.decoding.fix or "none"
+
+    @property
+    def benefit(self) -> Estimate | None:
+        return self.effect or self.harm_avoided
+
+    @property
+    def helps(self) -> bool:
+        return bool(self.is_beyond_chance and self.benefit and self.benefit.value > 0)
+
+    @property
+    def harms(self) -> bool:
+        return bool(self.is_beyond_chance and self.benefit and self.benefit.value < 0)
+
+    @property
+    def least_retained(self) -> Estimate | None:
+        return min(filter(None, self.listening.values()), key=lambda each: each.value, default=None)
+
+    @property
+    def listens_less(self) -> bool:
+        return bool(self.least_retained and self.least_retained.high < 1)
+
+    @property
+    def may_be_deaf(self) -> bool:
+        return bool(self.listens_less and self.least_retained and not self.least_retained.is_above_zero)
+
+
+@dataclass(frozen=True)
+class Board:
+    model: str
+    tasks: list[str]
+    plain: Line
+    lines: list[Line]
+    only_speech: bool  # every listening task is one of spoken questions
+
+
+def scoreboards(runs: list[ScoredRun], fixed: list[Fixed]) -> list[Board]:
+    """One for each model and plain decoding that a mitigation was held against."""
+    heard = [each for each in fixed if each.run.condition.role is not Role.PLACEBO]
+    groups = grouped(heard, lambda each: (each.run.source.model, each.plain.decoding)).values()
+    boards = [_board(group, runs) for group in groups]
+    clear = beyond_chance({line: line.benefit for board in boards for line in board.lines if line.benefit})
+    return [
+        replace(board, lines=[replace(line, is_beyond_chance=line in clear) for line in board.lines])
+        for board in boards
+    ]
+
+
+def unheld_fixes(runs: list[ScoredRun], fixed: list[Fixed]) -> list[tuple[str, str]]:
+    """The model and the name of each mitigation that has no run without it to be held against."""
+    held = {(each.run.source.model, each.run.decoding.fix) for each in fixed}
+    tried = [run for run in runs if run.decoding.mitigated and (run.comparison or run.listened)]
+    return [key for key in grouped(tried, lambda run: (run.source.model, run.decoding.fix)) if key not in held]
+
+
+def _board(fixed: list[Fixed], all_runs: list[ScoredRun]) -> Board:
+    plain = list(dict.fromkeys(each.plain for each in fixed))
+    listening = [run for run in plain if run.listened]
+    groups = grouped(fixed, lambda each: each.run.decoding).values()
+    return Board(
+        model=plain[0].source.model,
+        tasks=list(dict.fromkeys(run.source.task for run in plain if run.comparison)),
+        plain=_plain_line(plain),
+        lines=[_mitigated_line(group, len(plain), all_runs) for group in groups],
+        only_speech=bool(listening) and all(run.source.description.listening is Listening.SPOKEN for run in listening),
+    )
+
+
+def _plain_line(runs: list[ScoredRun]) -> Line:
+    disturbed = [run for run in runs if run.comparison]
+    together, effects = Aggregate.by_name(disturbed), {}
+    for label, group in grouped(disturbed, lambda run: run.label).items():
+        if group[0].measure.isolates_audio and (effect := Aggregate.by_name(group).estimate(group[0].measure.key)):
+            effects[label] = effect
+    return Line(
+        runs=runs,
+        effects=effects,
+        effect=together.share(effect_of),
+        text_accuracy=together.one_a_task.share(BASELINE_CORRECT),
+        audio_accuracy=together.share(CORRECT),
+        floor=together.one_a_task.estimate("noise_floor"),
+        listening={run.source.task: run.listened.gain for run in runs if run.listened},
+    )
+
+
+def _mitigated_line(fixed: list[Fixed], plain_count: int, all_runs: list[ScoredRun]) -> Line:
+    disturbed = [each for each in fixed if each.run.comparison]
+    (mitigated, plain), effects = _sides(disturbed), {}
+    for label, group in grouped(disturbed, lambda each: each.run.label).items():
+        with_it, without = _sides(group)
+        if avoided := without.against(with_it, effect_of):
+            effects[label] = avoided
+    spent, usual = (side.averages(outcome(lambda each: each.tokens)) for side in _sides(disturbed or fixed))
+    # Of all models, since the findings speak of it as one fix.
+    namesakes = [run.source.description for run in all_runs if run.decoding.fix == fixed[0].run.decoding.fix]
+    return Line(
+        runs=[each.run for each in fixed],
+        effects=effects,
+        effect=plain.against(mitigated, effect_of),
+        text_accuracy=mitigated.one_a_task.share(BASELINE_CORRECT),
+        audio_accuracy=mitigated.share(CORRECT),
+        floor=mitigated.one_a_task.estimate("noise_floor"),
+        listening={
+            each.run.source.task: each.estimates.get("listening_retained") for each in fixed if each.run.listened
+        },
+        harm_avoided=mitigated.against(plain, outcome(lambda each: each.change)),
+        text_accuracy_change=mitigated.one_a_task.against(plain.one_a_task, BASELINE_CORRECT),
+        audio_accuracy_change=mitigated.against(plain, CORRECT),
+        tokens=compared(spent, usual, ratio),
+        requests=fmean(each.run.samples_an_answer for each in disturbed or fixed),
+        lacking=plain_count - len(fixed),
+        edits=list(edited_mitigations(namesakes)),
+    )
+
+
+def _sides(fixed: list[Fixed]) -> tuple[Aggregate, Aggregate]:
+    """With the mitigation, and without."""
+    return Aggregate.by_name(each.run for each in fixed), Aggregate.by_name(each.plain for each in fixed)

@@ -1,0 +1,143 @@
+"""A run with its accuracy, and with what changed against its baseline."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from audio_interference.analysis.decoding import Decoding, Measure
+from audio_interference.analysis.listed_run import ListedRun
+from audio_interference.comparing.comparison import Comparison
+from audio_interference.comparing.per_question import PerQuestion
+from audio_interference.conditions.condition import Condition
+from audio_interference.provenance.stimuli import HeardClips
+from audio_interference.scoring.accuracy import Accuracy
+from audio_interference.scoring.estimates import Estimate
+
+
+class Tokens(NamedTuple):
+    prompt: int | None  # None unless every row counts them
+    completion: int | None
+
+    @property
+    def total(self) -> int | None:
+        return None if self.completion is None else (self.prompt or 0) + self.completion
+
+
+class Stimuli(NamedTuple):
+    """Digests that are equal where two runs, of any models, were given the same."""
+
+    questions: str
+    clips: HeardClips
+
+
+class ExampleQuery(NamedTuple):
+    """Of the same question in all runs of a task."""
+
+    id: str
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcomes:
+    """Of the questions that a run and its baseline both answered. A text-only run is its own baseline."""
+
+    correct: PerQuestion
+    baseline_correct: PerQuestion
+    control_correct: PerQuestion  # the baseline's, where there is no control
+    paper_correct: PerQuestion | None  # under the paper's rules
+    tokens: PerQuestion | None  # of one answer
+    disturbance: PerQuestion | None  # of the samples, where there are several, even if they vote
+
+    @property
+    def flipped(self) -> PerQuestion:
+        return self.correct.differs_from(self.baseline_correct)
+
+    @property
+    def unlike_control(self) -> PerQuestion:
+        return self.correct.differs_from(self.control_correct)
+
+    @property
+    def change(self) -> PerQuestion:
+        """What the audio does to each question's score."""
+        return self.correct - self.baseline_correct
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flips:
+    """What there is to tell of a run's flips besides their rate."""
+
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)  # by direction, and then by cause
+    examples: list[dict[str, Any]] = field(default_factory=list)
+    by_category: dict[str, Estimate] = field(default_factory=dict)  # the influence rate of each of MMLU's
+    paper_rate: float | None = None
+
+
+class Listened(NamedTuple):
+    """Of a run whose audio is needed."""
+
+    without: Accuracy  # its clips
+    gain: Estimate
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ScoredRun:
+    source: ListedRun
+    decoding: Decoding
+    stimuli: Stimuli
+    tokens: Tokens
+    tokens_an_answer: float | None  # of all questions together, had each been answered once
+    samples_an_answer: float  # on average
+    example_query: ExampleQuery
+    accuracy: Accuracy
+    paper_accuracy: float | None  # None for answers that the paper's rules cannot read
+    errors: int
+    cautions: list[str]
+    outcomes: Outcomes | None  # None for a run with audio and no baseline
+    comparison: Comparison | None  # with its baseline, unless the audio is needed
+    listened: Listened | None
+    flips: Flips
+    is_void: bool  # it, its baseline or its control has no answers at all
+
+    @property
+    def condition(self) -> Condition:
+        return self.source.description.condition
+
+    @property
+    def label(self) -> str:
+        return self.source.label
+
+    @property
+    def is_of_listening_task(self) -> bool:
+        """With its clips or without."""
+        return self.source.description.listening is not None
+
+    @property
+    def measure(self) -> Measure:
+        return self.decoding.measure
+
+    @property
+    def effect(self) -> PerQuestion | None:
+        """Each question's part in its measure. None where chance hides the audio's effect."""
+        if not (self.outcomes and self.measure.isolates_audio):
+            return None
+        return self.outcomes.disturbance if self.measure is Measure.DISTURBANCE else self.outcomes.flipped
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """Those that it has, by their names in summary.csv."""
+        named: dict[str, Estimate | None] = {"accuracy": self.accuracy.rate}
+        if comparison := self.comparison:
+            named |= {
+                "baseline_accuracy": comparison.baseline.rate,
+                "influence_rate": comparison.influence_rate,
+                "answer_change_rate": comparison.answer_change_rate,
+                "accuracy_change": comparison.accuracy_change,
+                "noise_floor": comparison.noise_floor,
+                "excess": comparison.excess,
+                "disturbance": comparison.disturbance,
+                "influence_rate_by_clip": comparison.by_clip.influence_rate if comparison.by_clip else None,
+                "hint_followed": comparison.hints.followed if comparison.hints else None,
+            }
+        if listened := self.listened:
+            named |= {"baseline_accuracy": listened.without.rate, "listening_gain": listened.gain}
+        return {name: estimate for name, estimate in named.items() if estimate}

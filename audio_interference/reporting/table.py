@@ -1,0 +1,58 @@
+"""A table of texts, in a terminal and in Markdown. `latex.py` sets it for a paper, and the page has a macro for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from audio_interference.reporting.escaping import markdown, printable, wrapped
+from audio_interference.terminal.tables import aligned, within_width
+
+
+@dataclass(frozen=True)
+class Section:
+    rows: list[list[str]]
+    heading: str = ""
+    cautions: Sequence[str] = ()  # on the rows that are marked
+    links: Sequence[str] = ()  # where each row leads in the page
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]  # a name with a colon takes two lines on a screen
+    sections: list[Section]
+    title: str = ""
+    sentences: Sequence[str] = ()  # below it
+
+    @property
+    def rows(self) -> list[list[str]]:
+        return [row for section in self.sections for row in section.rows]
+
+    def as_text(self, width: int | None = None) -> str:
+        """A table that is wider than `width` is continued below."""
+        heads = [line for line in zip(*(name.partition(": ")[::2] for name in self.header), strict=True) if any(line)]
+        blocks = []
+        for section in self.sections:
+            lines = [list(map(printable, line)) for line in (*heads, *section.rows)]
+            grid = "\n\n".join(map(aligned, within_width(lines, width) if width else [lines]))
+            blocks.append(_lines(printable(section.heading), grid, *map(printable, section.cautions)))
+        blocks.append(_lines(*map(wrapped, self.sentences)))
+        return _lines(printable(self.title), "\n\n".join(filter(None, blocks)))
+
+    def as_markdown(self, alignment: str = "---") -> str:
+        """The alignment is that of every column but the first."""
+
+        def line(row: list[str]) -> str:
+            return "| " + " | ".join(map(markdown, row)) + " |"
+
+        others = len(self.header) - 1
+        lines, notes = [line(self.header), "|---" + f"|{alignment}" * others + "|"], []
+        for section in self.sections:
+            if section.heading:
+                lines.append(f"| **{markdown(section.heading)}** |" + " |" * others)
+            lines += map(line, section.rows)
+            notes += [f"- {markdown(caution)} ({markdown(section.heading)})" for caution in section.cautions]
+        blocks = [_lines(*lines), markdown(" ".join(self.sentences)), _lines(*notes)]
+        return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))

@@ -1,0 +1,28 @@
+"""What a report prints in the terminal."""
+
+from collections.abc import Sequence
+
+from audio_interference.reporting.contents import Contents
+from audio_interference.reporting.escaping import WIDTH, printable, wrapped
+from audio_interference.reporting.published_table import PUBLISHED_LEGEND
+from audio_interference.reporting.ranking_table import RANKING_LEGEND
+from audio_interference.reporting.scoreboard_table import SCOREBOARD_LEGEND
+from audio_interference.reporting.table import Table
+
+
+def printed(contents: Contents) -> str:
+    """The findings come last, where they stay in view."""
+    blocks = [contents.all_runs.as_text()]
+    by_legend: dict[str, Sequence[Table | None]] = {
+        PUBLISHED_LEGEND: [contents.published],
+        RANKING_LEGEND: [contents.ranking],
+        SCOREBOARD_LEGEND: contents.boards,
+    }
+    for legend, tables in by_legend.items():
+        if shown := [table.as_text(WIDTH) for table in tables if table]:
+            blocks += [*shown, wrapped(legend)]
+    lines = [wrapped(contents.done)]
+    for place, finding in enumerate(contents.findings, 1):
+        caution = f" Caution: {finding.caution}." if finding.caution else ""
+        lines.append(wrapped(f"{finding.claim} {finding.evidence}{caution}", f"{place}. ", "   "))
+    return "\n\n".join([*blocks, *map(printable, contents.unheld), "\n".join(lines)])
