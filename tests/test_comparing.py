@@ -137,9 +137,9 @@ def test_a_backends_own_setting_is_compared(tmp_path):
 
 def test_an_edited_script_a_shortened_file_and_a_careless_details_path(runs, tmp_path):
     edited = tmp_path / "inference_simulated.py"
-    edited.write_text((ROOT / SIMULATED).read_text() + "# edited")
+    edited.write_text((ROOT / SIMULATED).read_text() + "EDITED = True\n")
     run(edited, "--task_id", "sample_arc", "--task_split", "noise", "--output_path", tmp_path / "audio")
-    assert "script was edited" in compare(tmp_path / "audio", runs[1])[1][0]
+    assert "more than the audio: code inference_simulated.py" in compare(tmp_path / "audio", runs[1])[1][0]
     write_rows(tmp_path / "audio", read_rows(tmp_path / "audio")[:20])
     assert "its run wrote 40" in run("evaluate.py", "--input_path", tmp_path / "audio").stderr
     assert "would replace" in refusal("evaluate.py", "--input_path", runs[0], "--details", as_the_papers(runs[1]))

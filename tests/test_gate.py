@@ -111,7 +111,7 @@ def test_a_missing_or_failed_run_never_passes(study, tmp_path, fault):
     elif fault == "torn":
         write_rows(path, rows[:100])
     else:
-        write_rows(path, [row | {"clip_fingerprint": "other"} for row in rows])
+        write_rows(path, [row | {"clip_fingerprint": "other", "clip_samples": "other"} for row in rows])
     found, _, text = compare(out / "step-4k", out / "step-1k", status=4)
     assert path.name in found["problems"][0] and path.name in text
 

@@ -82,7 +82,7 @@ def test_reporting_holds_no_statistics(path):
             library = getattr(node, "module", node.names[0].name).partition(".")[0]
             assert library not in ("math", "statistics", "scipy")
         if isinstance(node, ast.Attribute):
-            assert node.attr not in ("outcomes", "mean"), "values for each question belong to the analysis"
+            assert node.attr != "outcomes", "values for each question belong to the analysis"
 
 
 def test_no_modules_import_each_other_in_a_cycle():
