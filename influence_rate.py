@@ -13,13 +13,15 @@ from audio_interference.comparing.cautions import cautions, describe_named_file
 from audio_interference.comparing.comparison import Comparison, compare_runs
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.reporting.details import paired_details, write_details
-from audio_interference.reporting.summary import show
+from audio_interference.reporting.run_summary import show
 from audio_interference.scoring.accuracy import errors_caution
 from audio_interference.scoring.files import graded_rows
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
 from audio_interference.scoring.groups import group_by
-from audio_interference.terminal import Parser, path_flag, run_script, warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.exits import run_script
+from audio_interference.terminal.flags import Parser, path_flag
+from audio_interference.terminal.messages import warn
 
 
 def main() -> None:
