@@ -11,8 +11,8 @@ import sys
 
 from audio_interference.gating.decision import EXIT_CODES, decide
 from audio_interference.gating.output import as_json, as_text
-from audio_interference.terminal import Parser, path_flag, run_script
-from audio_interference.terminal.flags import number_flag
+from audio_interference.terminal.exits import run_script
+from audio_interference.terminal.flags import Parser, number_flag, path_flag
 
 _POINTS = number_flag(float, "a number of points from 0.01 to 99, such as 3", lambda value: 0.01 <= value <= 99)
 

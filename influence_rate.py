@@ -18,8 +18,10 @@ from audio_interference.scoring.accuracy import errors_caution
 from audio_interference.scoring.files import graded_rows
 from audio_interference.scoring.flags import Scoring, add_scoring_flags, read_scoring
 from audio_interference.scoring.groups import group_by
-from audio_interference.terminal import Parser, path_flag, run_script, warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.exits import run_script
+from audio_interference.terminal.flags import Parser, path_flag
+from audio_interference.terminal.messages import warn
 
 
 def main() -> None:

@@ -4,7 +4,8 @@ python report.py --input_dir outputs
 """
 
 from audio_interference.reporting.writing import write_report
-from audio_interference.terminal import Parser, path_flag, run_script
+from audio_interference.terminal.exits import run_script
+from audio_interference.terminal.flags import Parser, path_flag
 
 
 def main() -> None:

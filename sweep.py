@@ -12,8 +12,9 @@ from audio_interference.study.flags import read_study
 from audio_interference.study.forecast import forecast
 from audio_interference.study.planning import planned
 from audio_interference.study.running import run_study
-from audio_interference.terminal import run_script, say
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.exits import run_script
+from audio_interference.terminal.messages import say
 
 
 def sweep() -> None:

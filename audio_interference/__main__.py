@@ -5,9 +5,9 @@ from pathlib import Path
 from types import ModuleType
 
 from audio_interference import __version__
-from audio_interference.terminal import say
 from audio_interference.terminal.errors import suggest
 from audio_interference.terminal.installation import script_folder
+from audio_interference.terminal.messages import say
 
 _NAME = "audio-interference"
 

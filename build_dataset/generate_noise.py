@@ -15,7 +15,8 @@ from audio_interference.audio.codec import QUIETEST_16_BIT_RMS
 from audio_interference.audio.limits import MIN_DBFS, rms_at
 from audio_interference.building.generating import generator_parser, read_clip_set, write_clips
 from audio_interference.conditions.kinds import warn_if_noise_clips
-from audio_interference.terminal import Parser, non_negative, number_flag, run_script, seed_number
+from audio_interference.terminal.exits import run_script
+from audio_interference.terminal.flags import Parser, non_negative, number_flag, seed_number
 
 
 def build_parser() -> Parser:

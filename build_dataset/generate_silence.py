@@ -12,7 +12,7 @@ if not __package__:  # run from a clone that was never installed
 import numpy as np
 
 from audio_interference.building.generating import generator_parser, read_clip_set, write_clips
-from audio_interference.terminal import run_script
+from audio_interference.terminal.exits import run_script
 
 if __name__ == "__main__":
     clips = read_clip_set(generator_parser(__doc__, "--num_silence").parse())

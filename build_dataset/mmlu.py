@@ -11,7 +11,7 @@ if not __package__:  # run from a clone that was never installed
 
 from audio_interference.building.command import build, read_build
 from audio_interference.tasks.benchmarks import MMLU
-from audio_interference.terminal import run_script
+from audio_interference.terminal.exits import run_script
 
 if __name__ == "__main__":
     run_script(lambda: build(MMLU, read_build(__doc__)))

@@ -17,7 +17,7 @@ from audio_interference.inference.planning import Run
 from audio_interference.inference.resuming import Saved
 from audio_interference.inference.runner import finish
 from audio_interference.inference.scripts import find_script
-from audio_interference.terminal import Parser
+from audio_interference.terminal.flags import Parser
 from perf.measuring import scratch, shared_data, show, timed, tiny_vllm
 
 ROUNDS = 2

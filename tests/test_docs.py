@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from audio_interference.study import planning
-from audio_interference.terminal import Parser
+from audio_interference.terminal.flags import Parser
 from tests.support import tiny
 from tests.support.planted import sums, tones
 from tests.support.scripts import ROOT, read_rows, refusal, run

@@ -11,9 +11,9 @@ import soxr
 from numpy.typing import NDArray
 
 from audio_interference.audio.limits import MAX_SECONDS, SAMPLING_RATE
-from audio_interference.terminal import warn_once
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.interrupts import uninterrupted
+from audio_interference.terminal.messages import warn_once
 
 Samples = NDArray[np.float32]
 

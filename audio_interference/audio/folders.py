@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from audio_interference.audio import codec
-from audio_interference.terminal import progress, say, warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.messages import progress, say, warn
 
 # The second row cannot be decoded. Such files are still audio, so they are reported rather than passed over.
 _SUFFIXES = {

@@ -4,7 +4,7 @@ import numpy as np
 
 from audio_interference.audio.codec import Samples
 from audio_interference.audio.limits import SAMPLING_RATE, rms_at
-from audio_interference.terminal import warn_once
+from audio_interference.terminal.messages import warn_once
 
 _MOST_CLIPPED = 0.001
 

@@ -19,9 +19,9 @@ from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.storage import hub
 from audio_interference.storage.files import replacing
 from audio_interference.storage.locking import exclusive
-from audio_interference.terminal import progress
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.installation import install_hint
+from audio_interference.terminal.messages import progress
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 MOST_CHARACTERS = 4000  # about four minutes

@@ -20,9 +20,10 @@ from audio_interference.tasks.benchmarks import Benchmark, form_name
 from audio_interference.tasks.loading import load_questions
 from audio_interference.tasks.splits import CARD
 from audio_interference.tasks.task_file import open_task
-from audio_interference.terminal import Parser, path_flag, say, seed_number, warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.flags import Parser, path_flag, seed_number
 from audio_interference.terminal.interrupts import uninterrupted
+from audio_interference.terminal.messages import say, warn
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,9 +17,10 @@ from audio_interference.audio.folders import UNFINISHED, audio_files
 from audio_interference.audio.limits import MAX_SECONDS, SAMPLING_RATE
 from audio_interference.storage.files import write_text
 from audio_interference.storage.locking import exclusive
-from audio_interference.terminal import Parser, number_flag, path_flag, positive_int, progress, say
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.flags import Parser, number_flag, path_flag, positive_int
 from audio_interference.terminal.interrupts import uninterrupted
+from audio_interference.terminal.messages import progress, say
 
 _DISK_BLOCK = 4096
 _CHECKSUMS = ".audio-interference.sha256"  # shows which clips are ours

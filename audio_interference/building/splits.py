@@ -16,8 +16,8 @@ from audio_interference.building.columns import CLIP_COLUMN, text_columns
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
-from audio_interference.terminal import progress
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.messages import progress
 
 _GROUP_ROWS, _GROUP_BYTES = 100, 32 << 20  # the Hub's viewer reads a whole row group at once
 _CACHE_BYTES = 128 << 20

@@ -8,8 +8,8 @@ from audio_interference.conditions.condition import Role
 from audio_interference.provenance.differences import describe_differences
 from audio_interference.results.description import PAPERS_CONDITIONS, RunDescription
 from audio_interference.results.record import read_record
-from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.messages import warn
 
 
 def describe_named_file(path: Path) -> RunDescription:

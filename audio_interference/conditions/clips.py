@@ -20,7 +20,7 @@ from audio_interference.tasks.seeds import derive_seed
 from audio_interference.tasks.tables import read_audio
 from audio_interference.tasks.task import Task
 from audio_interference.tasks.task_file import open_task
-from audio_interference.terminal import progress
+from audio_interference.terminal.messages import progress
 
 
 def fingerprint_of(data: bytes) -> str:

@@ -12,8 +12,9 @@ from audio_interference.conditions.condition import Clips, Condition, Heard, Rep
 from audio_interference.conditions.spelling import Spelt, amount
 from audio_interference.conditions.words import suggested_answer, unrelated_sentence
 from audio_interference.tasks.task import Task
-from audio_interference.terminal import path_flag, warn
 from audio_interference.terminal.errors import UserError, suggest
+from audio_interference.terminal.flags import path_flag
+from audio_interference.terminal.messages import warn
 
 if TYPE_CHECKING:
     from numpy.random import Generator

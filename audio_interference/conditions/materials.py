@@ -15,8 +15,8 @@ from audio_interference.tasks.rows import QuestionSet
 from audio_interference.tasks.sources import Source
 from audio_interference.tasks.task import SPOKEN_PREFIX, Listening, Task
 from audio_interference.tasks.task_file import open_task
-from audio_interference.terminal import say, warn
 from audio_interference.terminal.errors import UserError, suggest
+from audio_interference.terminal.messages import say, warn
 
 
 @dataclass(frozen=True)

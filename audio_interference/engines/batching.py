@@ -9,8 +9,8 @@ from operator import length_hint
 
 from audio_interference.engines.interface import Completion
 from audio_interference.requests.request import Request
-from audio_interference.terminal import warn
 from audio_interference.terminal.errors import ModelUnavailableError, describe
+from audio_interference.terminal.messages import warn
 
 _BATCHES_SORTED_TOGETHER = 8
 

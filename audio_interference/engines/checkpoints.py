@@ -6,8 +6,8 @@ from pathlib import Path
 
 from audio_interference.provenance.weights import fingerprint
 from audio_interference.storage import hub
-from audio_interference.terminal import path_flag
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.flags import path_flag
 
 
 @dataclass(frozen=True)

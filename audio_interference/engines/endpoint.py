@@ -18,8 +18,8 @@ from audio_interference.engines.endpoint_dialect import Body, changed, remedy, t
 from audio_interference.engines.endpoint_reply import BrokenReplyError, NotAChatReplyError, read_reply
 from audio_interference.engines.interface import Completion
 from audio_interference.requests.request import Request
-from audio_interference.terminal import say, warn
 from audio_interference.terminal.errors import ModelUnavailableError, describe, shorten
+from audio_interference.terminal.messages import say, warn
 from audio_interference.terminal.secrets import hide_in_complaint
 
 _TRIES_WHEN_BUSY, _TRIES_WHEN_SILENT = 7, 3

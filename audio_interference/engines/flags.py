@@ -6,7 +6,7 @@ from argparse import ArgumentTypeError, Namespace, _ActionsContainer
 from typing import Any
 
 from audio_interference.engines.interface import Messages
-from audio_interference.terminal import positive_int
+from audio_interference.terminal.flags import positive_int
 
 
 def add_batch_size_flag(parser: _ActionsContainer, default: int) -> None:

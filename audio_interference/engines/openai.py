@@ -18,8 +18,8 @@ from audio_interference.engines.endpoint_address import OPENAI_KEY_VARIABLE, Add
 from audio_interference.engines.endpoint_dialect import CAP_FIELDS, STREAMING, Body, changed
 from audio_interference.engines.interface import Backend, Engine, Messages, fill_audio, prompt_format
 from audio_interference.requests.request import Request
-from audio_interference.terminal import positive, positive_int
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.flags import positive, positive_int
 from audio_interference.terminal.secrets import without_secrets
 
 _FULL_SCALE = 2**15

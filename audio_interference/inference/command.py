@@ -19,9 +19,8 @@ from audio_interference.inference.scripts import Script
 from audio_interference.provenance.own_files import OwnFiles
 from audio_interference.results.saved import record_of_answers
 from audio_interference.storage.locking import exclusive
-from audio_interference.terminal import explain, run_script
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
-from audio_interference.terminal.exits import refusing_exits
+from audio_interference.terminal.exits import explain, refusing_exits, run_script
 
 
 def main(model: Model) -> None:

@@ -13,9 +13,16 @@ from audio_interference.requests.mitigations import PROMPT, Mitigation, papers_m
 from audio_interference.requests.request import Sampling
 from audio_interference.results.settings import TASK_TYPES, TEXT_BENCH, TEXT_BENCH_INTERFERENCE, RunSettings
 from audio_interference.tasks.task import Task
-from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int, seed_number
 from audio_interference.terminal.errors import UserError
-from audio_interference.terminal.flags import sample_count
+from audio_interference.terminal.flags import (
+    Parser,
+    fraction,
+    non_negative,
+    path_flag,
+    positive_int,
+    sample_count,
+    seed_number,
+)
 
 
 def build_parser(model: Model, description: str | None = None) -> Parser:

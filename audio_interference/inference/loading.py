@@ -18,9 +18,9 @@ from audio_interference.provenance.differences import between_values, describe_d
 from audio_interference.provenance.edits import CodeGuard
 from audio_interference.provenance.own_files import OwnFiles
 from audio_interference.results.record import RecordedModel, as_recorded
-from audio_interference.terminal import say
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
 from audio_interference.terminal.installation import install_hint
+from audio_interference.terminal.messages import say
 
 
 @dataclass(frozen=True)

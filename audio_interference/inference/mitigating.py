@@ -6,8 +6,8 @@ from pathlib import Path
 
 from audio_interference.inference.mitigation_process import MitigationProcess
 from audio_interference.requests.mitigations import MITIGATIONS, PROMPT, Mitigation, with_sentence
-from audio_interference.terminal import path_flag
 from audio_interference.terminal.errors import UserError, suggest
+from audio_interference.terminal.flags import path_flag
 from audio_interference.terminal.installation import script_folder
 
 MITIGATION_HELP = (

@@ -19,8 +19,8 @@ from audio_interference.results.record import RunRecord
 from audio_interference.results.saved import answered_rows
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.seeds import derive_seed
-from audio_interference.terminal import say, warn
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, shorten
+from audio_interference.terminal.messages import say, warn
 from audio_interference.terminal.secrets import hide
 
 _ROWS_CONSIDERED = 256  # from the start of each file, since a dataset's clips are read from its start

@@ -17,8 +17,8 @@ from audio_interference.provenance.weights import is_unproven
 from audio_interference.results.record import RecordedModel, RunRecord, record_path
 from audio_interference.storage.files import write_text
 from audio_interference.storage.jsonl import Row
-from audio_interference.terminal import warn, warn_once
 from audio_interference.terminal.errors import ModelUnavailableError
+from audio_interference.terminal.messages import warn, warn_once
 
 
 def brought_up_to_date(

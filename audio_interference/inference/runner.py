@@ -19,8 +19,8 @@ from audio_interference.results.journal import Journal
 from audio_interference.results.record import RunRecord, Timing
 from audio_interference.storage.jsonl import Row
 from audio_interference.storage.locking import exclusive
-from audio_interference.terminal import progress, say, warn
 from audio_interference.terminal.errors import UserError, shorten
+from audio_interference.terminal.messages import progress, say, warn
 
 _FAILURES_SHOWN = 3
 _HOPELESS = 100  # failures before the first answer

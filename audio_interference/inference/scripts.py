@@ -13,9 +13,9 @@ from audio_interference.engines.interface import Model
 from audio_interference.provenance.own_files import OwnFiles, own_file, own_modules
 from audio_interference.provenance.sources import Source, digest_of
 from audio_interference.results.code import SCRIPT
-from audio_interference.terminal import path_flag
 from audio_interference.terminal.errors import UserError, describe, suggest
 from audio_interference.terminal.exits import DEBUG_VARIABLE
+from audio_interference.terminal.flags import path_flag
 from audio_interference.terminal.installation import SPEECH_MODULES, install_hint, script_folder
 from audio_interference.terminal.secrets import hide
 

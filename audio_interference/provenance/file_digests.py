@@ -8,8 +8,8 @@ from pathlib import Path
 import xxhash
 
 from audio_interference.storage import hub
-from audio_interference.terminal import progress
 from audio_interference.terminal.errors import ModelUnavailableError
+from audio_interference.terminal.messages import progress
 
 _BLOCK_BYTES = 1 << 20  # a smaller file is not worth remembering
 _DIGEST_LENGTH = 32

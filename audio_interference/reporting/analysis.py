@@ -23,8 +23,8 @@ from audio_interference.scoring.accuracy import Accuracy
 from audio_interference.scoring.estimates import Estimate
 from audio_interference.scoring.grading import Grade, unsettled_caution, without_failures
 from audio_interference.scoring.groups import CATEGORIES, group_by
-from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.exits import explain
 
 
 def analyse(runs: list[ListedRun], example_bytes: int) -> tuple[list[ScoredRun], list[str]]:

@@ -16,8 +16,8 @@ from audio_interference.results.description import RunDescription
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import Manifest, version_of
 from audio_interference.results.record import read_record
-from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.exits import explain
 
 
 def take_inventory(folder: Path, manifest: Manifest) -> Inventory:

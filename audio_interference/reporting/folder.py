@@ -12,7 +12,7 @@ from audio_interference.reporting.contrasts import correct_for_multiple_tests
 from audio_interference.reporting.grouping import grouped
 from audio_interference.reporting.listing import Inventory
 from audio_interference.reporting.scored import ScoredRun
-from audio_interference.terminal import progress
+from audio_interference.terminal.messages import progress
 from audio_interference.terminal.processes import follow_parent
 
 _LARGE_BYTES = 20_000_000

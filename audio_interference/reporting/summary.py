@@ -8,7 +8,7 @@ from audio_interference.comparing.comparison import Comparison
 from audio_interference.scoring.accuracy import Accuracy
 from audio_interference.scoring.estimates import Estimate
 from audio_interference.scoring.flags import Scoring
-from audio_interference.terminal import say, warn
+from audio_interference.terminal.messages import say, warn
 from audio_interference.terminal.tables import aligned
 
 Outcome = Accuracy | Comparison

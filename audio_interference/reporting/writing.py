@@ -18,8 +18,8 @@ from audio_interference.reporting.web.page import EXAMPLE_BYTES, render_page
 from audio_interference.reporting.web.playback import COPIES, Playback, playable_clips
 from audio_interference.results.manifest import read_manifest
 from audio_interference.storage.locking import exclusive
-from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.messages import warn
 
 _PAGE = "report.html"
 _GAPS_SHOWN = 10

@@ -22,8 +22,8 @@ from audio_interference.results.record import RunRecord, read_record
 from audio_interference.storage import jsonl
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.benchmarks import form_name
-from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError, shorten
+from audio_interference.terminal.messages import warn
 
 _ROWS_THAT_TELL = 200
 _USUAL_CHOICES = {CHOICE: Choices([""] * 4), LABELLED_CHOICE: Choices([""] * 5, LETTERS[:5])}

@@ -8,7 +8,8 @@ from audio_interference.answers.types import AnswerType
 from audio_interference.scoring.grading import SCORERS
 from audio_interference.scoring.groups import GROUPINGS
 from audio_interference.tasks.benchmarks import benchmark_named
-from audio_interference.terminal import path_flag, warn
+from audio_interference.terminal.flags import path_flag
+from audio_interference.terminal.messages import warn
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from audio_interference.terminal import say
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.messages import say
 
 
 @contextmanager

@@ -20,8 +20,8 @@ from audio_interference.study.labels import Labels, folder_name
 from audio_interference.study.model_folders import name_model
 from audio_interference.study.presets import FSD, Grid
 from audio_interference.tasks.task import Task
-from audio_interference.terminal import warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.messages import warn
 
 
 @dataclass(frozen=True)

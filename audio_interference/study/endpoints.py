@@ -10,8 +10,9 @@ from audio_interference.results.manifest import read_manifest
 from audio_interference.results.record import RecordedModel
 from audio_interference.study.model_folders import records_of
 from audio_interference.study.plan import ModelPlan, Plan
-from audio_interference.terminal import explain, warn
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.exits import explain
+from audio_interference.terminal.messages import warn
 from audio_interference.terminal.secrets import hide
 
 

@@ -16,10 +16,10 @@ from audio_interference.inference.scripts import Script, find_script
 from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation
 from audio_interference.study.labels import folder_name
 from audio_interference.study.presets import FSD, NEED_SPEECH, PRESETS, Grid
-from audio_interference.terminal import Parser, fraction, non_negative, path_flag, positive_int, warn
 from audio_interference.terminal.errors import UserError
-from audio_interference.terminal.flags import sample_count
+from audio_interference.terminal.flags import Parser, fraction, non_negative, path_flag, positive_int, sample_count
 from audio_interference.terminal.installation import SPEECH_MODULES, install_hint
+from audio_interference.terminal.messages import warn
 
 _OUR_FILES = {"figures", "report.html", "summary.csv", "summary.md", "summary.tex", "sweep.json"}
 

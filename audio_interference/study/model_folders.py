@@ -12,9 +12,10 @@ from audio_interference.results.manifest import Manifest
 from audio_interference.results.record import RunRecord
 from audio_interference.results.saved import record_of_answers
 from audio_interference.study.labels import Labels, folder_name
-from audio_interference.terminal import path_flag, warn_once
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.flags import path_flag
 from audio_interference.terminal.installation import script_folder
+from audio_interference.terminal.messages import warn_once
 
 
 class ModelName(NamedTuple):

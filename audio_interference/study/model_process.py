@@ -14,8 +14,8 @@ from audio_interference.inference.requesting import try_mitigation
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import USUAL_IMPORT_PATH
 from audio_interference.requests.mitigations import Mitigation
-from audio_interference.terminal import explain, say, unwind_on_sigterm, warn
-from audio_interference.terminal.exits import refusing_exits
+from audio_interference.terminal.exits import explain, refusing_exits, unwind_on_sigterm
+from audio_interference.terminal.messages import say, warn
 from audio_interference.terminal.processes import follow_parent
 
 _SECONDS_TO_STOP = 20

@@ -19,9 +19,9 @@ from audio_interference.study.flags import Study
 from audio_interference.study.labels import Labels
 from audio_interference.study.model_folders import records_of
 from audio_interference.study.plan import ModelPlan, Plan
-from audio_interference.terminal import explain, progress, warn, warn_once
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
-from audio_interference.terminal.exits import refusing_exits
+from audio_interference.terminal.exits import explain, refusing_exits
+from audio_interference.terminal.messages import progress, warn, warn_once
 
 
 @contextmanager

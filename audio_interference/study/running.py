@@ -10,8 +10,8 @@ from audio_interference.study.flags import Study
 from audio_interference.study.model_process import run_model
 from audio_interference.study.plan import ModelPlan, Plan
 from audio_interference.study.planning import mitigation_guard_for, why_not_todays
-from audio_interference.terminal import say, warn
 from audio_interference.terminal.errors import UserError
+from audio_interference.terminal.messages import say, warn
 
 
 def run_study(study: Study, plan: Plan) -> None:

@@ -10,8 +10,9 @@ from audio_interference.storage import hub
 from audio_interference.tasks.benchmarks import BENCHMARKS, PUBLISHED_PREFIX
 from audio_interference.tasks.splits import CARD, choose_config, declared_sizes, find_splits, shard_count
 from audio_interference.tasks.tables import SUFFIXES, read_text
-from audio_interference.terminal import path_flag, warn
 from audio_interference.terminal.errors import UserError, suggest
+from audio_interference.terminal.flags import path_flag
+from audio_interference.terminal.messages import warn
 
 SAMPLES = ("sample_gsm8k", "sample_arc")
 _USUAL_CONFIGS = {benchmark.hub_name: benchmark.config for benchmark in BENCHMARKS.values()}

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.storage.jsonl import MAX_ROW_BYTES, Row
-from audio_interference.terminal import warn_once
 from audio_interference.terminal.errors import UserError, describe, shorten
+from audio_interference.terminal.messages import warn_once
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 _NO_TITLE = "The first row must name the columns: delete any title or other line above it"

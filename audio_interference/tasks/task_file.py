@@ -12,8 +12,9 @@ from audio_interference.answers.types import ANSWER_TYPES
 from audio_interference.tasks.keys import FIRST, WAYS
 from audio_interference.tasks.sources import Source, open_source
 from audio_interference.tasks.task import Columns, Task
-from audio_interference.terminal import path_flag, say
 from audio_interference.terminal.errors import UserError, suggest
+from audio_interference.terminal.flags import path_flag
+from audio_interference.terminal.messages import say
 
 _SETTINGS = {
     "source": str, "config": str, "split": str, "answer_type": str, "keys": str, "shuffle": bool, "template": str,

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from audio_interference.terminal import unwind_on_sigterm
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
+from audio_interference.terminal.exits import unwind_on_sigterm
 from audio_interference.workers.worker import Worker
 
 _WORKERS_A_CORE = 2  # on a cluster of our own; engines that wait on a server need less than a core

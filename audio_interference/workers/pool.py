@@ -9,8 +9,8 @@ from typing import Any
 from audio_interference.engines.interface import Completion, Engine
 from audio_interference.provenance.sources import Source
 from audio_interference.requests.request import Request
-from audio_interference.terminal import warn
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
+from audio_interference.terminal.messages import warn
 from audio_interference.workers.backlog import Backlog
 from audio_interference.workers.cluster import Cluster
 from audio_interference.workers.worker import AHEAD, Progress

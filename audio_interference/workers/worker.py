@@ -14,9 +14,8 @@ from audio_interference.engines.interface import Completion, Engine, device_of
 from audio_interference.engines.watching import ran_files_of
 from audio_interference.provenance.sources import Source
 from audio_interference.requests.request import Request
-from audio_interference.terminal import explain
 from audio_interference.terminal.errors import UserError, describe
-from audio_interference.terminal.exits import refusing_exits
+from audio_interference.terminal.exits import explain, refusing_exits
 
 AHEAD = 2  # requests that wait at a worker: enough to hide the round trip, too few to hold anyone up
 

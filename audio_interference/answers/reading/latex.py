@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from audio_interference.answers.reading.statements import DECLINED, REFUSAL, Statement, after_lead_in
-from audio_interference.terminal import warn_once
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.installation import install_hint
+from audio_interference.terminal.messages import warn_once
 
 _SECONDS = 3  # for parsing an answer, and again for comparing it
 _DELIMITERS = ("$", "\\(", "\\[", "\\boxed")

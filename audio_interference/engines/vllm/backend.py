@@ -18,9 +18,10 @@ from audio_interference.engines.checkpoints import Checkpoint, find_checkpoint
 from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Engine, Messages, prompt_format
 from audio_interference.provenance.weights import fingerprint
 from audio_interference.requests.request import Request
-from audio_interference.terminal import fraction, positive_int, warn_once
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
+from audio_interference.terminal.flags import fraction, positive_int
 from audio_interference.terminal.installation import install_hint
+from audio_interference.terminal.messages import warn_once
 from audio_interference.terminal.secrets import without_secrets
 
 _INSTEAD = "Or run inference_transformers.py with this --model_id, or the small inference_cascade.py"

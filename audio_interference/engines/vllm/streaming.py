@@ -9,8 +9,8 @@ from vllm.v1.engine.exceptions import EngineDeadError
 from audio_interference.engines.interface import Completion
 from audio_interference.engines.vllm.inputs import Inputs
 from audio_interference.requests.request import Request
-from audio_interference.terminal import warn
 from audio_interference.terminal.errors import ModelUnavailableError, describe
+from audio_interference.terminal.messages import warn
 
 
 class StreamingEngine:

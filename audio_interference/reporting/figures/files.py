@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from audio_interference.terminal import progress
+from audio_interference.terminal.messages import progress
 
 if TYPE_CHECKING:
     from audio_interference.reporting.figures.charts import Chart
