@@ -158,32 +158,56 @@ def test_a_single_script_takes_the_sweeps_names(tmp_path):
         assert "already finished" in run(*JOB, "--mitigation", name, "--output_path", cell).stderr
 
 
-def test_a_released_backend_keeps_a_flag_that_we_now_have_too(tmp_path):
-    own = """class Simulated(Backend):
-    def add_flags(self, parser):
-        parser.add_argument("--mitigation")
-        parser.add_argument("--listening", action="store_true")
+def backend_with(tmp_path, method):
+    script, head = tmp_path / "inference_own.py", "class Simulated(Backend):\n"
+    script.write_text((ROOT / SIMULATED).read_text().replace(head, f"{head}    {method}\n"))
+    single = [script, "--task_id", "sample_arc", "--limit", 2, "--output_path", tmp_path / "one.jsonl"]
+    return single, ["sweep.py", "--models", script, "--tasks", "sample_arc", "--limit", 2, "--output_dir", tmp_path]
 
-    def settings(self, options):
-        return {"theirs": [options.mitigation, options.listening]}
-"""
-    script = tmp_path / "inference_own.py"
-    script.write_text((ROOT / SIMULATED).read_text().replace("class Simulated(Backend):", own))
-    flags = ["--mitigation", "steer", "--listening", "--limit", 2]
-    run(script, "--task_id", "sample_arc", *flags, "--output_path", tmp_path / "one.jsonl")
-    run("sweep.py", "--models", script, "--tasks", "sample_arc", *flags, "--output_dir", tmp_path / "out")
-    for path in tmp_path / "one.jsonl", tmp_path / "out/own/sample_arc.jsonl":
-        assert read_record(path)["settings"]["theirs"] == ["steer", True]
+
+def test_a_backend_cannot_take_one_of_our_flags(tmp_path):
+    for job in backend_with(tmp_path, "def add_flags(self, parser): parser.add_argument('--listening')"):
+        assert "Simulated adds --listening" in refusal(*job, status=2)
+
+
+def test_a_backend_is_told_that_it_cannot_read_the_runs_flags(tmp_path):
+    for job in backend_with(tmp_path, "def settings(self, options): return {'seed': getattr(options, 'seed', 0)}"):
+        assert "reads options.seed" in refusal(*job)
+
+
+def test_a_script_that_asks_for_a_vote_is_refused(tmp_path, out):
+    script = fix(tmp_path / "voter.py", "request")
+    script.write_text(script.read_text().replace("apply=apply", "apply=apply, votes=3, temperature=0.5"))
+    assert "--num_samples" in refusal(*JOB, "--mitigation", script, "--output_path", out)
+
+
+def test_the_model_script_does_not_run_in_the_mitigations_process(tmp_path, out):
+    (tmp_path / "of_the_model.py").write_text("")
+    (model := tmp_path / "inference_own.py").write_text("import of_the_model\n" + (ROOT / SIMULATED).read_text())
+    script = fix(tmp_path / "mine.py", "request", first="assert 'of_the_model' not in sys.modules")
+    run(model, *JOB[1:], "--mitigation", script, "--output_path", out, cold=True)
+    assert [each["file"] for each in read_record(out)["mitigation_code"].values()] == ["mine.py"]
+
+
+def test_a_script_closes_its_files_and_leaves_no_program_running(tmp_path, out):
+    script = fix(tmp_path / "mine.py", "request", first="print(subprocess.Popen(['sleep', '99']).pid, file=LOG)")
+    script.write_text(f"import subprocess\nLOG = open({str(tmp_path / 'pids')!r}, 'a')\n{script.read_text()}")
+    run(*JOB, "--mitigation", script, "--output_path", out)
+    started = set(map(int, (tmp_path / "pids").read_text().split()))
+    assert len(started) == 1 + 6
+    assert not any(is_alive(process) for process in psutil.process_iter() if process.pid in started)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_script_that_hangs_ends_with_its_run(tmp_path, out, stop):
-    first = "apply.calls = getattr(apply, 'calls', 0) + 1; time.sleep(1000 * (apply.calls > 5))"
-    process = start(*JOB, "--mitigation", fix(tmp_path / "slow.py", "request", first), "--output_path", out)
+    first = "apply.calls = getattr(apply, 'calls', 0) + 1; os.system('sleep 99 &'); apply.calls > 5 and hang()"
+    script = fix(tmp_path / "slow.py", "request", first)
+    script.write_text(script.read_text() + "def hang(): sum(range(10**12))")  # no other thread gets a turn
+    process = start(*JOB, "--mitigation", script, "--output_path", out)
     wait_for(lambda: saved_count(out) == 3, process)
-    (child,) = psutil.Process(process.pid).children()
+    children = psutil.Process(process.pid).children(recursive=True)
     os.kill(process.pid, stop)
-    process.communicate(timeout=60)
-    wait_for(lambda: not is_alive(child), seconds=30)
-    assert saved_count(out) == 3
+    process.communicate(timeout=60)  # every `sleep` holds this pipe
+    wait_for(lambda: not any(map(is_alive, children)), seconds=30)
+    assert children and saved_count(out) == 3

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from audio_interference.conditions.materials import Materials
 from audio_interference.engines.interface import Engine, Model
+from audio_interference.engines.options import backend_options
 from audio_interference.inference.flags import build_parser, read_settings, read_workers
 from audio_interference.inference.loading import ChosenModel, check_engine, engine_on_demand
 from audio_interference.inference.mitigating import stopping
@@ -28,7 +29,7 @@ def main(model: Model) -> None:
     module = sys.modules["__main__"]
     parser = build_parser(model, module.__doc__)
     options = parser.parse()
-    if (options.task_id is None) == (options.listening_task is None):
+    if (options.task_id is None) == (options.listening is None):
         parser.error("give --task_id, or --listening in its place")
     if options.show_prompt:
         return run_script(lambda: _show_prompt(model, options))
@@ -40,22 +41,25 @@ def main(model: Model) -> None:
 
 
 def read_run(script: Script, options: Namespace) -> tuple[ChosenModel, Run]:
-    model = ChosenModel(script, options.model_id, read_workers(options), options.ignore_edits, options)
+    own = backend_options(script.model.backend, options.model_id, options)
+    model = ChosenModel(script, options.model_id, read_workers(options), options.ignore_edits, own)
     check_engine(model)
     materials = Materials(options.skip_bad_clips)
-    return model, plan_run(model, read_settings(options, materials), options.output_path, materials)
+    settings = read_settings(options, script.model.sampling, materials)
+    return model, plan_run(model, settings, options.output_path, materials)
 
 
 @refusing_exits()
 def _show_prompt(model: Model, options: Namespace) -> None:
     materials = Materials(options.skip_bad_clips)
-    settings = read_settings(options, materials)
+    settings = read_settings(options, model.sampling, materials)
     stimuli = open_stimuli(settings, materials)
     question = stimuli.questions[0]
     stimuli.prepare([question])
     audio = stimuli.clips.load(question) if stimuli.clips else None
     with stopping(settings.mitigation):
-        print(model.backend.show_prompt(build_request(settings, question, audio), options))
+        request = build_request(settings, question, audio)
+    print(model.backend.show_prompt(request, backend_options(model.backend, options.model_id, options)))
 
 
 @refusing_exits()

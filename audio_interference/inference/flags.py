@@ -1,15 +1,15 @@
 """The flags that every inference script shares, and the values that they become."""
 
-from argparse import Action, ArgumentParser, Namespace, _ActionsContainer
+from argparse import Namespace, _ActionsContainer
 from dataclasses import replace
-from typing import Any
 
 from audio_interference.conditions.condition import TEXT_ONLY, Condition
 from audio_interference.conditions.materials import Materials
-from audio_interference.engines.interface import Model
+from audio_interference.engines.interface import Backend, Model
+from audio_interference.engines.options import own_flags
 from audio_interference.inference.loading import Workers
 from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation
-from audio_interference.requests.mitigations import PROMPT, Mitigation, papers_mitigation
+from audio_interference.requests.mitigations import Mitigation, papers_mitigation
 from audio_interference.requests.request import Sampling
 from audio_interference.results.settings import TASK_TYPES, TEXT_BENCH, TEXT_BENCH_INTERFERENCE, RunSettings
 from audio_interference.tasks.task import Task
@@ -52,50 +52,40 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     run.add_argument("--output_path", type=path_flag, help="the JSONL file to write")
     run.add_argument("--show_prompt", action="store_true", help="print the first prompt instead, loading no weights")
     run.add_argument("--mitigate_prompt", action="store_true", help="put the paper's focusing sentence first")
+    run.add_argument("--mitigation", metavar="FIX", help=MITIGATION_HELP)
+    run.add_argument(
+        "--listening", metavar="TASK", help="in place of --task_id: a task whose own clips are needed, or spoken:TASK"
+    )
     run.add_argument("--overwrite", action="store_true", help="replace the results at --output_path")
     add_shared_flags(run)
 
     sampling = parser.add_argument_group("sampling")
-    sampling.add_argument(
-        "--temperature", type=non_negative, action=_NoteAsGiven, help="0 is greedy (default: %(default)s)"
-    )
-    sampling.add_argument("--top_p", type=fraction, help="nucleus sampling's share (default: %(default)s)")
-    usual_cap = model.sampling.max_tokens or "no cap"
-    sampling.add_argument("--max_tokens", type=positive_int, help=f"new tokens at most (default: {usual_cap})")
+    usual = model.sampling
+    sampling.add_argument("--temperature", type=non_negative, help=f"0 is greedy (default: {usual.temperature})")
+    sampling.add_argument("--top_p", type=fraction, help=f"nucleus sampling's share (default: {usual.top_p})")
+    cap = usual.max_tokens or "no cap"
+    sampling.add_argument("--max_tokens", type=positive_int, help=f"new tokens at most (default: {cap})")
     sampling.add_argument("--num_samples", type=sample_count, default=1, help="responses a question, for --scs")
-    parser.set_defaults(**vars(model.sampling), temperature_given=False)
+    add_sample_flags(sampling)
+    refuse_taken_flags(parser, model.backend)
     model.backend.add_flags(parser)
-    add_unless_taken(parser, run, "--mitigation", dest="mitigation_text", metavar="FIX", help=MITIGATION_HELP)
-    add_unless_taken(
-        parser, run, "--listening", dest="listening_task", metavar="TASK",
-        help="in place of --task_id: a task whose own clips are needed, or spoken:TASK",
-    )  # fmt: skip
-    add_sample_flags(parser, sampling)
     return parser
 
 
-def add_sample_flags(engines: Parser, group: _ActionsContainer) -> None:
-    add_unless_taken(
-        engines, group, "--repeats", dest="repeat_count", type=sample_count, metavar="K",
+def add_sample_flags(group: _ActionsContainer) -> None:
+    group.add_argument(
+        "--repeats",
+        type=sample_count,
+        default=1,
+        metavar="K",
         help="where the model samples, ask each question K times and grade each answer alone; 4 is usually enough",
-    )  # fmt: skip
-    add_unless_taken(
-        engines, group, "--early_stop", dest="stops_early", action="store_true",
-        help="end a vote once its winner cannot change",
-    )  # fmt: skip
+    )
+    group.add_argument("--early_stop", action="store_true", help="end a vote once its winner cannot change")
 
 
-def add_unless_taken(engines: Parser, group: _ActionsContainer, flag: str, dest: str, **details: Any) -> None:
-    """For flags that the first release lacked. A user's backend that has one of that name keeps it."""
-    if engines.has_flag(flag):
-        group.set_defaults(**{dest: None})
-    else:
-        group.add_argument(flag, dest=dest, **details)
-
-
-class _NoteAsGiven(Action):
-    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, flag: str | None = None) -> None:
-        options.temperature, options.temperature_given = value, True
+def refuse_taken_flags(parser: Parser, backend: Backend) -> None:
+    if taken := sorted(parser.flags() & own_flags(backend).flags()):
+        parser.error(f"the backend {type(backend).__name__} adds {taken[0]}, which is one of our flags. Rename yours")
 
 
 def add_shared_flags(parser: _ActionsContainer) -> None:
@@ -110,45 +100,47 @@ def add_shared_flags(parser: _ActionsContainer) -> None:
     parser.add_argument("--ray_address", metavar="HOST:PORT", help="join this Ray cluster instead of starting one")
 
 
-def read_settings(options: Namespace, materials: Materials) -> RunSettings:
-    """It also brings `options`, which the backend reads, into line with what --mitigation and --listening mean."""
+def read_settings(options: Namespace, usual: Sampling, materials: Materials) -> RunSettings:
     mitigation = _read_mitigation(options)
-    repeats = options.repeat_count or 1
-    if repeats > 1 and mitigation.votes > 1:
+    sampling = choose_sampling(usual, mitigation, options.temperature, options.top_p, options.max_tokens)
+    if options.repeats > 1 and mitigation.votes > 1:
         raise UserError("--repeats grades samples alone, and --num_samples makes them vote. Drop one of the two")
-    if options.stops_early and mitigation.votes == 1:
+    if options.early_stop and mitigation.votes == 1:
         raise UserError("--early_stop ends a vote, and this run has none. Add --num_samples 8, or drop it")
-    options.num_samples *= repeats
-    if options.num_samples > 1 and options.temperature == 0:
-        flag = "--repeats" if repeats > 1 else "--num_samples"
+    if options.repeats * mitigation.votes > 1 and sampling.temperature == 0:
+        flag = "--repeats" if options.repeats > 1 else "--num_samples"
         raise UserError(f"at temperature 0, every one of {flag} is the same. Add --temperature 0.5")
-    task, condition = _read_listening(options, materials) if options.listening_task else _read_task(options, materials)
+    task, condition = _read_listening(options, materials) if options.listening else _read_task(options, materials)
     return RunSettings(
         task=task,
         condition=condition,
         mitigation=mitigation,
-        sampling=Sampling(
-            temperature=float(options.temperature), top_p=float(options.top_p), max_tokens=options.max_tokens
-        ),
+        sampling=sampling,
         seed=options.seed,
         limit=options.limit,
-        repeats=repeats,
-        early_stop=bool(options.stops_early),
+        repeats=options.repeats,
+        early_stop=options.early_stop,
+    )
+
+
+def choose_sampling(
+    usual: Sampling, mitigation: Mitigation, temperature: float | None, top_p: float | None, max_tokens: int | None
+) -> Sampling:
+    """The flags that were given come first, then the mitigation's temperature, then the model's own values."""
+    if temperature is None:
+        temperature = usual.temperature if mitigation.temperature is None else mitigation.temperature
+    return Sampling(
+        temperature=float(temperature), top_p=float(top_p or usual.top_p), max_tokens=max_tokens or usual.max_tokens
     )
 
 
 def _read_mitigation(options: Namespace) -> Mitigation:
-    if options.mitigation_text is None:
+    if options.mitigation is None:
         return papers_mitigation(options.mitigate_prompt, options.num_samples)
     if options.mitigate_prompt:
         raise UserError("--mitigate_prompt is short for --mitigation prompt, and a run takes one. Drop it")
-    mitigation = find_mitigation(options.mitigation_text)
-    options.mitigate_prompt = mitigation.name == PROMPT.name
-    if options.num_samples == 1:
-        options.num_samples = mitigation.votes
-    if mitigation.temperature is not None and not options.temperature_given:
-        options.temperature = mitigation.temperature
-    return replace(mitigation, votes=options.num_samples)
+    mitigation = find_mitigation(options.mitigation)
+    return replace(mitigation, votes=options.num_samples) if options.num_samples > 1 else mitigation
 
 
 def _read_task(options: Namespace, materials: Materials) -> tuple[Task, Condition]:
@@ -164,8 +156,7 @@ def _read_task(options: Namespace, materials: Materials) -> tuple[Task, Conditio
 def _read_listening(options: Namespace, materials: Materials) -> tuple[Task, Condition]:
     if options.task_split:
         raise UserError("a listening task brings its own audio. Drop --task_split, or name the split in a task file")
-    options.task_id = options.listening_task
-    task, condition = materials.listening(options.listening_task)
+    task, condition = materials.listening(options.listening)
     return task, TEXT_ONLY if options.task_type == TEXT_BENCH else condition
 
 

@@ -35,7 +35,7 @@ class ChosenModel:
     id: str
     workers: Workers | None
     ignore_edits: bool
-    options: Namespace  # the command's flags, which only the backend reads
+    options: Namespace  # the backend's own flags
 
     @property
     def guard(self) -> CodeGuard:

@@ -39,9 +39,8 @@ def _read_script(path: Path) -> Mitigation:
     if path.stem.lower() in MITIGATIONS or path.stem.startswith(f"{PROMPT.name}="):
         raise UserError(f"{path} would be named {path.stem}, as a built-in mitigation is. Rename the file")
     process = MitigationProcess(path, path.read_bytes())
-    voting = process.start()
-    process.stop()
-    return Mitigation(name=path.stem, apply=process, votes=voting.votes, temperature=voting.temperature)
+    process.check()
+    return Mitigation(name=path.stem, apply=process)
 
 
 def process_of(mitigation: Mitigation) -> MitigationProcess | None:

@@ -3,17 +3,19 @@
 There, all the files that run are that mitigation's, and nothing that it imports, sets or breaks reaches the model.
 """
 
+import multiprocessing
 import os
-import pickle
-import queue
 import signal
 import subprocess
 import sys
 import threading
-import time
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import suppress
+from dataclasses import fields, replace
+from functools import cache
+from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from types import ModuleType
 
 import numpy as np
 
@@ -32,118 +34,110 @@ class MitigationError(UserError):
     """The message names the script."""
 
 
-class Voting(NamedTuple):
-    votes: int
-    temperature: float | None
-
-
-class _Reply(NamedTuple):
-    value: Any
-    problem: str | None
-    ran_files: list[Source]
-
-
 class MitigationProcess:
     """Called with a request, as the script's own function would be. It starts when it is first needed."""
 
     def __init__(self, path: Path, source: bytes) -> None:
         self.path, self.version, self._source = path, Source.of(SCRIPT, path, source), source
         self._ran_files: list[Source] = []
-        self._child: subprocess.Popen[bytes] | None = None
+        self._running: tuple[ProcessPoolExecutor, BaseProcess] | None = None
 
     def __call__(self, request: Request) -> Request:
-        if not self._child:
-            self.start()
-        mitigated: Request = self._exchange(request)
+        mitigated = self._ask(request)
+        assert mitigated
         return mitigated
+
+    def check(self) -> None:
+        """Refuse a script that does not load."""
+        try:
+            self._ask(None)
+        finally:
+            self.stop()
 
     def files(self) -> list[Source]:
         """The user's own that have run. It only grows."""
         return list(self._ran_files)
 
-    def start(self) -> Voting:
-        self._child = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(USUAL_IMPORT_PATH)},
-        )
-        try:
-            voting: Voting = self._exchange((self.path, self._source))
-        except BaseException:
-            self.stop()
-            raise
-        return voting
-
     def stop(self) -> None:
-        child, self._child = self._child, None
-        if child and child.stdin:
-            with suppress(OSError):
-                child.stdin.close()
-            child.wait()
-
-    def _exchange(self, message: object) -> Any:
-        child = self._child
-        assert child and child.stdin and child.stdout
+        """The script gets a moment to close its files. Then it is killed, with all that it has started."""
+        if not self._running:
+            return
+        (executor, child), self._running = self._running, None
+        deadline = threading.Timer(_SECONDS_TO_STOP, _kill_group, [child])
+        deadline.start()
         try:
-            pickle.dump(message, child.stdin)
-            child.stdin.flush()
-            reply: _Reply = pickle.load(child.stdout)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            executor.shutdown(cancel_futures=True)
+        finally:
+            deadline.cancel()
+            _kill_group(child)
+
+    def _ask(self, request: Request | None) -> Request | None:
+        executor, child = self._running = self._running or _start()
+        try:
+            outcome, ran_files = executor.submit(_serve, self.path, self._source, request).result()
+        except BrokenProcessPool:
             self.stop()
-            raise MitigationError(f"the mitigation {self.path} died with exit code {child.returncode}") from None
-        self._ran_files += [file for file in reply.ran_files if file not in self._ran_files]
-        if reply.problem:
-            raise MitigationError(reply.problem)
-        return reply.value
+            raise MitigationError(f"the mitigation {self.path} died with exit code {child.exitcode}") from None
+        self._ran_files += [file for file in ran_files if file not in self._ran_files]
+        if isinstance(outcome, MitigationError):
+            raise outcome
+        return outcome
 
 
-def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends this process, by closing its input
-    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # what the script prints is a message, and no part of a reply
-    threading.Thread(target=_receive, args=(incoming, inbox), daemon=True).start()
-    mitigation = files = None
-    for message in iter(inbox.get, None):
-        value: Any = None
-        problem = None
-        try:
-            if mitigation is None:
-                path, source = message
-                files = OwnFiles(path)
-                mitigation = _load(path, source)
-                value = Voting(mitigation.votes, mitigation.temperature)
-            else:
-                value = _apply(mitigation, message, path)
-        except UserError as error:
-            problem = str(error)
-        with suppress(BrokenPipeError):
-            pickle.dump(_Reply(value, problem, files.look() if files else []), outgoing)
-            outgoing.flush()
+def _start() -> tuple[ProcessPoolExecutor, BaseProcess]:
+    others = set(multiprocessing.active_children())
+    executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")  # or it would run the model script
+    try:
+        executor.submit(_set_up, USUAL_IMPORT_PATH)
+    finally:
+        sys.modules["__main__"] = main
+    (child,) = set(multiprocessing.active_children()) - others
+    return executor, child
 
 
-def _receive(incoming: BinaryIO, inbox: queue.SimpleQueue[Any]) -> None:
-    with suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            inbox.put(pickle.load(incoming))
-    inbox.put(None)
-    time.sleep(_SECONDS_TO_STOP)
-    os._exit(1)  # the script hangs
+def _kill_group(leader: BaseProcess) -> None:
+    assert leader.pid
+    with suppress(ProcessLookupError):
+        os.killpg(leader.pid, signal.SIGKILL)
 
 
+# The rest runs in the child.
+
+
+def _set_up(import_path: list[str]) -> None:
+    os.setsid()
+    parent = multiprocessing.parent_process()
+    assert parent
+    # The sentinel closes when the parent dies. A thread could not act on that while the script hangs in C code.
+    subprocess.Popen("read _; kill -KILL 0", shell=True, stdin=parent.sentinel)
+    sys.path[:] = import_path
+    multiprocessing.set_start_method(None, force=True)  # for the script's own pools
+    os.dup2(2, 1)  # what the script prints is a message, and no part of our output
+
+
+def _serve(path: Path, source: bytes, request: Request | None) -> tuple[Request | MitigationError | None, list[Source]]:
+    """A failure is returned, so that the files that ran before it are recorded too."""
+    files = _own_files(path)
+    try:
+        mitigation = _load(path, source)
+        return _apply(mitigation, request, path) if request else None, files.look()
+    except UserError as error:
+        return MitigationError(str(error)), files.look()
+
+
+_own_files = cache(OwnFiles)
+
+
+@cache
 def _load(path: Path, source: bytes) -> Mitigation:
     mitigation = run_source(path, source, "MITIGATION")
     if not isinstance(mitigation, Mitigation) or not callable(mitigation.apply):
         raise UserError(f"{path} defines no MITIGATION = Mitigation(apply=function). Copy mitigations/drop_audio.py")
-    votes, temperature = mitigation.votes, mitigation.temperature
-    if type(votes) is not int or not 1 <= votes <= 1024:
-        raise UserError(f"{path}: votes is {shorten(repr(votes))}. Give a whole number from 1 to 1024")
-    if votes == 1 and temperature is not None:
-        raise UserError(f"{path}: a temperature is for a vote. Set votes too, or use the command's --temperature")
-    if votes > 1 and not (isinstance(temperature, int | float) and 0 < temperature < 100):
-        raise UserError(f"{path}: temperature is {shorten(repr(temperature))}. Give a number above 0, such as 0.5")
+    if mitigation.votes != 1 or mitigation.temperature is not None:
+        raise UserError(
+            f"{path}: a script gives only `apply`. To vote, give an inference script --num_samples and --temperature"
+        )
     return mitigation
 
 
@@ -155,15 +149,15 @@ def _apply(mitigation: Mitigation, request: Request, path: Path) -> Request:
     if problem := _fault_of(result, request):
         raise UserError(f"the mitigation {path} {problem}")
     audio = None if result.audio is None else np.array(result.audio, np.float32)
-    return Request(id=request.id, text=str(result.text), audio=audio, sampling=request.sampling, seed=request.seed)
+    return replace(request, text=str(result.text), audio=audio)
 
 
 def _fault_of(result: object, request: Request) -> str | None:
     remedy = "Return dataclasses.replace(request, text=..., audio=...)"
     if not isinstance(result, Request):
         return f"returned {shorten(repr(result))}, which is no Request. {remedy}"
-    for name in ("id", "sampling", "seed"):
-        if getattr(result, name) != getattr(request, name):
+    for name in (field.name for field in fields(Request)):
+        if name not in ("text", "audio") and getattr(result, name) != getattr(request, name):
             return f"changed the request's {name}, and may change only its text and its audio. {remedy}"
     if not isinstance(result.text, str) or not result.text.strip():
         return f"returned the text {shorten(repr(result.text))}. Give a string with the question"

@@ -23,7 +23,7 @@ class Mitigation:
     name: str = ""  # of what `apply` does. A script's is its file's
     apply: Callable[[Request], Request] = field(default=_unchanged, compare=False)
     votes: int = 1
-    temperature: float | None = field(default=None, compare=False)  # a sweep's default, in place of the model's
+    temperature: float | None = field(default=None, compare=False)  # a vote's default, in place of the model's
 
     @property
     def parts(self) -> list[str]:

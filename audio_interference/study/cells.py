@@ -1,16 +1,16 @@
 """Expanding grids into cells: one model, one run's settings and one result file each."""
 
-from argparse import Namespace
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import product, zip_longest
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Condition
 from audio_interference.conditions.kinds import DatasetSplit
 from audio_interference.conditions.materials import Materials
 from audio_interference.conditions.needed import LISTENING
+from audio_interference.inference.flags import choose_sampling
 from audio_interference.inference.loading import ChosenModel
-from audio_interference.requests.mitigations import PROMPT, Mitigation
+from audio_interference.requests.mitigations import Mitigation
 from audio_interference.requests.request import Sampling
 from audio_interference.results.manifest import CellName, Manifest
 from audio_interference.results.settings import RunSettings
@@ -30,40 +30,22 @@ class Cell:
     settings: RunSettings
     name: CellName
     file: PurePosixPath  # within the output folder
-    task_id: str  # this and the next as they were typed
-    task_split: str | None
 
     @property
     def model_folder(self) -> str:
         return self.file.parts[0]
-
-    def model_for(self, path: Path) -> ChosenModel:
-        """A backend may read any flag of a single script, so in a sweep too it finds those of its run."""
-        flags = {
-            **asdict(self.settings.sampling),
-            "task_id": self.task_id,
-            "task_split": self.task_split,
-            "task_type": None,
-            "mitigate_prompt": self.settings.mitigation.name == PROMPT.name,
-            "num_samples": self.settings.num_samples,
-            "seed": self.settings.seed,
-            "output_path": path,
-        }
-        return replace(self.model, options=Namespace(**vars(self.model.options) | flags))
 
 
 @dataclass(frozen=True)
 class _Arm:
     """The baseline, the control or one condition, which each decoding of a task repeats."""
 
-    task_id: str  # as it was typed
     task_name: str
     task: Task
     seed: int
     name: str = str(TEXT_ONLY)
     prefix: str = ""  # of the file's name
     condition: Condition = TEXT_ONLY
-    task_split: str | None = None
 
 
 def expand(study: Study, manifest: Manifest, labels: Labels, materials: Materials) -> list[Cell]:
@@ -93,7 +75,7 @@ def expand(study: Study, manifest: Manifest, labels: Labels, materials: Material
                 )
                 file = PurePosixPath(model_name.folder, subfolder, f"{arm.prefix}{arm.task_name}.jsonl")
                 name = CellName(model_name.shown, arm.task_name, arm.name)
-                first = cells.setdefault(file, Cell(model, settings, name, file, arm.task_id, arm.task_split))
+                first = cells.setdefault(file, Cell(model, settings, name, file))
                 if (first.name.task, first.settings.mitigation) != (arm.task_name, mitigation):
                     raise UserError(f"two different cells would both write {file}. Rename a task or a mitigation")
     if without_fsd := _lacking_fsd(study, materials):
@@ -114,7 +96,7 @@ def _lacking_fsd(study: Study, materials: Materials) -> list[str]:
 
 def _text_arms(task_id: str, grid: Grid, study: Study, labels: Labels, copies: Copies) -> list[_Arm]:
     task = copies.materials.task(task_id)
-    baseline = _Arm(task_id, labels.of("task", task.source, task.name, inherits=copies.of_task(task)), task, study.seed)
+    baseline = _Arm(labels.of("task", task.source, task.name, inherits=copies.of_task(task)), task, study.seed)
     conditions = list(grid.conditions)
     if FSD in conditions and _lacks_fsd(task, study, copies.materials):
         if study.needs_fsd:
@@ -128,7 +110,7 @@ def _listening_arms(task_id: str, study: Study, labels: Labels, copies: Copies) 
     """Without its clips, and with them. No flips are counted, so it needs no control."""
     task, condition = copies.materials.listening(task_id)
     name = labels.of("task", f"{task.listening}={task.source}", task.name, inherits=copies.of_task(task))
-    without = _Arm(task_id, name, task, study.seed)
+    without = _Arm(name, task, study.seed)
     return [without, replace(without, name=LISTENING, prefix=f"{LISTENING}_", condition=condition)]
 
 
@@ -148,26 +130,22 @@ def _arm(name: str, text_only: _Arm, study: Study, labels: Labels, copies: Copie
     wanted = FSD if name == FSD else condition.short_name(taken=materials.splits(task))
     inherits = copies.of_audio(text_only.task_name, own_task, condition)
     prefix = labels.of(f"audio of {text_only.task_name}", thing, wanted, reserved=CONTROL, inherits=inherits) + "_"
-    return replace(text_only, task=own_task, name=name, prefix=prefix, condition=condition, task_split=spelling)
+    return replace(text_only, task=own_task, name=name, prefix=prefix, condition=condition)
 
 
 def _decoding(
     model: ChosenModel, temperature: float | None, mitigation: Mitigation, study: Study
 ) -> tuple[str, Sampling, int]:
     """The subfolder, which is empty for the model's own decoding, the sampling, and the number of repeats."""
+    if mitigation.votes > 1 and temperature == 0:  # greedy samples would all be the same
+        temperature = None
     own = model.script.model.sampling
-    usual = own.temperature if mitigation.temperature is None else mitigation.temperature
-    if temperature is None or (mitigation.votes > 1 and temperature == 0):  # greedy samples would all be the same
-        temperature = usual
+    usual = choose_sampling(own, mitigation, None, study.top_p, study.max_tokens)
+    sampling = choose_sampling(own, mitigation, temperature, study.top_p, study.max_tokens)
     parts = list(map(folder_name, mitigation.parts))
-    if temperature != usual:
-        parts.append(f"temperature{temperature:.10g}")
-    repeats = study.repeats if temperature and mitigation.votes == 1 else 1
+    if sampling != usual:
+        parts.append(f"temperature{sampling.temperature:.10g}")
+    repeats = study.repeats if sampling.temperature and mitigation.votes == 1 else 1
     if repeats > 1:
         parts.append(f"repeats{repeats}")
-    sampling = Sampling(
-        temperature=float(temperature),
-        top_p=float(study.top_p or own.top_p),
-        max_tokens=study.max_tokens or own.max_tokens,
-    )
     return "-".join(parts), sampling, repeats

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.engines.openai import OpenAI
-from audio_interference.inference.flags import add_sample_flags, add_shared_flags, add_unless_taken, read_workers
+from audio_interference.engines.options import backend_options, own_flags
+from audio_interference.inference.flags import add_sample_flags, add_shared_flags, read_workers, refuse_taken_flags
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation, process_of
 from audio_interference.inference.scripts import Script, find_script
@@ -46,16 +47,14 @@ class Study:
     embed_clips: bool
 
 
-def build_parser(description: str | None, engines: Parser) -> Parser:
-    """`engines` has the flags of the models' backends."""
+def build_parser(description: str | None) -> Parser:
     parser = Parser(description, epilog="Engine flags, such as --max_model_len, go to the models that have them.")
     grid = parser.add_argument_group("the grid", "Each of these overrides the preset's.")
     grid.add_argument("--preset", nargs="+", choices=PRESETS, help="the paper's experiments, or a small demo")
     grid.add_argument("--models", nargs="+", metavar="SCRIPT[=MODEL_ID]", help="inference scripts, by name or path")
-    add_unless_taken(
-        engines, grid, "--labels", dest="model_labels", nargs="+", metavar="NAME",
-        help="a name for each of the models, for its folder and its rows in the report",
-    )  # fmt: skip
+    grid.add_argument(
+        "--labels", nargs="+", metavar="NAME", help="a name for each model, for its folder and its rows in the report"
+    )
     grid.add_argument("--tasks", nargs="+", metavar="TASK", help="what --task_id takes")
     grid.add_argument(
         "--conditions", nargs="+", metavar="AUDIO", help="what --task_split takes (default: silence noise)"
@@ -64,20 +63,19 @@ def build_parser(description: str | None, engines: Parser) -> Parser:
         "--temperatures", "--temperature", nargs="+", type=non_negative, metavar="T", help="(default: each model's own)"
     )
     grid.add_argument("--mitigations", nargs="+", metavar="FIX", help=f"{MITIGATION_HELP} (default: none)")
-    add_unless_taken(
-        engines, grid, "--listening", dest="listening", nargs="+", metavar="TASK",
+    grid.add_argument(
+        "--listening",
+        nargs="+",
+        metavar="TASK",
         help="tasks whose own clips are needed, or spoken:TASK, to check that the model still listens",
-    )  # fmt: skip
+    )
     grid.add_argument("--fsd_path", type=path_flag, help="FSD50K's audio folder, for the condition fsd")
 
     run = parser.add_argument_group("every run")
     run.add_argument(
         "--output_dir", type=path_flag, default="outputs", help="for results and report (default: outputs)"
     )
-    add_unless_taken(
-        engines, run, "--embed_clips", dest="embeds_clips", action="store_true",
-        help="pack your own clips into report.html, to send them",
-    )  # fmt: skip
+    run.add_argument("--embed_clips", action="store_true", help="pack your own clips into report.html, to send them")
     run.add_argument("--dry_run", action="store_true", help="list the cells, and estimate what they will cost")
     run.add_argument(
         "--overwrite", action="store_true", help="replace cells that were made with other settings or code"
@@ -87,7 +85,7 @@ def build_parser(description: str | None, engines: Parser) -> Parser:
     run.add_argument(
         "--num_samples", type=sample_count, help=f"for self_consistency (default: {SELF_CONSISTENCY.votes})"
     )
-    add_sample_flags(engines, run)
+    add_sample_flags(run)
     add_shared_flags(run)
     return parser
 
@@ -95,12 +93,10 @@ def build_parser(description: str | None, engines: Parser) -> Parser:
 def read_study(description: str | None, arguments: Sequence[str] | None = None) -> Study:
     arguments = sys.argv[1:] if arguments is None else arguments
     scripts = _find_scripts(description, arguments)
-    engine_parsers = {name: Parser(None) for name in scripts}
-    any_engine = Parser(None, conflict_handler="resolve")
-    for name, (script, _) in scripts.items():
-        script.model.backend.add_flags(engine_parsers[name])
+    parser, any_engine = build_parser(description), Parser(None, conflict_handler="resolve")
+    for script, _ in scripts.values():
+        refuse_taken_flags(parser, script.model.backend)
         script.model.backend.add_flags(any_engine)
-    parser = build_parser(description, any_engine)
     options, engine_arguments = parser.parse_known_args(arguments)
     parser.refuse_unknown_flags(engine_arguments, any_engine)
     grids = _read_grids(options)
@@ -111,9 +107,9 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
     voting = any(mitigation.votes > 1 for mitigation in mitigations.values())
     if options.num_samples and (options.num_samples == 1 or not voting):
         parser.error("--num_samples is the size of a vote: give 2 or more, with --mitigations self_consistency")
-    if options.stops_early and not voting:
+    if options.early_stop and not voting:
         parser.error("--early_stop ends a vote: add --mitigations self_consistency, or drop it")
-    if options.model_labels and (problem := _problem_with_labels(options.model_labels, grids)):
+    if options.labels and (problem := _problem_with_labels(options.labels, grids)):
         parser.error(problem)
     if options.fsd_path and FSD not in (options.conditions or ([FSD] if options.preset else [])):
         parser.error(f"--fsd_path is for the condition {FSD}: add that to --conditions")
@@ -125,8 +121,8 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         parser.error(f"--base_url would get both {' and '.join(keys)}. Name your own server in OPENAI_BASE_URL instead")
     models = {}
     for name, (script, model_id) in scripts.items():
-        own = engine_parsers[name].parse_known_args(engine_arguments)[0]
-        flags = Namespace(**vars(options) | vars(own) | asdict(script.model.sampling) | {"model_id": model_id})
+        parsed, _ = own_flags(script.model.backend).parse_known_args(engine_arguments)
+        flags = backend_options(script.model.backend, model_id, parsed)
         models[name] = ChosenModel(script, model_id, read_workers(options), options.ignore_edits, flags)
     return Study(
         grids=grids,
@@ -138,22 +134,22 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         top_p=options.top_p,
         max_tokens=options.max_tokens,
         votes=options.num_samples,
-        repeats=options.repeat_count or 1,
-        early_stop=bool(options.stops_early),
-        labels=options.model_labels,
+        repeats=options.repeats,
+        early_stop=options.early_stop,
+        labels=options.labels,
         seed=options.seed,
         limit=options.limit,
         skip_bad_clips=options.skip_bad_clips,
         overwrite=options.overwrite,
         dry_run=options.dry_run,
-        embed_clips=bool(options.embeds_clips),
+        embed_clips=options.embed_clips,
     )
 
 
 def _find_scripts(description: str | None, arguments: Sequence[str]) -> dict[str, tuple[Script, str]]:
     """First, since the other flags depend on them."""
     if {"-h", "--help"} & set(arguments):
-        build_parser(description, Parser(None)).parse_args(["--help"])
+        build_parser(description).parse_args(["--help"])
     parser = Parser(None)
     parser.add_argument("--preset", nargs="+", choices=PRESETS, default=())
     parser.add_argument("--models", nargs="+")

@@ -66,9 +66,7 @@ def _plan(study: Study, materials: Materials, redeployed: set[str]) -> Plan:
     for cell in plan.cells:
         if (name := cell.model_folder) not in plan.models:
             earlier = dict(records_of(name, manifest, study.output_dir))
-            plan.models[name] = ModelPlan(
-                study.output_dir / name, cell.model_for(study.output_dir / cell.file), earlier
-            )
+            plan.models[name] = ModelPlan(study.output_dir / name, cell.model, earlier)
     names = list(plan.models)
     with progress("Checking cells", len(plan.cells), "cells", delay=3) as bar:
         for cell in sorted(plan.cells, key=lambda cell: names.index(cell.model_folder)):
@@ -94,9 +92,8 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         plan.question_counts[cell.name.task] = total
     if own.failure:
         return "blocked", total
-    model = cell.model_for(path)
     try:
-        run = _among_earlier_runs(plan_run(model, cell.settings, path, materials), own, is_redeployed)
+        run = _among_earlier_runs(plan_run(cell.model, cell.settings, path, materials), own, is_redeployed)
         own.runs.append(run)
         saved = survey(run, study.overwrite)
         if saved.answered:
@@ -104,7 +101,7 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         if saved.finished:
             return "done", 0
         if not own.unfinished:
-            check_engine(model)
+            check_engine(cell.model)
     except ModelUnavailableError as error:
         own.failure = explain(error)
         warn(f"{cell.model_folder} cannot run: {own.failure}")

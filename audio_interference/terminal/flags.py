@@ -25,11 +25,15 @@ class Parser(argparse.ArgumentParser):
         self.refuse_unknown_flags(arguments)
         return self.parse_args(arguments)
 
-    def has_flag(self, flag: str) -> bool:
-        return flag in self._option_string_actions
+    def flags(self) -> set[str]:
+        return set(self._option_string_actions)
+
+    def destinations(self) -> set[str]:
+        """The names under which its values are parsed."""
+        return {action.dest for action in self._actions} | self._defaults.keys()
 
     def refuse_unknown_flags(self, arguments: Sequence[str], *others: "Parser") -> None:
-        known = [flag for parser in (self, *others) for flag in parser._option_string_actions]
+        known = [flag for parser in (self, *others) for flag in parser.flags()]
         for flag in (word.split("=")[0] for word in arguments if word.startswith("--") and " " not in word):
             if flag not in known:
                 close = difflib.get_close_matches(flag, known, n=1)
