@@ -299,7 +299,6 @@ def test_cells_stay_as_typed(tmp_path, name, dialect):
         (b"My questions\nquestion,answer\n1?,1\n", "delete any title"),
         (b"Quiz,2026\nquestion,answer\n1?,1\n", "If the first row is a title"),
         ("question,answer\ncaf\xe9?,1\n".encode("cp1252"), "UTF-8"),
-        ("question,answer\n1?,1\n".encode("utf-16"), "UTF-8"),
         (b"question,answer\nOne, two?,1\n", "line 2: the row has more cells"),
         (b'question,answer\n"One?,1\nTwo?,2\n', "line 2: a quote"),
         (b"question,A,B,C,answer\n1?,x,,z,A\n", "line 2: the option B is empty"),

@@ -5,26 +5,22 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-import jiter
+from typing import Any, TextIO
 
 from audio_interference.terminal.errors import UserError, shorten
 
 Row = dict[str, Any]
-_ReadLine = Callable[[int], bytes]  # up to that many bytes
 
-MAX_ROW_BYTES = 16_000_000
-MAX_ARRAY_BYTES = 250_000_000  # an array is read whole, and lines one by one
+MAX_ROW_LENGTH = 16_000_000
+MAX_ARRAY_LENGTH = 250_000_000  # an array is read whole, and lines one by one
 MAX_NESTING = 50
 _CONTAINERS = {list, dict}
 _BLOCK = 1 << 16
 _NEXT_TOKEN = re.compile(r"[^\s,\ufeff]")
-# An array, an indented object, or lines that end in a carriage return alone.
-_SPREAD_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:\[|\{\s*+\Z|\{[^\r]*+\r\s*+\S)")
+_SPREAD_START = re.compile(r"\[|\{\Z")  # an array, or an indented object
 _DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a string has only one reading
 
 
@@ -37,8 +33,8 @@ def read_rows(path: Path, nan_as_null: bool = False) -> Iterator[tuple[int, Row]
     """Yield each row with the line on which it starts. NaN is how pandas fills the gaps of a column."""
     line = 0
     try:
-        with ExitStack() as stack:
-            for line, row in _values(_open_as_utf8(path, stack)):
+        with open_text(path) as file:
+            for line, row in _values(file):
                 if not isinstance(row, dict):
                     raise _Malformed(line, f"expected a JSON object, not {shorten(row, 30)}. Write one a line")
                 types = set(map(type, row.values()))
@@ -49,56 +45,46 @@ def read_rows(path: Path, nan_as_null: bool = False) -> Iterator[tuple[int, Row]
                 yield line, row
     except _Malformed as error:
         raise UserError(f"{path}, line {error.line}: {error.problem}") from None
-    except UnicodeError:
-        raise UserError(f"{path}, after line {line}: not UTF-8 or UTF-16 text. Save it as UTF-8 JSONL") from None
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise UserError(f"{path}, after line {line}: the gzip data is damaged. Copy the file again") from None
     if not line:
         raise UserError(f"{path}, line 1: the file holds no rows. Check the path, or make the file again")
 
 
-def _open_as_utf8(path: Path, stack: ExitStack) -> _ReadLine:
-    stream: Any = stack.enter_context(path.open("rb", buffering=_BLOCK))
-    if stream.peek(2).startswith(b"\x1f\x8b"):
-        stream = stack.enter_context(gzip.open(stream))  # noqa: SIM115
-    encoding = json.detect_encoding(stream.peek(4)[:4])
-    if encoding.startswith("utf-8"):
-        return stream.readline  # type: ignore[no-any-return]
-    text = stack.enter_context(io.TextIOWrapper(stream, encoding=encoding))
-    return lambda limit: text.readline(limit).encode()
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    with path.open("rb") as file:
+        stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        with io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4])) as text:
+            yield text
 
 
-def _values(read_line: _ReadLine) -> Iterator[tuple[int, Any]]:
+def _values(file: TextIO) -> Iterator[tuple[int, Any]]:
     number, first = 0, True
-    while line := read_line(MAX_ROW_BYTES + 1):
-        number += 1
-        if first and _SPREAD_START.match(line):
-            yield from _spread_values(_rest_of_file(line, read_line, number), number)
-            return
-        if len(line) > MAX_ROW_BYTES and not line.endswith(b"\n"):
-            raise _too_long(number)
-        try:
-            value = jiter.from_json(line, cache_mode="keys")  # twice as quick as `json`, and stricter
-        except ValueError:
-            if not (text := line.decode().strip().lstrip("\ufeff")):  # files joined with `cat` keep their BOMs
+    try:
+        while line := file.readline(MAX_ROW_LENGTH + 1):
+            number += 1
+            if not (text := line.strip().lstrip("\ufeff")):  # files joined with `cat` keep their BOMs
                 continue
-            try:
-                value = _DECODER.decode(text)
-            except RecursionError:
-                raise _too_nested(number) from None
-            except ValueError as error:
-                raise _invalid(number, error, last=not (read_line(_BLOCK) + read_line(_BLOCK)).strip()) from None
-        first = False
-        yield number, value
+            if first and _SPREAD_START.match(text):
+                yield from _spread_values(line + file.read(MAX_ARRAY_LENGTH), number)
+                return
+            first = False
+            if len(line) > MAX_ROW_LENGTH:
+                raise _too_long(number)
+            yield number, _value(text, number, file)
+    except UnicodeDecodeError as error:  # which is raised for a whole block, ahead of the lines that were read
+        number += 1 + error.object.count(b"\n", 0, error.start)
+        raise _Malformed(number, "not UTF-8 or UTF-16 text. Save it as UTF-8 JSONL") from None
 
 
-def _rest_of_file(start: bytes, read_line: _ReadLine, line: int) -> str:
-    whole = bytearray(start)
-    while len(whole) <= MAX_ARRAY_BYTES and (more := read_line(MAX_ROW_BYTES)):
-        whole += more
-    if len(whole) > MAX_ARRAY_BYTES:
-        raise _Malformed(line, f"the JSON is longer than {MAX_ARRAY_BYTES:,} bytes. Write one object a line")
-    return whole.decode()
+def _value(text: str, line: int, rest: TextIO) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except RecursionError:
+        raise _too_nested(line) from None
+    except ValueError as error:
+        raise _invalid(line, error, last=not rest.read(_BLOCK).strip()) from None
 
 
 def _spread_values(whole: str, line: int) -> Iterator[tuple[int, Any]]:
@@ -106,6 +92,8 @@ def _spread_values(whole: str, line: int) -> Iterator[tuple[int, Any]]:
 
     `json.load` would not take the second, nor say on which line a row starts, which every message about one does.
     """
+    if len(whole) > MAX_ARRAY_LENGTH:
+        raise _Malformed(line, f"the JSON is longer than {MAX_ARRAY_LENGTH:,} characters. Write one object a line")
     is_array = whole[:_BLOCK].lstrip().lstrip("\ufeff").lstrip().startswith("[")
     position, counted = whole.index("[") + 1 if is_array else 0, 0
     while token := _NEXT_TOKEN.search(whole, position):
@@ -122,7 +110,7 @@ def _spread_values(whole: str, line: int) -> Iterator[tuple[int, Any]]:
         except ValueError as error:
             at_the_end = getattr(error, "pos", 0) > len(whole) - 16 or "Unterminated" in str(error)
             raise _invalid(line, error, last=at_the_end) from None
-        if position - token.start() > MAX_ROW_BYTES:
+        if position - token.start() > MAX_ROW_LENGTH:
             raise _too_long(line)
         yield line, value
     if is_array:
@@ -137,7 +125,7 @@ def _too_deep(container: Any, levels: int) -> bool:
 
 
 def _too_long(line: int) -> _Malformed:
-    return _Malformed(line, f"the row is longer than {MAX_ROW_BYTES:,} bytes. Shorten or remove it")
+    return _Malformed(line, f"the row is longer than {MAX_ROW_LENGTH:,} characters. Shorten or remove it")
 
 
 def _too_nested(line: int) -> _Malformed:

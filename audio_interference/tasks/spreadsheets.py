@@ -8,7 +8,7 @@ from datetime import date, time, timedelta
 from pathlib import Path
 from typing import Any
 
-from audio_interference.storage.jsonl import MAX_ROW_BYTES, Row
+from audio_interference.storage.jsonl import MAX_ROW_LENGTH, Row, open_text
 from audio_interference.terminal.errors import UserError, describe, shorten
 from audio_interference.terminal.messages import warn_once
 
@@ -47,10 +47,10 @@ def read_spreadsheet(path: Path) -> Iterator[tuple[str, Row]]:
 
 
 def _csv_lines(path: Path) -> _Lines:
-    csv.field_size_limit(MAX_ROW_BYTES)
+    csv.field_size_limit(MAX_ROW_LENGTH)
     line = 1
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with open_text(path) as file:
             header = next((text for text in file if text.strip(' ,;|"\t\n')), "")
             if "\0" in header:
                 raise UnicodeError
@@ -61,7 +61,7 @@ def _csv_lines(path: Path) -> _Lines:
                 yield f"line {line}", cells
                 line = reader.line_num + 1
     except UnicodeError:
-        raise UserError(f"{path} is not in the UTF-8 encoding. Save it as CSV UTF-8, or as .xlsx") from None
+        raise UserError(f"{path} is not UTF-8 or UTF-16 text. Save it as CSV UTF-8, or as .xlsx") from None
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: a quote is out of place ({error}). Save the file again as CSV") from None
 
