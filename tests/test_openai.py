@@ -51,7 +51,8 @@ def job(server, out):
 def test_requests_fit_the_official_schema_and_samples_need_no_n(server, job, out):
     from openai.types.chat.completion_create_params import CompletionCreateParamsBase
 
-    run(*job, "--task_split", "noise", "--limit", 2, "--num_samples", 3, "--temperature", 0.5, env=ENV)
+    env = ENV | {"OPENAI_ADMIN_KEY": "admin-key-0123456789"}
+    run(*job, "--task_split", "noise", "--limit", 2, "--num_samples", 3, "--temperature", 0.5, env=env)
     assert [len(set(row["response"])) for row in read_rows(out)] == [3, 3]
     sent = server.seen[0]
     assert sent["key"] == f"Bearer {KEY}"
@@ -158,7 +159,8 @@ def test_a_change_that_did_not_help_is_forgotten(server, job, out):
 def test_a_stream_that_breaks_off_is_never_an_answer(server, job, out):
     status, start, headers = unfinished = stream({"content": "Answer: A"}, reason=None)
     server.script = [
-        unfinished, (status, start + b'data: {"choi', headers), stream({"content": "Answer: B"}),
+        unfinished, (status, start + b"data: [DONE]\n\n", headers), stream({"content": "Answer: B"}),
+        (status, start + b'data: {"choi', headers),
         (status, start + b'data: {"error": "overloaded"}\n\ndata: [DONE]\n\n', headers), reply("Answer: C"),
         *[stream({"content": "Answer: A"}, reason=None, Content_Length="9999")] * 3,
     ]  # fmt: skip

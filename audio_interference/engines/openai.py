@@ -14,8 +14,8 @@ import numpy as np
 
 from audio_interference.audio.codec import Samples, encode_wav, warn_if_16_bits_lose
 from audio_interference.engines import flags
-from audio_interference.engines.endpoint_address import OPENAI_KEY_VARIABLE, Address
-from audio_interference.engines.endpoint_dialect import CAP_FIELDS, STREAMING, Body, changed
+from audio_interference.engines.endpoint.address import OPENAI_KEY_VARIABLE, Address
+from audio_interference.engines.endpoint.dialect import CAP_FIELDS, STREAMING, Body, changed
 from audio_interference.engines.interface import Backend, Engine, Messages, fill_audio, prompt_format
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
@@ -79,7 +79,7 @@ class OpenAI(Backend):
         return json.dumps(self._messages(request, options, lambda audio: "<base64>"), indent=2, ensure_ascii=False)
 
     def load(self, options: Namespace) -> Engine:
-        from audio_interference.engines.endpoint import EndpointEngine
+        from audio_interference.engines.endpoint.engine import EndpointEngine
 
         return EndpointEngine(
             self._address(options), partial(self._body, options), options.concurrency, options.timeout

@@ -10,6 +10,7 @@ from audio_interference.audio.codec import Samples, encode_wav, resample
 from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.engines import flags
 from audio_interference.engines.adapters import refuse_a_missing_adapter
+from audio_interference.engines.audio_processors import CutDetector, needs_tight_padding, tight_padding
 from audio_interference.engines.batching import BatchingEngine
 from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.interface import (
@@ -21,7 +22,6 @@ from audio_interference.engines.interface import (
     in_parts,
     prompt_format,
 )
-from audio_interference.engines.listening import CutDetector, needs_tight_padding, tight_padding
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError
 from audio_interference.terminal.interrupts import uninterrupted

@@ -16,7 +16,7 @@ from audio_interference.provenance.edits import CodeGuard
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import RunSettings
-from audio_interference.tasks.stopping import EarlyStop
+from audio_interference.tasks.early_stop import EarlyStop
 from audio_interference.terminal.errors import UserError
 
 _LIBRARIES = (

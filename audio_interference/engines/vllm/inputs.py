@@ -6,8 +6,8 @@ from typing import Any
 from vllm.multimodal.inputs import nested_tensors_equal
 
 from audio_interference.audio.limits import SAMPLING_RATE
+from audio_interference.engines.audio_processors import CutDetector, needs_tight_padding, tight_padding
 from audio_interference.engines.interface import Messages
-from audio_interference.engines.listening import CutDetector, needs_tight_padding, tight_padding
 from audio_interference.engines.vllm.chat import Chat
 from audio_interference.requests.request import Request
 

@@ -13,9 +13,9 @@ from itertools import islice
 import openai
 import tenacity
 
-from audio_interference.engines.endpoint_address import OPENAI_KEY_VARIABLE, Address
-from audio_interference.engines.endpoint_dialect import Body, changed, remedy, token_cap
-from audio_interference.engines.endpoint_reply import BrokenReplyError, NotAChatReplyError, read_reply
+from audio_interference.engines.endpoint.address import OPENAI_KEY_VARIABLE, Address
+from audio_interference.engines.endpoint.dialect import Body, changed, remedy, token_cap
+from audio_interference.engines.endpoint.reply import BrokenReplyError, NotAChatReplyError, read_reply
 from audio_interference.engines.interface import Completion
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, describe, shorten
@@ -192,13 +192,17 @@ def _open_client(address: Address) -> openai.AsyncOpenAI:
 
 
 async def _post(client: openai.AsyncOpenAI, request_id: str, body: Body) -> Completion:
-    send = client.chat.completions.with_streaming_response.create
-    async with send(model=body["model"], messages=body["messages"], extra_body=body) as response:
-        try:
-            content = await response.read()
-        except Exception as error:  # the HTTP library's own, which the client does not translate here
-            raise BrokenReplyError(f"the reply broke off ({describe(error)})") from None
-    return read_reply(request_id, content, response.headers.get("content-type", ""), token_cap(body))
+    # `stream=True` only leaves the reply unread. Whether the server is asked to stream is up to the body.
+    stream = await client.post(
+        "/chat/completions",
+        body=body,
+        options={"security": {"bearer_auth": True}},  # and never OPENAI_ADMIN_KEY
+        cast_to=object,  # plain dictionaries, since servers depart from the client's types
+        stream=True,
+        stream_cls=openai.AsyncStream[object],
+    )
+    async with stream:
+        return await read_reply(request_id, stream, token_cap(body))
 
 
 def _complaint(refusal: openai.APIStatusError) -> str:

@@ -4,7 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from openai import AsyncStream
+
 from audio_interference.engines.interface import Completion
+from audio_interference.terminal.errors import describe
 
 _CUT = ("length", "model_length", "max_tokens")  # what servers call the token limit
 _THINKING_PARTS = ("thinking", "reasoning")
@@ -80,36 +83,25 @@ class _Reply:
         return "length" if reason in _CUT else reason
 
 
-def read_reply(request_id: str, content: bytes, content_type: str, cap: int | None) -> Completion:
-    """The reply's own form decides how it is read, since a server may ignore `stream`."""
-    is_stream = "event-stream" in content_type or content.lstrip().startswith(b"data:")
+async def read_reply(request_id: str, stream: AsyncStream[object], cap: int | None) -> Completion:
+    """The reply's own type decides how it is read, since a server may ignore `stream`."""
+    content_type = stream.response.headers.get("content-type", "")
+    is_stream = "event-stream" in content_type
     try:
-        return (_read_stream(content) if is_stream else _read_whole(content)).completion(request_id, cap)
-    except ValueError:
-        if is_stream or "json" in content_type:
-            raise BrokenReplyError("the reply broke off, or is not JSON") from None
-        raise NotAChatReplyError from None
+        chunks = [chunk async for chunk in stream] if is_stream else [json.loads(await stream.response.aread())]
+    except Exception as error:  # also the HTTP library's own, which the client does not translate here
+        if isinstance(error, ValueError) and not is_stream and "json" not in content_type:
+            raise NotAChatReplyError from None
+        raise BrokenReplyError(f"the reply broke off ({describe(error)})") from None
+    reply = _Reply()
+    try:
+        for chunk in chunks:
+            reply.add(chunk)
+        if is_stream and reply.reason in (None, "error", "abort"):  # the client ends a cut stream in silence
+            raise BrokenReplyError(f"the stream broke off (its finish_reason is {reply.reason or 'missing'})")
+        return reply.completion(request_id, cap)
     except (AttributeError, KeyError, TypeError):
-        return Completion(id=request_id, error=f"the reply has an unknown form: {content.decode(errors='replace')}")
-
-
-def _read_whole(content: bytes) -> _Reply:
-    reply = _Reply()
-    reply.add(json.loads(content))
-    return reply
-
-
-def _read_stream(content: bytes) -> _Reply:
-    events = [line.removeprefix(b"data:").strip() for line in content.splitlines() if line.startswith(b"data:")]
-    reply = _Reply()
-    for event in events:
-        if event not in (b"", b"[DONE]"):
-            reply.add(json.loads(event))
-    if reply.error or reply.reason in ("error", "abort"):
-        raise BrokenReplyError(f"the stream broke off: {reply.error or reply.reason}")
-    if reply.reason is None and b"[DONE]" not in events:
-        raise BrokenReplyError("the stream broke off")
-    return reply
+        return Completion(id=request_id, error=f"the reply has an unknown form: {json.dumps(chunks)}")
 
 
 def _text_of(content: Any) -> str:

@@ -1,0 +1,1 @@
+"""Talking to a chat endpoint. The backend that scripts import is in engines/openai.py."""
