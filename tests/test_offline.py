@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,15 +37,6 @@ REPOS = {
         "socratic/train-00000-of-00001.parquet": parquet(SUMS[:1]),
         "socratic/test-00000-of-00001.parquet": parquet(SUMS[:2]),
     },
-    # Neither its card nor its file names tell how much a split holds.
-    "user/sizeless": {
-        "README.md": card(configs=[config("sums")]),
-        "sums/train-a.parquet": parquet(SUMS[:1]),
-        "sums/test-a.parquet": parquet(SUMS[:4]),
-        "sums/test-b.parquet": parquet(SUMS[4:]),
-    },
-    "user/cardless": {"train.parquet": parquet(SUMS[:1]), "test.parquet": parquet(SUMS)},
-    "user/oneFile": {"questions.parquet": parquet(SUMS)},
     "user/desta": {
         "config.json": json.dumps({"llm_model_id": "user/llama", "encoder_model_id": "user/whisper"}).encode(),
         "model.safetensors": b"connector",
@@ -59,8 +49,6 @@ LOAD_DATASETS = """
 import datasets
 datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = datasets.config.USE_PARQUET_EXPORT = False  # these go to other hosts
 datasets.load_dataset("openai/gsm8k", "main")
-for name in "user/sizeless", "user/cardless", "user/oneFile":
-    datasets.load_dataset(name)
 """
 
 
@@ -82,18 +70,6 @@ def offline(hub, home):
     return hub.environment(home) | {"HF_HUB_OFFLINE": 1}
 
 
-@pytest.fixture(scope="module")
-def loaded_once(hub, tmp_path_factory):
-    home = tmp_path_factory.mktemp("loaded")
-    prefetch(hub, home, "python", "-c", LOAD_DATASETS)
-    return home
-
-
-@pytest.fixture
-def loaded(loaded_once, tmp_path):
-    return shutil.copytree(loaded_once, tmp_path / "home", symlinks=True)
-
-
 def assert_same_as_online(hub, home, task, folder):
     for name, env in ("offline", offline(hub, home)), ("online", hub.environment(folder / "fresh")):
         run(SIMULATED, "--task_id", task, "--output_path", folder / name, env=env)
@@ -109,28 +85,11 @@ def test_a_dataset_from_hf_download(hub, tmp_path, selection):
     assert_same_as_online(hub, tmp_path / "home", "gsm8k", tmp_path)
 
 
-@pytest.mark.parametrize("task", ["gsm8k", "user/sizeless", "user/cardless", "user/oneFile"])
-def test_a_dataset_from_load_dataset(hub, loaded, tmp_path, task):
-    assert_same_as_online(hub, loaded, task, tmp_path)
-
-
-@pytest.mark.parametrize(
-    ("task", "removed", "missing"),
-    [
-        ("openai/gsm8k", "test-00001-*", "6 of the 10 rows in the split test"),
-        ("openai/gsm8k", "test-*", "10 of the 10 rows in the split test"),
-        ("openai/gsm8k", "README.md", "README.md"),
-        ("user/sizeless", "test-b.parquet", "6 of the 10 rows in the split test"),
-        ("user/sizeless", "dataset_info.json", "the list of files"),
-        ("user/cardless", "test.parquet", "files for the split test"),
-    ],
-)
-def test_a_gap_in_load_datasets_cache_is_named(hub, loaded, out, task, removed, missing):
-    for file in list(loaded.rglob(removed)):
-        file.unlink()
-    line = refusal(SIMULATED, "--task_id", task, "--output_path", out, env=offline(hub, loaded))
-    assert f"lacks {missing} of the dataset {task}" in line
-    assert f"`hf download {task} --repo-type dataset --revision {hub.commit(task)}`" in line
+def test_a_cache_that_load_dataset_filled_needs_the_printed_command(hub, tmp_path, out):
+    prefetch(hub, home := tmp_path / "home", "python", "-c", LOAD_DATASETS)
+    line = refusal(SIMULATED, "--task_id", "gsm8k", "--output_path", out, env=offline(hub, home))
+    prefetch(hub, home, *line.split("`")[1].split())
+    assert_same_as_online(hub, home, "gsm8k", tmp_path)
 
 
 def test_the_command_in_the_message_fills_the_gap(hub, tmp_path, out):

@@ -1,13 +1,11 @@
 """The Hugging Face Hub: pinned downloads, from the cache when offline, and dataset uploads."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from audio_interference.terminal.errors import UserError, describe
 
@@ -124,46 +122,15 @@ class HubDataset:
         from huggingface_hub import get_cached_repo_tree, snapshot_download
         from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
-        with _explaining(self.name, self.revision, "dataset"), disable_progress_bars():
+        with _explaining(self.name, self.revision, "dataset", "the list of files"), disable_progress_bars():
             if not is_offline():
                 # A snapshot caches the whole listing, so an offline run still knows every shard of a split.
                 snapshot_download(self.name, repo_type="dataset", revision=self.revision, allow_patterns="README.md")
             tree = get_cached_repo_tree(self.name, repo_type="dataset", revision=self.revision)
             return [file.path for file in tree]
 
-    def has_cached_listing(self) -> bool:
-        """`hf download` leaves a list of all the repository's files, and `load_dataset` does not."""
-        from huggingface_hub import errors, get_cached_repo_tree
-
-        try:
-            get_cached_repo_tree(self.name, repo_type="dataset", revision=self.revision)
-        except errors.CachedRepoTreeNotFoundError:
-            return False
-        return True
-
-    def cached_files(self) -> list[str]:
-        folder = _cached_snapshot(self.name, self.revision, "dataset")
-        return [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
-
-    def may_exist(self, file: str) -> bool:
-        """False if the cache remembers that the Hub has no such file."""
-        from huggingface_hub import _CACHED_NO_EXIST, try_to_load_from_cache
-
-        cached = try_to_load_from_cache(self.name, file, repo_type="dataset", revision=self.revision)
-        return cached is not _CACHED_NO_EXIST
-
-    def loaded_sizes(self, config: str) -> dict[str, int]:
-        """Each split's number of rows, as `load_dataset` noted it. Empty if that never finished."""
-        from datasets.config import HF_DATASETS_CACHE
-
-        owner = self.name.partition("/")[0]
-        for record in HF_DATASETS_CACHE.glob(f"{owner}___*/{config}/*/{self.revision}/dataset_info.json"):
-            splits: dict[str, Any] = json.loads(record.read_bytes()).get("splits", {})
-            return {name: split["num_examples"] for name, split in splits.items()}
-        return {}
-
-    def lacks(self, part: str) -> UserError:
-        return not_cached(self.name, self.revision, "dataset", part)
+    def has_cached(self, file: str) -> bool:
+        return (_cached_snapshot(self.name, self.revision, "dataset") / file).exists()
 
     def fetch(self, file: str) -> Path:
         from huggingface_hub import hf_hub_download

@@ -1,7 +1,6 @@
 """What `--dry_run` expects of a plan: the hours and tokens left, and the differences that it could detect."""
 
-import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -10,7 +9,6 @@ from statistics import fmean, harmonic_mean
 
 from audio_interference.results.manifest import read_manifest
 from audio_interference.results.record import RunRecord, read_record
-from audio_interference.results.settings import RunSettings
 from audio_interference.scoring.statistics import detectable_difference
 from audio_interference.storage import jsonl
 from audio_interference.study.cells import Cell
@@ -27,28 +25,19 @@ class _Finished:
     path: Path
     record: RunRecord
 
-    @property
-    def settings(self) -> RunSettings:
-        return self.record.settings
-
-    def seconds(self, samples: int) -> float | None:
-        """For one question with this many samples, here and below."""
+    def seconds(self) -> float | None:
+        """For one request, here and below."""
         timing = self.record.timing
-        return timing.seconds / timing.questions * samples / self.settings.num_samples if timing.questions else None
+        return timing.seconds / timing.questions / self.record.settings.num_samples if timing.questions else None
 
-    def tokens(self, samples: int) -> float | None:
-        if not (counts := self._token_counts):
-            return None
-        return fmean(prompt + completion * samples / self.settings.num_samples for prompt, completion in counts)
-
-    @functools.cached_property
-    def _token_counts(self) -> list[tuple[int, int]]:
+    def tokens(self) -> float | None:
+        counts, samples = [], self.record.settings.num_samples
+        step = -(-self.record.question_count // _ROWS_COUNTED)  # spread, as MMLU is sorted by subject
         with suppress(UserError, OSError):
-            step = -(-self.record.question_count // _ROWS_COUNTED)  # spread, as MMLU is sorted by subject
-            rows = (row for _, row in islice(jsonl.read_rows(self.path, nan_as_null=True), 0, None, step))
-            counted = (row for row in rows if type(row.get("completion_tokens")) is int)
-            return [(row.get("prompt_tokens") or 0, row["completion_tokens"]) for row in counted]
-        return []
+            for _, row in islice(jsonl.read_rows(self.path, nan_as_null=True), 0, None, step):
+                if type(row.get("completion_tokens")) is int:
+                    counts.append((row.get("prompt_tokens") or 0) + row["completion_tokens"] / samples)
+        return fmean(counts) if counts else None
 
 
 def forecast(plan: Plan, folder: Path) -> Iterator[str]:
@@ -72,42 +61,21 @@ def _read_finished(path: Path) -> _Finished | None:
 def _cost(left: list[tuple[Cell, int]], finished: list[_Finished]) -> str:
     if not finished:
         return "no cell is finished, so its cost is unknown. A pilot with --limit shows it, and its answers are kept."
-    seconds, tokens = _total(left, finished, _Finished.seconds), _total(left, finished, _Finished.tokens)
+    requests = sum(questions * cell.settings.num_samples for cell, questions in left)
+    seconds = _total(requests, [each.seconds() for each in finished])
+    tokens = _total(requests, [each.tokens() for each in finished])
     hours = "an unknown time" if seconds is None else f"about {seconds / 3600:,.2f} hours"
     spent = "an unknown number of tokens" if tokens is None else f"about {float(f'{tokens:.3g}'):,.0f} tokens"
     sentence = f"{hours} and {spent} are left, without loading, judging by {len(finished):,} finished cells."
-    tried = {each.settings.task.source for each in finished}
+    tried = {each.record.settings.task.source for each in finished}
     if untried := dict.fromkeys(cell.name.task for cell, _ in left if cell.settings.task.source not in tried):
         sentence += f" None of them is of {', '.join(untried)}, so this is rough."
     return sentence
 
 
-def _total(
-    left: list[tuple[Cell, int]], finished: list[_Finished], cost: Callable[[_Finished, int], float | None]
-) -> float | None:
-    """Each cell costs what the finished cell that is most like it did."""
-    total = 0.0
-    for cell, questions in left:
-        likest_first = sorted(finished, key=functools.partial(_likeness, cell.settings), reverse=True)
-        costs = (cost(each, cell.settings.num_samples) for each in likest_first)
-        if (known := next((each for each in costs if each is not None), None)) is None:
-            return None
-        total += known * questions
-    return total
-
-
-def _likeness(planned: RunSettings, finished: _Finished) -> tuple[bool, ...]:
-    """The most telling sign first."""
-    other = finished.settings
-    return (
-        planned.task.source == other.task.source,
-        planned.early_stop == other.early_stop,
-        planned.condition.role == other.condition.role,
-        planned.num_samples == other.num_samples,
-        planned.mitigation == other.mitigation,
-        planned.condition == other.condition,
-        planned.sampling == other.sampling,
-    )
+def _total(requests: int, costs: list[float | None]) -> float | None:
+    known = [cost for cost in costs if cost is not None]
+    return requests * fmean(known) if known else None
 
 
 def _detectable(question_counts: dict[str, int]) -> str:

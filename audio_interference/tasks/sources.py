@@ -1,15 +1,14 @@
 """Turning `--task_id` into a source: named splits, each a list of data files."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audio_interference.storage import hub
 from audio_interference.tasks.benchmarks import BENCHMARKS, PUBLISHED_PREFIX
-from audio_interference.tasks.splits import CARD, choose_config, declared_sizes, find_splits, shard_count
-from audio_interference.tasks.tables import SUFFIXES, read_text
+from audio_interference.tasks.splits import CARD, find_splits, shard_count
+from audio_interference.tasks.tables import SUFFIXES
 from audio_interference.terminal.errors import UserError, suggest
 from audio_interference.terminal.flags import path_flag
 from audio_interference.terminal.messages import warn
@@ -36,21 +35,6 @@ class Source:
                     f"{self.name} has {len(self.splits[split])} of the {expected} files of {split}. Copy it again"
                 )
         return [self.fetch(file) for file in self.splits[split]]
-
-
-@dataclass(frozen=True, kw_only=True)
-class _UnlistedSource(Source):
-    """A cached dataset without a list of its files. Only the number of rows shows that a split is whole."""
-
-    dataset: hub.HubDataset
-    sizes: dict[str, int]
-
-    def files(self, split: str) -> list[Path]:
-        if split not in self.sizes:
-            raise self.dataset.lacks(f"the list of files for the split {split}")
-        if (absent := self.sizes[split] - _count_rows(self, split)) > 0:
-            raise self.dataset.lacks(f"{absent:,} of the {self.sizes[split]:,} rows in the split {split}")
-        return super().files(split)
 
 
 def open_source(task_id: str, config: str | None = None, revision: str | None = None) -> Source:
@@ -86,65 +70,22 @@ def _open_file(name: str, path: Path) -> Source:
 
 def _open_hub(name: str, config: str | None, revision: str | None = None) -> Source:
     dataset = hub.HubDataset(name, hub.resolve_commit(name, revision, "dataset"))
-    if hub.is_offline() and not dataset.has_cached_listing():
-        source = _open_unlisted(dataset, config)
-    else:
-        files = dataset.list_files()
-        if hub.is_offline() and (name, config) in _USUAL_CONFIGS.items() and CARD not in dataset.cached_files():
-            # `hf download --include` leaves the card out. These keep each configuration in a folder of its name.
-            files = [file for file in files if file != CARD]
-        source = _open_folder(name, files, dataset.fetch, config)
+    files = dataset.list_files()
+    if hub.is_offline() and (name, config) in _USUAL_CONFIGS.items() and not dataset.has_cached(CARD):
+        # `hf download --include` leaves the card out. These keep each configuration in a folder of its name.
+        files = [file for file in files if file != CARD]
+    source = _open_folder(name, files, dataset.fetch, config)
     return replace(source, name=f"{name}:{config}" if config else name, revision=dataset.revision)
 
 
-def _open_unlisted(dataset: hub.HubDataset, config: str | None) -> Source:
-    """From a cache that `load_dataset` filled."""
-    name = dataset.name
-    card = _read_card(dataset.fetch) if dataset.may_exist(CARD) else ""
-    with _explaining_card(name):
-        splits = find_splits(name, dataset.cached_files(), card, config)
-        chosen = choose_config(name, card, config)
-        config_name = chosen.get("config_name") or config or "default"
-        sizes = declared_sizes(name, card, config_name) or dataset.loaded_sizes(config_name)
-    if not sizes:
-        raise dataset.lacks("the list of files")
-    source = _UnlistedSource(name, splits, dataset.fetch, dataset=dataset, sizes=sizes)
-    if unseen := sorted(sizes.keys() - splits.keys()):
-        # Either absent, or here under another name: `load_dataset` calls a lone questions.jsonl train.
-        counted = {split: _count_rows(source, split) for split in splits}
-        if sum(counted.values()) != sum(sizes.values()):
-            raise dataset.lacks(f"files for the split {', '.join(unseen)}")
-        source = replace(source, sizes=counted)
-    if "data_files" not in chosen:  # `load_dataset` then skips the files whose names it does not know
-        advice = hub.prefetch_advice(name, dataset.revision, "dataset")
-        warn(f"{name} does not declare its splits, so it may have more than the cached {', '.join(splits)}. {advice}")
-    return source
-
-
-def _count_rows(source: Source, split: str) -> int:
-    return sum(1 for file in source.splits[split] for _ in read_text(source.fetch(file)))
-
-
 def _open_folder(name: str, files: list[str], fetch: Callable[[str], Path], config: str | None = None) -> Source:
-    card = _read_card(fetch) if CARD in files else ""
-    with _explaining_card(name):
+    card = fetch(CARD).read_text(encoding="utf-8-sig", errors="replace") if CARD in files else ""
+    try:
         splits = find_splits(name, files, card, config)
+    except (KeyError, TypeError, AttributeError):
+        raise UserError(f"{name}: `configs` in {CARD} is not in the Hub's format. Repair it") from None
     if not splits:
         raise UserError(
             f"{name} holds no JSONL, Parquet, CSV or Excel files. Give a dataset's folder, or one such file"
         )
     return Source(name, splits, fetch)
-
-
-def _read_card(fetch: Callable[[str], Path]) -> str:
-    return fetch(CARD).read_text(encoding="utf-8-sig", errors="replace")
-
-
-@contextmanager
-def _explaining_card(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (KeyError, TypeError, AttributeError):
-        raise UserError(
-            f"{name}: `configs` or `dataset_info` in {CARD} is not in the Hub's format. Repair it"
-        ) from None

@@ -21,7 +21,7 @@ _SHARD_NUMBER = re.compile(r"-\d{5}-of-(\d{5}).*")
 def find_splits(name: str, files: list[str], card: str, config: str | None) -> dict[str, list[str]]:
     """The dataset card's `configs` decide. Without them, the names of files and folders do."""
     data = sorted(file for file in files if _is_data(PurePosixPath(file)))
-    chosen = choose_config(name, card, config)
+    chosen = _choose_config(name, card, config)
     declared = chosen.get("data_files")
     if declared is None:
         return _undeclared_splits([file for file in data if file.startswith(chosen.get("data_dir", ""))])
@@ -88,16 +88,6 @@ def _one_format(files: list[str]) -> list[str]:
     return [file for file in files if file in kept]
 
 
-def declared_sizes(name: str, card: str, config: str) -> dict[str, int]:
-    """Each split's number of rows, if the card gives it."""
-    described = parse_card(name, card).data.get("dataset_info") or []
-    for entry in described if isinstance(described, list) else [described]:
-        if entry.get("config_name", "default") == config:
-            splits = entry.get("splits") or []
-            return {str(split["name"]): split["num_examples"] for split in splits if "num_examples" in split}
-    return {}
-
-
 def shard_count(file: str) -> int:
     numbered = _SHARD_NUMBER.search(file)
     return int(numbered[1]) if numbered else 1
@@ -114,7 +104,7 @@ def parse_card(name: str, card: str) -> "DatasetCard":
         raise UserError(f"{name}: the YAML header of {CARD} is broken ({describe(error)}). Repair it") from None
 
 
-def choose_config(name: str, card: str, wanted: str | None) -> Any:
+def _choose_config(name: str, card: str, wanted: str | None) -> Any:
     declared = parse_card(name, card).data.get("configs") if card else None
     configs = {str(entry.get("config_name")): entry for entry in declared or []}
     if wanted in configs:
