@@ -95,7 +95,7 @@ def find_layout(rows: Sequence[Row], named: Columns, keys_are_first: bool) -> La
 
 class _Finder:
     def __init__(self, rows: Sequence[Row], named: Columns) -> None:
-        self._rows, self._named = rows, named
+        self._rows = rows
         self.names = list(dict.fromkeys(name for row in rows for name in row))
         self.empty = [name for name in self.names if self._first_value(name) is None]
         self.free = [name for name in self.names if name not in self.empty]

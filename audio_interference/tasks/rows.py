@@ -1,5 +1,6 @@
 """Checking a split's rows and turning them into questions."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -170,28 +171,29 @@ class Rows:
         return types, Keys("", values)
 
     def _ids(self, texts: list[str], keyed: list[Keyed], keys: Keys) -> list[str]:
-        columns, rows = self._columns, self._rows
-        subject = "subject" if self._ids_as_released else columns.subject
-        given = [self._text(row, columns.id) for row in rows]
+        given = [self._text(row, self._columns.id) for row in self._rows]
+        subject = "subject" if self._ids_as_released else self._columns.subject
         contents = [
             digest([self._text(row, subject), text.strip(), *each.choices.texts])
-            for row, text, each in zip(rows, texts, keyed, strict=True)
+            for row, text, each in zip(self._rows, texts, keyed, strict=True)
         ]
-        if columns.audio and not all(given):
-            # Where the splits are conditions, they have other clips and must have the same ids.
-            are_paths = isinstance(rows[0].get(columns.audio), str) and len(self._source.splits) == 1
-            told_by_clip = ids.ambiguous_contents(
-                contents, list(map(str, range(len(rows)))) if are_paths else keys.values
-            )
-            if are_paths and not self._ids_as_released:
-                told_by_clip = set(contents)
-            if told_by_clip:
-                clips = (clip for file in self._files for clip in read_audio(file, columns.audio))
-                contents = [
-                    ids.with_clip(content, clip) if content in told_by_clip else content
-                    for content, clip in zip(contents, clips, strict=True)
-                ]
+        column = self._columns.audio
+        if column and not all(given) and (told_by_clip := self._told_by_clip(column, contents, keys)):
+            clips = (clip for file in self._files for clip in read_audio(file, column))
+            for position, clip in enumerate(clips):
+                if contents[position] in told_by_clip:
+                    contents[position] = ids.with_clip(contents[position], clip)
         return ids.unique_ids(given, contents, self._places)
+
+    def _told_by_clip(self, column: str, contents: list[str], keys: Keys) -> set[str]:
+        """The contents whose ids must also cover the clip."""
+        # Where the splits are conditions, they have other clips and must have the same ids.
+        may_be_conditions = len(self._source.splits) != 1 or not isinstance(self._rows[0].get(column), str)
+        if may_be_conditions:
+            return ids.ambiguous_contents(contents, keys.values)
+        if self._ids_as_released:
+            return {content for content, count in Counter(contents).items() if count > 1}
+        return set(contents)
 
     def _text(self, row: Row, column: str | None) -> str:
         value = row.get(column or "")

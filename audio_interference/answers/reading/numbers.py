@@ -85,19 +85,38 @@ def _length_of_check(last_first: list[str]) -> int:
     """How many closing sentences only check the result. A check that corrects it, or concludes anew, is working."""
     length = 0
     for count, sentence in enumerate(last_first[:-1], 1):
-        confirms = asides.CONFIRMATION.search(sentence)
-        concludes = asides.CONCLUDING.match(sentence) and not confirms and NUMERAL.search(sentence)
-        if concludes or NUMERAL.fullmatch(sentence.rstrip(".")) or asides.CORRECTION.search(sentence):
+        closing, earlier = last_first[:count], last_first[count:]
+        if _gives_a_result(sentence):
             break
         if asides.CHECK.match(sentence):
-            sums = [part for part in last_first[:count] if _result(part, stated=False)]
-            after_its_sum = len(sums) > 1 or any(part.startswith(("Then", "Next")) for part in sums)
-            goes_on = after_its_sum and _is_new(sums[0], [*sums[1:][-1:], *last_first[count:]])
-            return 0 if goes_on and not asides.CONFIRMATION.search(sums[0]) else count
-        if confirms and "=" in sentence and count == length + 1:
-            is_a_step = "=" in last_first[count] and _is_new(sentence, last_first[count:])
-            length = length if is_a_step else count
+            return 0 if _works_on(closing, earlier) else count
+        if count == length + 1 and _confirms_by_a_sum(sentence, earlier):
+            length = count
     return length
+
+
+def _gives_a_result(sentence: str) -> bool:
+    if NUMERAL.fullmatch(sentence.rstrip(".")) or asides.CORRECTION.search(sentence):
+        return True
+    concludes = asides.CONCLUDING.match(sentence) and not asides.CONFIRMATION.search(sentence)
+    return bool(concludes and NUMERAL.search(sentence))
+
+
+def _works_on(check: list[str], earlier: list[str]) -> bool:
+    """Whether a check goes on past its own sum, to a new number. Both lists have their last sentence first."""
+    sums = [sentence for sentence in check if _result(sentence, stated=False)]
+    if not sums or asides.CONFIRMATION.search(sums[0]):
+        return False
+    if len(sums) > 1:
+        return _is_new(sums[0], [sums[-1], *earlier])
+    return sums[0].startswith(("Then", "Next")) and _is_new(sums[0], earlier)
+
+
+def _confirms_by_a_sum(sentence: str, earlier: list[str]) -> bool:
+    """After another sum, one that arrives at a new number is a step, whatever it is called."""
+    if not asides.CONFIRMATION.search(sentence) or "=" not in sentence:
+        return False
+    return not ("=" in earlier[0] and _is_new(sentence, earlier))
 
 
 def _is_new(sentence: str, earlier: list[str]) -> bool:
