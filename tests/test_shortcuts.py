@@ -45,9 +45,10 @@ def test_a_hang_is_named_and_its_processes_are_ended(tmp_path):
 
 @pytest.mark.figures
 def test_cold_and_forked_scripts_print_the_same(tmp_path):
+    grid = ["--tasks", "sample_arc", "--conditions", "noise"]
     results = ["--input_path", "out/simulated/noise_sample_arc.jsonl"]
     commands = [
-        ["sweep.py", "--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--conditions", "noise", "--output_dir", "out"],
+        ["sweep.py", "--models", ROOT / SIMULATED, *grid, "--output_dir", "out"],
         ["evaluate.py", *results],
         ["influence_rate.py", *results, "--target_path", "out/simulated/sample_arc.jsonl"],
         ["report.py", "--input_dir", "out", "--output_dir", "report"],
