@@ -11,6 +11,7 @@ from audio_interference.reporting.writing import write_report
 from audio_interference.study.flags import read_study
 from audio_interference.study.forecast import forecast
 from audio_interference.study.planning import planned
+from audio_interference.study.refusals import note_outcome, noting_a_bad_command, noting_a_refusal
 from audio_interference.study.running import run_study
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.exits import run_script
@@ -18,14 +19,16 @@ from audio_interference.terminal.messages import say
 
 
 def sweep() -> None:
-    study = read_study(__doc__)
-    with planned(study) as plan:
+    with noting_a_bad_command():
+        study = read_study(__doc__)
+    with noting_a_refusal(study), planned(study) as plan:
         if study.dry_run:
             print(f"{plan.table()}\n\n{plan.describe()}", flush=True)
             for sentence in forecast(plan, study.output_dir):
                 say(sentence)
             return
         run_study(study, plan)
+        note_outcome(study, plan)
     if any((study.output_dir / cell.file).exists() for cell in plan.cells):
         print(write_report(study.output_dir, embed_clips=study.embed_clips))
     if failures := {name: each.failure for name, each in plan.models.items() if each.failure}:

@@ -224,7 +224,7 @@ def test_a_clip_is_known_by_its_samples(tmp_path):
     again = ["sweep.py", "--models", f"{ROOT / SIMULATED}=old", *task, "--output_dir", tmp_path / "out", "--dry_run"]
     assert "3 cells, 3 done" in run(*again).stdout
     sides = ["--candidate", tmp_path / "out/new", "--reference", tmp_path / "out/old"]
-    assert json.loads(run("compare.py", *sides, "--json", "--margin", 99).stdout)["problems"] == []
+    assert json.loads(run("compare.py", *sides, "--json", "--margin", 99, "--skip_listening").stdout)["problems"] == []
 
 
 def test_a_folder_that_a_link_leads_to_as_well_is_one_model(tmp_path):

@@ -1,7 +1,7 @@
 """Reading a result file once for all that the analysis needs of it."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from audio_interference.analysis.decoding import Decoding
@@ -51,6 +51,9 @@ class GradedFile:
     spent: list[Tokens]
     clip_samples: list[str | None]
     marks: list[tuple[bool, ...]]  # whether each sample is right, of those that were drawn whatever the others said
+    cut: list[float] = field(
+        default_factory=list
+    )  # the share of each row's samples that ran out of tokens, or may have
 
     @functools.cached_property
     def question_numbers(self) -> list[int]:
@@ -90,6 +93,7 @@ def load(description: RunDescription) -> GradedFile:
     add_row = _add_samples if description.repeats > 1 else _add_vote
     for position, row in enumerate(read_results(description.path)):
         add_row(run, position, row)
+        run.cut.append(_share_cut(row, run.graded.grades[-1]))
         run.clip_samples.append(row.fields.get("clip_samples"))
         run.spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
     refuse_repeated_ids(description.path, run.graded.grades)
@@ -116,6 +120,12 @@ def _add_samples(run: GradedFile, position: int, row: ResultRow) -> None:
     run.paper_correct.append(tuple(each.correct for each in by_paper) or None)
     run.shown.append(_shown(row, row.responses))
     run.marks.append(tuple(each.correct for each in graded.alone))
+
+
+def _share_cut(row: ResultRow, graded: Grade) -> float:
+    """Where a backend does not say why a response ended, one without an answer may have been cut."""
+    samples = zip(row.truncated, graded.alone or [graded] * len(row.truncated), strict=True)
+    return sum(each.extracted is None if cut is None else cut for cut, each in samples) / max(1, len(row.truncated))
 
 
 def _paper_can_score(row: ResultRow) -> bool:

@@ -162,6 +162,8 @@ def _outcomes(questions: list[Paired], own: GradedFile, baseline: GradedFile) ->
         paper_correct=None if None in by_paper else column(by_paper),
         tokens=None if None in spent else column(spent, np.float32),
         disturbance=column(list(starmap(disturbance, marks)), float) if has_samples else None,
+        share_cut=fmean(own.cut[each.audio.position] for each in questions),
+        baseline_share_cut=fmean(baseline.cut[each.baseline.position] for each in questions),
     )
 
 

@@ -47,6 +47,8 @@ class Outcomes:
     paper_correct: PerQuestion | None  # under the paper's rules
     tokens: PerQuestion | None  # of one answer
     disturbance: PerQuestion | None  # of the samples, where there are several, even if they vote
+    share_cut: float = 0  # of its responses, at the token limit
+    baseline_share_cut: float = 0
 
     @property
     def flipped(self) -> PerQuestion:

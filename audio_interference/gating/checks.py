@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from statistics import fmean
 from typing import Any
 
 from audio_interference.analysis.aggregates import Aggregate, mean_of_all, pooled
@@ -11,9 +12,9 @@ from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import LEVEL, adjusted_p_values
 from audio_interference.analysis.trials import trial_of
 from audio_interference.comparing.per_question import PerQuestion, difference
+from audio_interference.gating.power import Hurdle, questions_to_clear
 from audio_interference.gating.sides import Pair
 from audio_interference.scoring.estimates import Estimate, guarded_mean, variance
-from audio_interference.scoring.statistics import questions_needed
 
 _SIDES = ("candidate", "reference")
 _BESIDE = ("accuracy", "baseline_accuracy", "influence_rate", "noise_floor", "listening_gain")
@@ -29,11 +30,12 @@ class Checked(StrEnum):
     FLIPS = "flips"
     DISTURBANCE = "disturbance"  # in place of flips, for a model that samples
     TEXT_ACCURACY = "text_only_accuracy"
+    AUDIO_ACCURACY = "accuracy_with_audio"  # equal flips may go in unlike directions
     LISTENING_ACCURACY = "listening_accuracy"
 
     @property
     def is_accuracy(self) -> bool:
-        return self in (Checked.TEXT_ACCURACY, Checked.LISTENING_ACCURACY)
+        return self not in (Checked.FLIPS, Checked.DISTURBANCE)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class OnTask:
     reference: float | None = None
     difference: Estimate | None = None  # the candidate less the reference
     variance: float = 0  # of one question's difference
+    share_cut: float = 0  # the most that the cut answers of one of its runs could hide
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,7 @@ class Check:
     measure: Checked
     tasks: list[OnTask]
     margin: float
-    obstacle: str | None  # why it cannot pass, whatever its figures
+    flaw: str | None  # of its runs, which no figure makes up for
     adjusted_p_value: float | None = None
 
     @property
@@ -69,25 +72,62 @@ class Check:
         return -found if found and self.measure.is_accuracy else found
 
     @property
+    def obstacle(self) -> str | None:
+        """Why it cannot pass, however many questions it has."""
+        if self.flaw or not (harm := self.harm):
+            return self.flaw
+        # Of the harm, only what the interval establishes counts here. Its chance part is held to the margin already.
+        established = min(max(0.0, harm.low), harm.high)
+        hidden = fmean(task.share_cut for task in self.tasks)
+        if established + hidden > self.margin and (established <= self.margin or hidden >= harm.value):
+            return (
+                f"{hidden:.1%} of the answers were cut at the token limit, or may have been, "
+                "which could hide a loss of more than the margin. Sweep both models with a higher --max_tokens"
+            )
+        return None
+
+    @property
+    def candidate_share_cut(self) -> float:
+        return fmean(_share_cut(task.pair.candidate, self.measure) for task in self.tasks)
+
+    @property
     def verdict(self) -> Verdict:
         if not (harm := self.harm):
             return Verdict.UNDECIDED
         if harm.high <= self.margin:
             return Verdict.UNDECIDED if self.obstacle else Verdict.PASS
         is_detectable = self.adjusted_p_value is not None and self.adjusted_p_value < LEVEL
-        return Verdict.WORSE if harm.value > 0 and is_detectable else Verdict.UNDECIDED
+        # A reference whose answers are cut with and without audio flips less than it would.
+        flattery = (
+            0
+            if self.measure.is_accuracy
+            else fmean(_share_cut(task.pair.reference, self.measure) for task in self.tasks)
+        )
+        return Verdict.WORSE if harm.value > flattery and is_detectable else Verdict.UNDECIDED
+
+    @property
+    def hurdle(self) -> Hurdle | None:
+        """What more questions would have to show. None where they would not help."""
+        if self.obstacle or not (harm := self.harm):
+            return None
+        spread = sum(max(task.variance, self.margin) for task in self.tasks) / len(self.tasks) ** 2
+        if self.verdict is Verdict.PASS:
+            return Hurdle(spread, self.margin - min(0.0, harm.value))
+        if questions_to_clear([if_alike := Hurdle(spread, self.margin)]) > self._fewest_questions:
+            return if_alike
+        # Equal models would have passed by now. The estimate must be told from zero or from the margin.
+        return Hurdle(spread, max(harm.value, self.margin - harm.value))
 
     @property
     def questions_needed(self) -> int | None:
         """For each task, to settle it four times in five."""
-        if self.verdict is not Verdict.UNDECIDED or self.obstacle or not (harm := self.harm):
+        if self.verdict is not Verdict.UNDECIDED or not (hurdle := self.hurdle):
             return None
-        spread = sum(max(task.variance, self.margin) for task in self.tasks) / len(self.tasks) ** 2
-        present = min(task.questions for task in self.tasks)
-        if (if_alike := questions_needed(spread, self.margin)) > present:
-            return if_alike
-        # Equal models would have passed by now. The estimate must be told from zero or from the margin.
-        return max(questions_needed(spread, max(harm.value, self.margin - harm.value)), present * 3 // 2)
+        return max(questions_to_clear([hurdle]), self._fewest_questions * 3 // 2)
+
+    @property
+    def _fewest_questions(self) -> int:
+        return min(task.questions for task in self.tasks)
 
 
 def figures_of(tasks: list[OnTask]) -> dict[str, Any]:
@@ -117,27 +157,37 @@ def run_checks(pairs: list[Pair], margin: float) -> list[Check]:
         return shared, pair.candidate.label, seen[shared, pair.candidate.label, trial.questions]
 
     checked = [pair for pair in pairs if pair.candidate.listened or not pair.candidate.is_of_listening_task]
-    checks = [_check(group, margin) for group in grouped(checked, kind).values()]
+    groups = grouped(checked, kind).values()
+    checks = [_check(group, measure, margin) for group in groups for measure in _measures(group[0].candidate)]
     # All must pass, so passing needs no correction. Calling a model worse does.
     adjusted = adjusted_p_values({check: check.difference for check in checks if check.difference})
     return [replace(check, adjusted_p_value=adjusted.get(check)) for check in checks]
 
 
-def _check(pairs: list[Pair], margin: float) -> Check:
-    first, runs = pairs[0].candidate, [run for pair in pairs for run in pair]
-    if first.comparison:
-        measure = Checked.DISTURBANCE if first.decoding.is_sampled else Checked.FLIPS
-    else:
-        measure = Checked.LISTENING_ACCURACY if first.listened else Checked.TEXT_ACCURACY
-    tasks = [_on_task(pair, measure, margin) for pair in pairs]
-    obstacle = None
+def _measures(run: ScoredRun) -> list[Checked]:
+    if run.comparison:
+        return [Checked.DISTURBANCE if run.decoding.is_sampled else Checked.FLIPS, Checked.AUDIO_ACCURACY]
+    return [Checked.LISTENING_ACCURACY if run.listened else Checked.TEXT_ACCURACY]
+
+
+def _check(pairs: list[Pair], measure: Checked, margin: float) -> Check:
+    runs = [run for pair in pairs for run in pair]
+    flaw = None
     if not all(_values(run, measure) for run in runs):
-        obstacle = "the models sample, so chance flips their answers too. Add --repeats 4 to both sweeps"
+        flaw = "the models sample, so chance flips their answers too. Add --repeats 4 to both sweeps"
     elif any(run.errors for run in runs):
-        obstacle = "some of its questions failed. Repeat the sweep, which retries them"
+        flaw = "some of its questions failed. Repeat the sweep, which retries them"
     elif any(_shows_nothing(run) for run in runs):
-        obstacle = "one of its runs has no answers at all"
-    return Check(measure, tasks, margin, obstacle)
+        flaw = "one of its runs has no answers at all"
+        if any(_share_cut(run, measure) for run in runs):
+            flaw += ". If they ran out of tokens, sweep both models with a higher --max_tokens"
+    return Check(measure, [_on_task(pair, measure, margin) for pair in pairs], margin, flaw)
+
+
+def _share_cut(run: ScoredRun, measure: Checked) -> float:
+    """Flips depend on the baseline's answers too."""
+    assert run.outcomes
+    return max(run.outcomes.share_cut, 0 if measure.is_accuracy else run.outcomes.baseline_share_cut)
 
 
 def _shows_nothing(run: ScoredRun) -> bool:
@@ -165,4 +215,7 @@ def _on_task(pair: Pair, measure: Checked, margin: float) -> OnTask:
     else:
         # A model may be worse by the margin on just a few questions, which a small sample can miss altogether.
         estimate = guarded_mean(changes, least_variance=margin * (1 - margin))
-    return OnTask(pair, len(changes), float(candidate.mean()), float(reference.mean()), estimate, variance(changes))
+    # The candidate's cut answers already count against its accuracy.
+    cut = max(_share_cut(run, measure) for run in ([pair.reference] if measure.is_accuracy else pair))
+    means = float(candidate.mean()), float(reference.mean())
+    return OnTask(pair, len(changes), *means, estimate, variance(changes), cut)

@@ -1,18 +1,25 @@
 """Reading a candidate's folder and a reference's, and pairing their runs."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import combinations
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from audio_interference.analysis.decoding import Decoding
 from audio_interference.analysis.folder_scoring import score_folder
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.inventory import Inventory, take_inventory
+from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.trials import Trial, trial_of
 from audio_interference.provenance.differences import what_makes_another_model
+from audio_interference.provenance.sources import share_a_version
 from audio_interference.results.manifest import Manifest, read_manifest
 from audio_interference.terminal.errors import UserError
+
+_WITHOUT_A_FIX = re.compile(r"\.|temperature[\d.e+-]+(-repeats\d+)?|repeats\d+")  # as a sweep names subfolders
 
 
 @dataclass(frozen=True)
@@ -42,13 +49,45 @@ def list_side(folder: Path, flag: str) -> Inventory:
 
 
 def _planned(folder: Path) -> Manifest:
-    """A sweep lists its cells one folder above the models'."""
     if (own := read_manifest(folder)).cells:
         return own
+    return next((planned for sweep, path in _sweeps_above(folder) if (planned := sweep.within(path)).cells), Manifest())
+
+
+def _sweeps_above(folder: Path) -> Iterator[tuple[Manifest, str]]:
+    """With the folder's path in each. A sweep's list lies above the models' folders, which hold those of the fixes."""
     for place in folder.absolute(), folder.resolve():
-        if (planned := read_manifest(place.parent).within(place.name)).cells:
-            return planned
-    return Manifest()
+        for top in place.parents[:2]:
+            yield (sweep := read_manifest(top)), place.relative_to(top).as_posix()
+            if sweep.cells:
+                break
+
+
+def refusals_of(folder: Path) -> Iterator[str]:
+    reasons = [sweep.refused.get(path.partition("/")[0]) for sweep, path in _sweeps_above(folder)]
+    for reason in filter(None, [*reasons, *read_manifest(folder).refused.values()]):
+        yield (
+            f"The last sweep of {folder} failed, so its results may be another model's. "
+            f"They cannot pass until a sweep of that label succeeds. The cause was: {str(reason).removesuffix('.')}."
+        )
+
+
+def without_other_fixes(folder: Path, reference: Inventory, candidate: Inventory) -> tuple[Inventory, list[str]]:
+    """The reference without its runs with a fix that the candidate lacks, finished or not, and their files."""
+
+    def fix(run: ListedRun) -> tuple[str, float | None]:
+        return Decoding(run.description.mitigation, None).fix, run.description.temperature
+
+    wanted = set(map(fix, candidate.runs))
+    kept = [run for run in reference.runs if not run.description.mitigation.parts or fix(run) in wanted]
+    needed = {PurePosixPath(run.file).parent for run in kept + candidate.runs}
+    files = [run.file for run in reference.runs if run not in kept]
+    for file in _planned(folder).cells:  # one that was never run has no record to tell its fix
+        subfolder = PurePosixPath(file).parent
+        if not (file in files or subfolder in needed or _WITHOUT_A_FIX.fullmatch(str(subfolder))):
+            files.append(file)
+    gaps = [gap for gap in reference.gaps if not gap.startswith(tuple(files))]
+    return replace(reference, runs=kept, gaps=gaps), files
 
 
 def score_side(folder: Path, inventory: Inventory) -> Side:
@@ -67,19 +106,49 @@ def score_side(folder: Path, inventory: Inventory) -> Side:
                     f"{folder / first.source.file} and {other.source.file} are runs of the same test. "
                     "Give the folder of one model, or move one of the two away"
                 )
+    gaps += filter(None, map(_unshown, runs.values()))
     return Side(folder, runs, [f"{folder}/{gap}" for gap in gaps])
 
 
-def pair_sides(candidate: Side, reference: Side) -> tuple[list[Pair], list[str]]:
+def _unshown(run: ScoredRun) -> str | None:
+    """Two files that lack the same would otherwise pair as if they were whole."""
+    if not (record := run.source.description.record):
+        return (
+            f"{run.source.file} has no run record, so nothing shows its model, clips or decoding, or that it is whole. "
+            "Restore its .run.json file, or make it with sweep.py."
+        )
+    if (scored := run.accuracy.questions + run.errors) < record.question_count:
+        return (
+            f"{run.source.file}: only {scored:,} of its {record.question_count:,} questions could be scored. "
+            "Restore the whole file, or sweep again with --overwrite."
+        )
+    return None
+
+
+def pair_sides(candidate: Side, reference: Side, skip_listening: bool) -> tuple[list[Pair], list[str]]:
     """The pairs, and in words the runs that have no partner."""
-    pairs = [Pair(run, reference.runs[trial]) for trial, run in candidate.runs.items() if trial in reference.runs]
-    alone = [
+    pairs, alone = [], []
+    for pair in (Pair(run, reference.runs[trial]) for trial, run in candidate.runs.items() if trial in reference.runs):
+        if _have_one_fix(pair):
+            pairs.append(pair)
+        else:
+            alone.append(
+                f"The fix {pair.candidate.decoding.fix} is not the same code in {candidate.folder} and in "
+                f"{reference.folder}, so its runs are not compared. Sweep both with one version of it."
+            )
+    alone += [
         f"{side.folder / run.source.file} has no partner in {other.folder}{_nearest(trial, side, other)}."
         for side, other in ((candidate, reference), (reference, candidate))
         for trial, run in side.runs.items()
-        if trial not in other.runs
+        if trial not in other.runs and not (skip_listening and run.is_of_listening_task)
     ]
     return pairs, alone
+
+
+def _have_one_fix(pair: Pair) -> bool:
+    """A script's name says nothing of what it does."""
+    mine, theirs = (record.mitigation_code if (record := run.source.description.record) else {} for run in pair)
+    return all(share_a_version(mine[module], theirs[module]) for module in mine.keys() & theirs.keys())
 
 
 def _nearest(trial: Trial, side: Side, other: Side) -> str:

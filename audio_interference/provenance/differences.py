@@ -52,6 +52,20 @@ def what_makes_another_model(one: RecordedModel, other: RecordedModel) -> Differ
     return {name: values for name, values in between_models(one, other).items() if name in _WHAT_A_MODEL_IS}
 
 
+def have_one_checkpoint(one: RecordedModel, other: RecordedModel) -> bool:
+    """Whether the records show the same weights, whatever code ran them."""
+    revisions = one.settings.get("model_revision"), other.settings.get("model_revision")
+    is_shown = agree(*revisions) and prove_sameness(*revisions)
+    return is_shown and not what_makes_another_model(one, other).keys() - {"script", "code"}
+
+
+def go_by_one_name(one: RecordedModel, other: RecordedModel) -> bool:
+    """For models whose weights we cannot see. A name may have got new weights, so this alone shows nothing."""
+    if set(one.servers) & set(other.servers) and set(one.served_models) & set(other.served_models):
+        return True
+    return one.servers == other.servers and not what_makes_another_model(one, other)
+
+
 def mark_of(model: RecordedModel) -> str:
     """Equal for one model in two of today's commands, as far as is known before it loads."""
     weights = [str(model.settings.get(name)) for name in ("asr_model_revision", "lora")]

@@ -1,15 +1,16 @@
-"""What `compare.py` prints: tables and a verdict, or the same as JSON."""
+"""What `compare.py` prints: tables and a verdict, for a terminal, as Markdown or as JSON."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from audio_interference.analysis.grouping import grouped
 from audio_interference.gating.checks import Check, Checked, OnTask, Verdict, figures_of
 from audio_interference.gating.decision import EXIT_CODES, Decision
-from audio_interference.reporting.escaping import printable
+from audio_interference.reporting.escaping import markdown, printable
 from audio_interference.reporting.numbers import change, number, percent
 from audio_interference.reporting.table import Section, Table
-from audio_interference.reporting.wording import counted
+from audio_interference.reporting.wording import counted, listed
 from audio_interference.scoring.estimates import Estimate
 
 _SIDES = ("candidate", "reference")
@@ -41,6 +42,7 @@ def as_json(decision: Decision) -> dict[str, Any]:
         "checks": list(map(_check_json, decision.checks)),
         "problems": decision.problems,
         "cautions": decision.cautions,
+        "left_out": decision.left_out,
     }
 
 
@@ -66,16 +68,50 @@ def _check_json(check: Check) -> dict[str, Any]:
 
 
 def as_text(decision: Decision) -> str:
-    blocks = [printable(f"{decision.candidate} against {decision.reference}, with a margin of {_margin(decision)}")]
+    blocks = [printable(_title(decision)), *(table.as_text() for table in _tables(decision))]
+    if decision.checks:
+        blocks.append(_LEGEND)
+    blocks.append("\n".join(map(printable, _notes(decision))))
+    verdict = [_headline(decision), *(f"- {reason}" for reason in _reasons(decision)), *_questions(decision)]
+    blocks.append("\n".join(map(printable, verdict)))
+    return "\n\n".join(filter(None, blocks))
+
+
+def as_markdown(decision: Decision) -> str:
+    """For a pull request's comment, which is read from the top."""
+    blocks = [
+        f"**{_as_block(_headline(decision))}**",
+        "\n".join(f"- {_as_block(reason)}" for reason in _reasons(decision)),
+        *map(_as_block, [*_questions(decision), f"{_title(decision)}."]),
+        *(table.as_markdown().rstrip() for table in _tables(decision)),
+        _as_block(_LEGEND) if decision.checks else "",
+        "\n".join(f"- {_as_block(note)}" for note in _notes(decision)),
+    ]
+    # An invisible space keeps a name from becoming a mention, a reference to an issue, an emoji or a link.
+    return re.sub(r"@|#(?=\w)|:(?=[\w/+])|www(?=\.)", r"\g<0>&#8203;", "\n\n".join(filter(None, blocks)))
+
+
+def _as_block(text: str) -> str:
+    """A name at its start must not open a heading or a list."""
+    return re.sub(r"^(\d*)([-+#.)\[])", r"\1\\\2", markdown(text).strip())
+
+
+def _title(decision: Decision) -> str:
+    return f"{decision.candidate} against {decision.reference}, with a margin of {_margin(decision)}"
+
+
+def _tables(decision: Decision) -> Iterator[Table]:
     for decoding, checks in grouped(decision.checks, lambda check: str(check.run.decoding)).items():
         columns = zip(_HEADER, *(row for check in checks for row in _rows(check)), strict=True)
         header, *rows = map(list, zip(*(column for column in columns if any(column[1:])), strict=True))
-        blocks.append(Table(header, [Section(rows, f"Decoding: {decoding}" if decoding else "")]).as_text())
-    if decision.checks:
-        blocks.append(_LEGEND)
-    blocks.append("\n".join(printable(f"Caution: {each}") for each in _first(decision.cautions)))
-    blocks.append("\n".join(map(printable, _verdict(decision))))
-    return "\n\n".join(filter(None, blocks))
+        yield Table(header, [Section(rows, f"Decoding: {decoding}" if decoding else "")])
+
+
+def _notes(decision: Decision) -> Iterator[str]:
+    if places := grouped(decision.left_out, lambda file: file.partition("/")[0]):
+        names = [f"{place} ({counted(len(files), 'file')})" for place, files in places.items()]
+        yield f"Left out, since only the reference was run with their fix: {listed(names, _SENTENCES_SHOWN)}."
+    yield from (f"Caution: {each}" for each in _first(decision.cautions))
 
 
 def _rows(check: Check) -> Iterator[list[str]]:
@@ -100,7 +136,9 @@ def _rows(check: Check) -> Iterator[list[str]]:
 def _name(check: Check) -> str:
     if check.measure is Checked.TEXT_ACCURACY:
         return "text-only accuracy"
-    return "listening accuracy" if check.measure.is_accuracy else f"{check.measure} with {check.run.label}"
+    if check.measure is Checked.LISTENING_ACCURACY:
+        return "listening accuracy"
+    return f"{'accuracy' if check.measure.is_accuracy else check.measure} with {check.run.label}"
 
 
 def _margin(decision: Decision) -> str:
@@ -113,28 +151,51 @@ def _first(sentences: list[str]) -> list[str]:
     return [*sentences[:_SENTENCES_SHOWN], f"{len(sentences) - _SENTENCES_SHOWN} more are in the output of --json."]
 
 
-def _verdict(decision: Decision) -> Iterator[str]:
-    checks = decision.checks
+def _headline(decision: Decision) -> str:
+    checks = counted(len(decision.checks), "check")
     if decision.verdict is Verdict.PASS:
-        yield f"PASS: in all {len(checks)} checks, the candidate is no worse by more than {_margin(decision)}."
-        return
-    failing = [check for check in checks if check.verdict is decision.verdict]
-    if decision.verdict is Verdict.WORSE:
-        yield f"WORSE: the candidate is detectably worse in {len(failing)} of {counted(len(checks), 'check')}."
+        line = f"PASS: in all {checks}, the candidate is no worse by more than {_margin(decision)}."
+    elif decision.verdict is Verdict.WORSE:
+        line = f"WORSE: the candidate is detectably worse in {len(_deciding(decision))} of {checks}."
     else:
-        yield "UNDECIDED: the candidate is not shown to be within the margin, and is not detectably worse."
-    has_several_decodings = len({check.run.decoding for check in checks}) > 1
-    names = [f"{_name(check)} ({check.run.decoding})" if has_several_decodings else _name(check) for check in failing]
-    reasons = [f"{name}: {_reason(check)}." for name, check in zip(names, failing, strict=True)]
-    yield from (f"- {sentence}" for sentence in _first(reasons) + _first(decision.problems))
+        line = "UNDECIDED: these results show neither that the candidate is within the margin nor that it is worse."
+    return " ".join([line, *decision.qualifiers])
+
+
+def _deciding(decision: Decision) -> list[Check]:
+    if decision.verdict is Verdict.PASS or decision.is_stale:
+        return []
+    return [check for check in decision.checks if check.verdict is decision.verdict]
+
+
+def _reasons(decision: Decision) -> list[str]:
+    has_several_decodings = len({check.run.decoding for check in decision.checks}) > 1
+
+    def name(check: Check) -> str:
+        return f"{_name(check)} ({check.run.decoding})" if has_several_decodings else _name(check)
+
+    by_reason = grouped(_deciding(decision), _reason)
+    reasons = _first([f"{'; '.join(map(name, checks))}: {reason}." for reason, checks in by_reason.items()])
+    problems = _first(decision.problems)
+    return reasons + problems if decision.verdict is Verdict.WORSE else problems + reasons
+
+
+def _questions(decision: Decision) -> Iterator[str]:
     if needed := decision.questions_needed:
-        yield f"About {float(f'{needed:.2g}'):,.0f} questions in each task would settle it."
+        count = f"{float(f'{needed:.2g}'):,.0f} questions in each task"
+        if decision.problems or any(check.obstacle for check in decision.checks):
+            yield f"More questions alone would not settle it. Once the rest is mended, it needs about {count}."
+        else:
+            yield f"About {count} would settle it."
 
 
 def _reason(check: Check) -> str:
     harm = check.harm
     if check.verdict is Verdict.WORSE and harm:
-        return f"worse by {percent(harm, ' points')}"
+        worse = f"worse by {percent(harm, ' points')}"
+        if not (cut := check.candidate_share_cut):
+            return worse
+        return f"{worse}. Up to {number(cut)}% of the candidate's answers were cut at --max_tokens"
     if check.obstacle or not harm:
         return check.obstacle or "its runs have no answered question in common"
     questions = sum(task.questions for task in check.tasks)

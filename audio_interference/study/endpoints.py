@@ -27,7 +27,8 @@ def serves_other_weights(own: ModelPlan, overwrite: bool) -> bool:
         if own.unfinished:
             _set_aside(own, error)
         else:
-            warn_of_unchecked_answers(own.model.id, explain(error))
+            warn_of_unchecked_answers(own.model.id, reason := explain(error))
+            own.unchecked = f"its endpoint could not be checked: {reason}"
         return False
     if not evidence:
         own.amend(confirmed_servers=own.today.servers)

@@ -1,7 +1,7 @@
 """The sweep's own flags, and the models that they name."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentError, Namespace
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from importlib.util import find_spec
@@ -22,6 +22,7 @@ from audio_interference.terminal.flags import Parser, fraction, non_negative, pa
 from audio_interference.terminal.installation import SPEECH_MODULES, install_hint
 from audio_interference.terminal.messages import warn
 
+_OUTPUT_DIR = "outputs"
 _OUR_FILES = {"figures", "report.html", "summary.csv", "summary.md", "summary.tex", "sweep.json"}
 
 
@@ -73,7 +74,7 @@ def build_parser(description: str | None) -> Parser:
 
     run = parser.add_argument_group("every run")
     run.add_argument(
-        "--output_dir", type=path_flag, default="outputs", help="for results and report (default: outputs)"
+        "--output_dir", type=path_flag, default=_OUTPUT_DIR, help="for results and report (default: outputs)"
     )
     run.add_argument("--embed_clips", action="store_true", help="pack your own clips into report.html, to send them")
     run.add_argument("--dry_run", action="store_true", help="list the cells, and estimate what they will cost")
@@ -144,6 +145,22 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         dry_run=options.dry_run,
         embed_clips=options.embed_clips,
     )
+
+
+def read_intent() -> Namespace | None:
+    """What a command that may be wrong was meant to sweep. None where even that is unclear, or it asks for help."""
+    parser = Parser(None, add_help=False, exit_on_error=False)
+    for flag in "--preset", "--models", "--labels":
+        parser.add_argument(flag, nargs="*", default=())
+    parser.add_argument("--output_dir", type=path_flag, default=_OUTPUT_DIR)
+    parser.add_argument("--dry_run", action="store_true")
+    try:
+        intent, others = parser.parse_known_args()
+    except ArgumentError:
+        return None
+    grids = [grid for preset in intent.preset for grid in PRESETS.get(preset, ())]
+    intent.models = intent.models or [name for grid in grids for name in grid.models]
+    return None if {"-h", "--help"} & set(others) else intent
 
 
 def _find_scripts(description: str | None, arguments: Sequence[str]) -> dict[str, tuple[Script, str]]:

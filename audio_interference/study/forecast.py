@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 from statistics import fmean, harmonic_mean
 
+from audio_interference.conditions.condition import CONTROL, Role
+from audio_interference.gating.power import DEFAULT_MARGIN, Hurdle, questions_to_clear
 from audio_interference.results.manifest import read_manifest
 from audio_interference.results.record import RunRecord, read_record
 from audio_interference.scoring.statistics import detectable_difference
@@ -49,6 +51,7 @@ def forecast(plan: Plan, folder: Path) -> Iterator[str]:
         yield f"{model}: {_cost(left, finished)}"
     if plan.question_counts:
         yield _detectable(plan.question_counts)
+        yield _for_a_release_check(plan.cells)
 
 
 def _read_finished(path: Path) -> _Finished | None:
@@ -76,6 +79,24 @@ def _cost(left: list[tuple[Cell, int]], finished: list[_Finished]) -> str:
 def _total(requests: int, costs: list[float | None]) -> float | None:
     known = [cost for cost in costs if cost is not None]
     return requests * fmean(known) if known else None
+
+
+def _for_a_release_check(cells: list[Cell]) -> str:
+    """Accuracy is checked in each condition, and flips in each that should change nothing."""
+    tasks: dict[tuple[str, str, str], set[str]] = {}
+    for cell in cells:
+        role = cell.settings.condition.role
+        if cell.name.condition == CONTROL or (cell.settings.task.listening and role is Role.BASELINE):
+            continue
+        if cell.model_folder == cells[0].model_folder:
+            for measure in ("accuracy", "flips") if role in (Role.DISTRACTOR, Role.PLACEBO) else ("accuracy",):
+                tasks.setdefault((str(cell.file.parent), cell.name.condition, measure), set()).add(cell.name.task)
+    needed = questions_to_clear([Hurdle(_USUAL_DISAGREEMENT / len(each), DEFAULT_MARGIN) for each in tasks.values()])
+    return (
+        f"compare.py would make {len(tasks)} checks. For two equally good models that disagree as much, passing all of "
+        f"them four times in five takes about {float(f'{needed:.2g}'):,.0f} questions in each task, "
+        "at its default margin."
+    )
 
 
 def _detectable(question_counts: dict[str, int]) -> str:

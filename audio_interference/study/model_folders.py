@@ -34,10 +34,26 @@ def records_of(label: str, manifest: Manifest, folder: Path) -> Iterator[tuple[P
             yield path, record
 
 
+def folders_of(model: str, manifest: Manifest) -> Iterator[str]:
+    """Those that SCRIPT[=MODEL_ID] may stand for, told without running the script."""
+    script, _, model_id = model.partition("=")
+    name = Path(script).stem.removeprefix("inference_")
+    for label, identity in manifest.labels.items():
+        scope, _, folder = label.rpartition("/")
+        if scope == "model" and f"{identity} in ".startswith(
+            f"{_weights(name, model_id)} in " if model_id else f"{name}="
+        ):
+            yield folder
+
+
+def _weights(script: str, model_id: str) -> str:
+    path = path_flag(model_id)
+    return f"{script}={path.resolve() if path.exists() else model_id}"
+
+
 def name_model(model: ChosenModel, chosen: str | None, labels: Labels, manifest: Manifest, folder: Path) -> ModelName:
     """`chosen` is its name in --labels."""
-    path = path_flag(model.id)
-    weights = f"{model.script.name}={path.resolve() if path.exists() else model.id}"
+    weights = _weights(model.script.name, model.id)
     with_script = f"{weights} in {model.script.path}"
     identity = weights if model.script.path.parent == script_folder() else with_script
 

@@ -21,6 +21,7 @@ class ModelPlan:
     unfinished: list[Run] = field(default_factory=list)
     kept: set[Path] = field(default_factory=set)  # the runs whose saved answers stay
     failure: str | None = None
+    unchecked: str | None = None  # why nothing shows that its endpoint still has the weights that gave its answers
 
     @property
     def today(self) -> RecordedModel:

@@ -40,6 +40,21 @@ def planned(study: Study) -> Iterator[Plan]:
         yield plan
 
 
+def is_sound(study: Study) -> bool:
+    """Whether its models are those that gave their saved answers, and a sweep of them would be accepted."""
+    try:
+        with refusing_exits():
+            plan = _plan(study, Materials(study.skip_bad_clips), set())
+            for each in plan.models.values():
+                if each.failure or serves_other_weights(each, overwrite=False):
+                    return False
+                with claim(each.folder, each.today):
+                    pass
+    except Exception:  # a user's script may raise anything
+        return False
+    return not plan.to_replace and not any(each.failure or each.unchecked for each in plan.models.values())
+
+
 def _settle(study: Study, plan: Plan, redeployed: set[str], claims: ExitStack) -> bool:
     """Ask the endpoints, and take the names. False where what that brings to light calls for another plan."""
     for each in plan.usable:
