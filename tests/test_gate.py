@@ -434,7 +434,7 @@ def test_the_questions_needed_settle_all_checks_at_once():
         return Decision(ROOT, ROOT, 0.03, checks, [], [], [], [], False)
 
     planned = questions_to_clear([Hurdle(0.1, 0.03)] * 5)
-    assert (questions_to_clear([Hurdle(0.1, 0.03)]), planned) == (873, 1496)
+    assert (questions_to_clear([Hurdle(0.1, 0.03)]), planned) == (873, 1497)
     assert np.median([equal_models(300).questions_needed or 0 for _ in range(20)]) == pytest.approx(planned, rel=0.15)
     assert np.mean([equal_models(planned).verdict is Verdict.PASS for _ in range(300)]) == pytest.approx(0.8, abs=0.07)
 

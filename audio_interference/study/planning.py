@@ -48,8 +48,9 @@ def is_sound(study: Study) -> bool:
             for each in plan.models.values():
                 if each.failure or serves_other_weights(each, overwrite=False):
                     return False
-                with claim(each.folder, each.today):
-                    pass
+                if each.folder.is_dir():  # or the claim would leave a folder behind
+                    with claim(each.folder, each.today):
+                        pass
     except Exception:  # a user's script may raise anything
         return False
     return not plan.to_replace and not any(each.failure or each.unchecked for each in plan.models.values())
