@@ -60,8 +60,8 @@ def test_every_table_of_the_report_has_them(tmp_path):
     assert {row["condition"] for row in summary(tmp_path) if row["cautions"]} == {"noise", "silence"}
     assert "noise †" in done.stdout and "fsd †" not in done.stdout
     assert tables[-1].count("<small>no answers †</small>") == 1
-    findings = done.stdout.partition("\n1. ")[2]
-    assert "flips 0.0%" in findings and "flips 100.0%" not in findings
+    findings = done.stdout.partition("\n1. ")[2].partition("\n\n")[0]
+    assert findings.startswith("Too many answers are missing") and "100.0%" not in findings
 
 
 CALM = "First the sum. The answer is 1.\n\nNext the other reading of the sum"

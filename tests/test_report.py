@@ -53,7 +53,9 @@ def test_known_flip_rates_are_recovered(study):
     (sounds,) = (row for row in rows.values() if row["clips"])
     assert sounds["clips"] == "2" and float(sounds["influence_rate_by_clip_ci_high"]) > float(sounds["influence_rate"])
     page = (study / "report.html").read_text()
-    assert re.search(r"The worst audio is silence \(30 s\)\.</b> It flips 3\d\.\d% \[.*?\] of the answers", page)
+    assert re.search(
+        r"The worst irrelevant audio is silence \(30 s\)\.</b> It flips 3\d\.\d% \[.*?\] of the answers", page
+    )
     drawn = [
         "accuracy",
         "duration_accuracy",
@@ -73,7 +75,7 @@ def test_a_model_that_only_samples_has_flips_and_no_excess(tmp_path):
     assert float(row["influence_rate_ci_low"]) > 0.25
     assert float(row["excess_ci_low"]) < 0 < float(row["excess_ci_high"])
     page = (tmp_path / "out" / "report.html").read_text()
-    assert all(text in page for text in ("of the answers differ between", "Add --repeats 4", "this may be chance"))
+    assert all(text in page for text in ("of the answers differ between", "Add --repeats 4", "Sampling hides whether"))
 
 
 @pytest.mark.slow
@@ -98,7 +100,7 @@ def test_the_papers_folders_are_read_and_gaps_are_told(study, papers_folder):
     assert rows["mmlu", "silence"]["model"] == f"'{HOSTILE}"
     page = (papers_folder / "report.html").read_text()
     assert all(text in page for text in ("noise_gsm8k.jsonl has no text-only run", "fsd_mmlu.jsonl is left out"))
-    assert "There is no control run" in page
+    assert "Without a control run" in page
     assert "<b>&" not in page + (papers_folder / "summary.md").read_text()
 
 

@@ -69,15 +69,24 @@ def focused(page):
 
 def test_the_first_screen_holds_the_answers(page):
     findings = page.locator("#ranked li").all_inner_texts()
-    assert [finding.partition(". ")[0] for finding in findings[:3]] == [
-        "hearing is the most disturbed model",
-        "The worst audio is silence (30 s)",
-        "The effect on hearing is beyond chance",
+    assert [finding.partition(". ")[0] for finding in findings[:2]] == [
+        "Irrelevant audio changes the answers of hearing",
+        "The worst irrelevant audio is silence (30 s)",
     ]
-    assert len(findings) == 4 and "is not shown to help" in findings[3]
+    assert len(findings) == 3 and "does nothing measurable" in findings[2]
     box = page.locator("#overview").bounding_box()
     assert box["y"] + box["height"] < 720
     assert page.locator("#overview tbody th").all_inner_texts() == ["hearing", ATTACK]
+
+
+def test_a_findings_link_leads_to_the_numbers_that_it_quotes(page):
+    for place in range(page.locator("#ranked li").count()):
+        finding = page.locator("#ranked li").nth(place)
+        numbers = re.findall(r"\d+\.\d+", finding.inner_text())
+        finding.locator("a").click()
+        shown = page.locator("section:visible").inner_text()
+        assert numbers and [number for number in numbers if number not in shown] == []
+        page.go_back()
 
 
 def test_a_cell_leads_to_its_flips_with_true_counts(page, study):

@@ -85,7 +85,7 @@ def test_a_vote_gets_no_credit_for_a_deaf_model(tmp_path):
     vote = summary(tmp_path / "out")[-1]
     assert float(vote["mitigation_flips_avoided_ci_low"]) > 0.1
     assert float(vote["mitigation_harm_avoided_ci_low"]) < 0 < float(vote["mitigation_harm_avoided_ci_high"])
-    assert "of the audio's harm to accuracy, which may be chance" in printed
+    assert "vote of 8 does nothing measurable" in printed
     assert "Flips avoided" not in printed and "--repeats" in printed
 
 

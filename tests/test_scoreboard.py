@@ -48,12 +48,12 @@ def test_the_scoreboard_shows_the_price_of_deafness(study):
     folder, printed = study
     assert "none has 10.0 [7.4, 13.3] has 30.0 [25.7, 34.7]" in printed
     assert "gains 75.0" in printed and "1× requests" in printed
-    assert "drop_audio avoids 20.0 points" in printed
-    assert "retains 0% [-2, 2] of the listening gain on tones, so nothing shows that the model still listens" in printed
-    assert "retains 67% [57, 77] of the listening gain on tones, so the model listens less" in printed
+    assert "drop_audio deafens the model. It retains 0% [-2, 2] of the gain from listening on tones." in printed
+    assert "drop_short helps, but not against noise (0.5 s, -40 dBFS), at a cost in listening." in printed
+    assert "retains 67% [57, 77] of the gain from listening on tones" in printed
     assert not any(words in printed for words in ("best", "winner", "only on speech", "not checked"))
     page = (folder / "report.html").read_text()
-    assert "nothing shows that the model still listens" in page and "<b>any" not in page
+    assert "drop_audio deafens" in page and "<b>any" not in page
     assert (folder / "figures" / "robustness_listening.pdf").exists()
 
 
@@ -66,17 +66,17 @@ def test_a_fix_that_costs_accuracy_or_fails_is_not_said_to_help(tmp_path):
     printed = " ".join(
         run("sweep.py", "--models", MODEL, *grid, "--output_dir", tmp_path / "out", status=1).stdout.split()
     )
-    assert "wreck avoids interference, but lowers accuracy." in printed and "helps" not in printed
-    assert "Accuracy with audio changes by -" in printed
-    assert "flaky avoids interference, but only the questions that did not fail are counted." in printed
-    assert "flaky † +" in printed and "for flaky, in listener/flaky/silence" in printed
+    assert "wreck harms the model." in printed and "helps" not in printed
+    assert "Accuracy with audio falls from" in printed
+    assert "flaky cannot be judged." in printed
+    assert "flaky † cannot" in printed and "Caution: in listener/flaky/silence" in printed
 
 
 @pytest.mark.slow
 def test_without_a_listening_check_deafness_is_not_simply_said_to_help(study, tmp_path):
     shutil.copytree(study[0], tmp_path, ignore=shutil.ignore_patterns("*tones*", "drop_short"), dirs_exist_ok=True)
     printed = " ".join(run("report.py", "--input_dir", tmp_path).stdout.split())
-    assert "drop_audio helps, but whether the model still listens is unknown." in printed
+    assert "drop_audio helps. Whether the model still listens is unknown." in printed
 
 
 @pytest.mark.slow
@@ -94,7 +94,7 @@ def test_it_says_what_was_not_checked(tmp_path):
     assert "Add none to --mitigations" in run(*job, "drop_audio").stdout
     assert "Listening was not checked" in run(*job, "none").stdout
     few = " ".join(run(*job, "none", "drop_audio", "--listening", tones(tmp_path / "tones.jsonl", 3)).stdout.split())
-    assert "so retention is undefined" in few and "which may be chance" in few
+    assert "so retention is undefined" in few and "drop_audio does nothing measurable" in few
 
 
 @pytest.mark.slow

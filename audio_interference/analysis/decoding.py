@@ -1,7 +1,7 @@
 """How answers were drawn from a model, and the measure of the audio's effect that this allows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 from audio_interference.requests.mitigations import Mitigation
@@ -32,6 +32,7 @@ class Decoding:
     mitigation: Mitigation
     temperature: float | None  # None where no record says
     repeats: int = 1
+    short_name: str = field(default="", compare=False)  # of its mitigation, among those of one report
 
     @property
     def mitigated(self) -> bool:
@@ -50,7 +51,7 @@ class Decoding:
     @property
     def fix(self) -> str:
         """The mitigation in words, or nothing."""
-        parts = [self.mitigation.name] if self.mitigation.name else []
+        parts = [self.short_name or self.mitigation.name] if self.mitigation.name else []
         if self.mitigation.votes > 1:
             parts.append(f"vote of {self.mitigation.votes}")
         return ", ".join(parts)

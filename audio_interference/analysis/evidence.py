@@ -1,15 +1,20 @@
-"""Every estimate of every run, and which of them stand out among all of a folder's tests."""
+"""Every estimate of every run, and which of them stand out among a folder's tests."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from audio_interference.analysis.aggregates import Aggregate, pooled
 from audio_interference.analysis.contrasts import Contrast
+from audio_interference.analysis.decoding import Measure
+from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import LEVEL, adjusted_p_values
-from audio_interference.scoring.estimates import Estimate
+from audio_interference.comparing.per_question import PerQuestion
+from audio_interference.scoring.estimates import Estimate, mean
 from audio_interference.scoring.statistics import detectable_difference
 
-# Each is one family of tests.
+# Each is one family of tests for the runs without a mitigation, and one for those of each mitigation.
 _TESTED = (
     "accuracy_change", "excess", "disturbance", "beyond_filler", "beyond_speech_text", "hint_followed",
     "listening_gain", "duration_trend", "level_trend",
@@ -24,6 +29,7 @@ class Evidence:
     estimates: dict[str, Estimate]  # its own and its contrasts', by their names in summary.csv
     adjusted_p_values: dict[str, float]  # of those that are tested
     detectable_change: float | None
+    tests: int  # of the audio's effect, in its family
 
     def is_detectable(self, name: str) -> bool:
         return self.adjusted_p_values.get(name, 1) < LEVEL
@@ -39,17 +45,44 @@ def weigh(runs: list[ScoredRun], contrasts: Iterable[Contrast]) -> dict[ScoredRu
     everything = [Contrast(name, [run], estimate) for run in runs for name, estimate in run.estimates.items()]
     everything += contrasts
     adjusted: dict[Contrast, float] = {}
-    for name in _TESTED:
-        adjusted |= adjusted_p_values({each: each.estimate for each in everything if each.name == name})
+    tested = [each for each in everything if each.name in _TESTED]
+    for family in grouped(tested, lambda each: (each.name, each.runs[0].decoding.mitigation)).values():
+        adjusted |= adjusted_p_values({each: each.estimate for each in family})
     told: dict[ScoredRun, list[Contrast]] = {run: [] for run in runs}
     for each in everything:
         for run in each.runs:
             told[run].append(each)
-    tests, evidence = sum(run.comparison is not None for run in runs), {}
+    counts, evidence = Counter(run.decoding.mitigation for run in runs if run.comparison), {}
     for run, its in told.items():
-        detectable = None
+        detectable, tests = None, counts[run.decoding.mitigation]
         if run.comparison:
             detectable = detectable_difference(run.comparison.influence_rate.value, run.accuracy.questions, tests)
         p_values = {each.name: adjusted[each] for each in its if each in adjusted}
-        evidence[run] = Evidence(run, {each.name: each.estimate for each in its}, p_values, detectable)
+        evidence[run] = Evidence(run, {each.name: each.estimate for each in its}, p_values, detectable, tests)
     return evidence
+
+
+def is_beyond_chance(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> bool:
+    """Of the audio's effect in one of these runs, or in their mean, which counts as one more test of their family."""
+    if any(evidence[run].is_beyond_chance for run in runs):
+        return True
+    if len(runs) < 2 or any(run.is_void for run in runs) or not (excess := mean_excess(runs)):
+        return False
+    tests = 1 + max(evidence[run].tests for run in runs)
+    return excess.value > 0 and excess.p_value is not None and excess.p_value * tests < LEVEL
+
+
+def mean_excess(runs: list[ScoredRun]) -> Estimate | None:
+    """What the audio adds to chance, over conditions and then over tasks. None where a run lacks its control."""
+    if not all(run.measure.evidence in run.estimates for run in runs):
+        return None
+    together = Aggregate.by_questions(runs)
+    if len(together.tasks) == len(runs):
+        return pooled([run.estimates[run.measure.evidence] for run in runs])
+    return pooled([mean(each.means.tolist(), (-1, 1)) if each else None for each in together.averages(excess_of)])
+
+
+def excess_of(run: ScoredRun) -> PerQuestion | None:
+    if run.measure is Measure.DISTURBANCE or not (outcomes := run.outcomes):
+        return run.effect
+    return outcomes.unlike_control - outcomes.baseline_correct.differs_from(outcomes.control_correct)

@@ -1,132 +1,133 @@
-"""What a study shows of the audio's effect, in three findings at most: the model, the audio, and chance."""
+"""What a study shows of the audio's effect. The first finding answers the study's question."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 
-from audio_interference.analysis.aggregates import Aggregate, effect_of, outcome
-from audio_interference.analysis.evidence import Evidence
-from audio_interference.analysis.grouping import by_model_and_task, grouped
-from audio_interference.analysis.overview import Overview
-from audio_interference.analysis.ranking import Ranked, Ranking, in_order
+from audio_interference.analysis.evidence import Evidence, is_beyond_chance
+from audio_interference.analysis.grouping import grouped
+from audio_interference.analysis.listening import Listener
+from audio_interference.analysis.overview import Entry, ModelRow, Overview
+from audio_interference.analysis.ranking import Ranked, Ranking
 from audio_interference.analysis.scored_run import ScoredRun
-from audio_interference.conditions.condition import Role
-from audio_interference.scoring.estimates import Estimate
+
+SMALL_EFFECT = 0.03  # to call an effect small, its whole interval must lie below this
+_MOST_MISSING = 0.05
+
+
+class Answer(Enum):
+    """To whether audio changes a model's answers. Only the last says that it does not."""
+
+    CHANGES = auto()
+    MISSING_ANSWERS = auto()
+    NO_CONTROL = auto()
+    SAMPLES = auto()
+    IMPRECISE = auto()
+    LITTLE_OR_NONE = auto()
 
 
 @dataclass(frozen=True)
 class NothingShown:
-    runs: list[ScoredRun]  # with irrelevant audio. Each has a side without answers
+    runs: list[ScoredRun]  # with audio. Each has a side without answers
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelEffect:
+    row: ModelRow
+    answer: Answer
+    entries: list[Entry]  # all of irrelevant audio, or all of hints
+    quoted: Entry  # the one that the answer rests on most
+
+
+@dataclass(frozen=True)
+class AudioEffect:
+    is_of_hints: bool
+    models: list[ModelEffect]  # in the order of `Answer`, and then the most disturbed first
+
+    @property
+    def alike(self) -> list[ModelEffect]:
+        """Those with the first one's answer, which is the finding's."""
+        return [model for model in self.models if model.answer is self.models[0].answer]
 
 
 @dataclass(frozen=True)
 class MostDisturbed:
-    ranking: Ranking
-    close: list[str]  # the models over which the first one's lead may be chance
-    is_tie: bool  # of them all
-    about: ScoredRun  # the run to look at first
-
-
-@dataclass(frozen=True, kw_only=True)
-class OneModel:
-    name: str
-    all_runs: list[ScoredRun]
-    runs: list[ScoredRun]  # that the figures are of
-    effect: Estimate | None
-    differing: Estimate | None  # the share of answers that differ, where the audio's part in that is unknown
-    accuracy_change: Estimate | None
-    ranking: Ranking | None  # which says why no other model stands beside it
-    about: ScoredRun
+    first: Ranked
+    close: list[str]  # the models over which its lead may be chance
 
 
 @dataclass(frozen=True)
 class WorstAudio:
-    first: Ranked
-    second: Ranked
-    is_clear: bool  # it passes every other beyond chance
-    accuracy_change: Estimate | None
-    about: ScoredRun
+    first: Ranked  # it passes every other beyond chance
+    second: Ranked | None  # None unless it is beyond the noise floor too
 
 
 @dataclass(frozen=True)
-class AgainstChance:
-    about: ScoredRun
-    estimate: Estimate | None  # that tells its measure from chance. None without a control
-    is_beyond_chance: bool
+class MayBeDeaf:
+    models: list[Listener]
 
 
-Finding = NothingShown | MostDisturbed | OneModel | WorstAudio | AgainstChance
+Finding = NothingShown | AudioEffect | MostDisturbed | WorstAudio | MayBeDeaf
 
 
-def findings_of(overview: Overview, ranking: Ranking | None, evidence: dict[ScoredRun, Evidence]) -> Iterator[Finding]:
-    heard, usable = [], {}
-    for row in overview.rows:
-        runs = [run for run in row.runs if run.condition.role is Role.DISTRACTOR]
-        heard += runs
-        if answered := [run for run in runs if not run.is_void]:
-            usable[row.name] = answered
-    if not usable:
+def findings_of(
+    overview: Overview,
+    ranking: Ranking | None,
+    conditions: list[Ranked],
+    listeners: dict[str, Listener],
+    evidence: dict[ScoredRun, Evidence],
+) -> Iterator[Finding]:
+    irrelevant, hints = (_audio_effect(overview, of_hints, evidence) for of_hints in (False, True))
+    heard = [run for row in overview.rows for run in row.runs if run.is_irrelevant]
+    if irrelevant:
+        yield irrelevant
+    elif heard or not hints:
         yield NothingShown(heard)
-        return
-    if ranking and len(ranking.models) > 1:
-        first, *others = ranking.models
-        close = [other.name for other in others if other.name not in first.more_than]
-        yield MostDisturbed(ranking, close, others[-1].rank == 1, _worst(first.runs))
-        ranked = {model.name for model in ranking.models}
-        worst_model, studied = first.runs, [run for run in heard if run.source.model in ranked]
+    if irrelevant and irrelevant.models[0].answer is Answer.CHANGES:
+        if ranking and sum(model.rank is not None for model in ranking.models) > 1:
+            first, *others = ranking.models
+            yield MostDisturbed(first, [other.name for other in others if other.name not in first.more_than])
+        if conditions and len(conditions[0].more_than) == len(conditions) - 1:
+            yield WorstAudio(conditions[0], conditions[1] if conditions[1].rank else None)
+    if hints:
+        yield hints
+    if deaf := [listener for listener in listeners.values() if listener.may_be_deaf]:
+        yield MayBeDeaf(deaf)
+
+
+def _audio_effect(overview: Overview, of_hints: bool, evidence: dict[ScoredRun, Evidence]) -> AudioEffect | None:
+    found = []
+    for row in overview.rows:
+        entries = [
+            entry
+            for entry in row.entries.values()
+            if (entry.runs[0].is_hint if of_hints else entry.runs[0].is_irrelevant)
+        ]
+        if any(entry.effect for entry in entries):
+            found.append(_model_effect(row, entries, evidence))
+    found.sort(key=lambda model: (model.answer.value, model.row.runs[0].source.may_be_deaf, -_size(model.quoted)))
+    once_each = [group[0] for group in grouped(found, lambda model: model.row.model).values()]
+    return AudioEffect(of_hints, once_each) if found else None
+
+
+def _model_effect(row: ModelRow, entries: list[Entry], evidence: dict[ScoredRun, Evidence]) -> ModelEffect:
+    usable = [entry for entry in entries if entry.effect]
+    quoted = max(usable, key=lambda entry: (entry.is_beyond_chance, _size(entry)))
+    bounds = {entry: entry.excess.high for entry in usable if entry.excess}
+    if quoted.is_beyond_chance or is_beyond_chance([run for entry in usable for run in entry.runs], evidence):
+        answer = Answer.CHANGES
+    elif any(entry.missing > _MOST_MISSING for entry in entries) or len(usable) < len(entries):
+        answer, quoted = Answer.MISSING_ANSWERS, max(entries, key=lambda entry: (not entry.effect, entry.missing))
+    elif len(bounds) < len(usable):
+        answer, quoted = Answer.NO_CONTROL, max((entry for entry in usable if entry not in bounds), key=_size)
+    elif not row.decoding.measure.isolates_audio:
+        answer = Answer.SAMPLES
     else:
-        name = max(usable, key=lambda name: bool(usable[name][0].effect))
-        worst_model = studied = usable[name]
-        yield _one_model(name, studied, ranking)
-    if worst_audio := _worst_audio([run for run in studied if run.effect and not run.is_void]):
-        yield worst_audio
-    yield _against_chance(worst_model, evidence)
+        quoted = max(bounds, key=bounds.__getitem__)
+        answer = Answer.IMPRECISE if bounds[quoted] > SMALL_EFFECT else Answer.LITTLE_OR_NONE
+    return ModelEffect(row=row, answer=answer, entries=entries, quoted=quoted)
 
 
-def _worst(runs: list[ScoredRun]) -> ScoredRun:
-    return max(runs, key=lambda run: run.estimates[run.measure.key].value)
-
-
-def _one_model(name: str, all_runs: list[ScoredRun], ranking: Ranking | None) -> OneModel:
-    runs, together = all_runs, Aggregate.by_questions(all_runs)
-    effect, flipped = together.share(effect_of), outcome(lambda each: each.flipped)
-    if not (effect or together.share(flipped)):  # a task's runs have no question in common
-        runs = [_worst(runs)]
-        together = Aggregate([runs])
-    return OneModel(
-        name=name,
-        all_runs=all_runs,
-        runs=runs,
-        effect=effect,
-        differing=None if effect else together.share(flipped),
-        accuracy_change=together.accuracy_change,
-        ranking=ranking,
-        about=_worst(runs),
-    )
-
-
-def _worst_audio(runs: list[ScoredRun]) -> WorstAudio | None:
-    """Among the conditions that the most models and tasks had, and on just those."""
-    conditions = grouped(runs, lambda run: run.label)
-    if not conditions:
-        return None
-    places = {label: set(by_model_and_task(group)) for label, group in conditions.items()}
-    shared = set.intersection(*places.values()) or max(places.values(), key=len)
-    entrants = {}
-    for label, group in conditions.items():
-        if places[label] >= shared:
-            entrants[label] = [run for run in group if (run.source.model, run.source.task) in shared]
-    ranked = in_order(entrants)
-    if not ranked or ranked[-1].rank == 1:
-        return None
-    first, second = ranked[:2]
-    change = Aggregate.by_questions(first.runs).accuracy_change
-    return WorstAudio(first, second, len(first.more_than) == len(ranked) - 1, change, _worst(first.runs))
-
-
-def _against_chance(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> AgainstChance:
-    """By the clearest of one model's runs. Its p-value allows for all the report's tests, and so for the choice."""
-    tested = {run: run.estimates[run.measure.evidence] for run in runs if run.measure.evidence in run.estimates}
-    if not tested:
-        return AgainstChance(_worst(runs), None, False)
-    run = max(tested, key=lambda run: (evidence[run].is_beyond_chance, tested[run].value))
-    return AgainstChance(run, tested[run], evidence[run].is_beyond_chance)
+def _size(entry: Entry) -> float:
+    estimate = entry.excess or entry.effect
+    return estimate.value if estimate else 0

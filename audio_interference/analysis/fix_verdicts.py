@@ -1,84 +1,120 @@
-"""Whether each fix helped, over all the models that it was tried on, and at what cost."""
+"""One verdict on each fix, for each model that it was tried on and over them all."""
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from audio_interference.analysis.evidence import Evidence, is_beyond_chance
 from audio_interference.analysis.grouping import grouped
-from audio_interference.analysis.scoreboard import Board, Line
+from audio_interference.analysis.scoreboard import Benefit, Board, Line
+from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.analysis.significance import beyond_chance
 from audio_interference.scoring.estimates import Estimate
-from audio_interference.terminal.errors import shorten
+
+_MOST = 0.5
+_MOST_FAILED = 0.05
 
 
 class FixVerdict(Enum):
-    HELPS = auto()
-    NOT_SHOWN = auto()
+    """Where models differ, the earliest is the fix's."""
+
+    DEAFENS = auto()
     HARMS = auto()
-    # These avoid interference, at a price that spoils it.
-    MAY_DEAFEN = auto()
-    LOWERS_ACCURACY = auto()
-    HAS_FAILURES = auto()
+    HELPS = auto()
+    UNKNOWN = auto()  # many questions failed, or most answers are missing
+    DOES_NOTHING = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
+class JudgedLine:
+    line: Line
+    helps: bool
+    helped: list[Benefit]  # the largest first, and hints last
+    unhelped: list[Benefit]  # where there is an effect to avoid, and most of it stays
+    worsened: list[Benefit]
+    has_effect_to_avoid: bool  # of irrelevant audio
+    loses_text_accuracy: bool
+    loses_audio_accuracy: bool
+
+    @property
+    def verdict(self) -> FixVerdict:
+        line = self.line
+        if line.least_retained and line.least_retained.high < _MOST:
+            return FixVerdict.DEAFENS
+        # A model that is wrong with and without audio flips nothing, so only a gain with audio pays for a loss without.
+        gains = line.audio_accuracy_change and line.audio_accuracy_change.is_above_zero
+        if self.worsened or self.loses_audio_accuracy or (self.loses_text_accuracy and not (self.helps and gains)):
+            return FixVerdict.HARMS
+        if any(map(_is_unobserved, line.runs)):
+            return FixVerdict.UNKNOWN
+        if self.helps:
+            return FixVerdict.HELPS
+        return FixVerdict.HARMS if line.listens_less else FixVerdict.DOES_NOTHING
+
+
+@dataclass(frozen=True)
 class JudgedFix:
-    verdict: FixVerdict
-    lines: list[Line]  # of every scoreboard that it is on
-    best: Line | None  # None where it only harms
-    worst: Line | None  # None where it never does
-    least_listening: Line
-    costliest: Line
-    text_accuracy_loss: Estimate | None  # the largest that is clear of zero
-    audio_accuracy_loss: Estimate | None
-    costs_text_accuracy: bool  # where it helps
+    lines: list[JudgedLine]  # of every scoreboard that it is on. The first decides
+
+    @property
+    def name(self) -> str:
+        return self.lines[0].line.name
+
+    @property
+    def verdict(self) -> FixVerdict:
+        return self.lines[0].verdict
 
 
-def judge_fixes(boards: list[Board]) -> list[JudgedFix]:
-    """Those that help come first."""
-    lines = [line for board in boards for line in board.lines]
-    judged = map(_judge, grouped(lines, lambda line: shorten(line.name, 40)).values())
-    return sorted(judged, key=lambda fix: fix.verdict is not FixVerdict.HELPS)
+def judge_fixes(boards: list[Board], evidence: dict[ScoredRun, Evidence]) -> list[JudgedFix]:
+    """Each fix's tests are one family, so its verdict does not depend on which others were tried."""
+    fixes = []
+    for lines in grouped((line for board in boards for line in board.lines), lambda line: line.name).values():
+        tests = {(line, key): estimate for line in lines for key, estimate in _tests(line).items() if estimate}
+        clear = {test: tests[test].value for test in beyond_chance(tests)}
+        judged = [
+            _judge(line, {key: value for (its, key), value in clear.items() if its is line}, evidence) for line in lines
+        ]
+        judged.sort(key=lambda each: (each.verdict.value, each.line.runs[0].source.may_be_deaf, not each.unhelped))
+        fixes.append(JudgedFix(judged))
+    return sorted(fixes, key=lambda fix: fix.verdict is not FixVerdict.HELPS)
 
 
-def _judge(lines: list[Line]) -> JudgedFix:
-    helped, harmed = [line for line in lines if line.helps], [line for line in lines if line.harms]
-    least_listening = min(lines, key=lambda line: line.least_retained.value if line.least_retained else math.inf)
-    if not helped:
-        verdict = FixVerdict.HARMS if harmed else FixVerdict.NOT_SHOWN
-    elif least_listening.may_be_deaf:
-        verdict = FixVerdict.MAY_DEAFEN
-    elif any(map(_only_loses_accuracy, helped)):
-        verdict = FixVerdict.LOWERS_ACCURACY
-    elif any(run.errors for line in helped for run in line.runs):
-        verdict = FixVerdict.HAS_FAILURES
-    else:
-        verdict = FixVerdict.HELPS
-    return JudgedFix(
-        verdict=verdict,
-        lines=lines,
-        best=None if verdict is FixVerdict.HARMS else max(helped or lines, key=_benefit),
-        worst=min(harmed, key=_benefit, default=None),
-        least_listening=least_listening,
-        costliest=max(lines, key=lambda line: line.tokens.value if line.tokens else line.requests),
-        text_accuracy_loss=_largest_loss(line.text_accuracy_change for line in lines),
-        audio_accuracy_loss=_largest_loss(line.audio_accuracy_change for line in lines),
-        costs_text_accuracy=bool(_largest_loss(line.text_accuracy_change for line in helped)),
+def _tests(line: Line) -> dict[Benefit | str, Estimate | None]:
+    tests: dict[Benefit | str, Estimate | None] = {each: each.avoided for each in line.benefits.values()}
+    if sum(not each.is_hint for each in line.benefits.values()) > 1:
+        tests["mean"] = line.benefit
+    return tests | {"text": line.text_accuracy_change, "audio": line.audio_accuracy_change}
+
+
+def _judge(line: Line, clear: dict[Benefit | str, float], evidence: dict[ScoredRun, Evidence]) -> JudgedLine:
+    """`clear` has the values of its tests that are beyond chance."""
+
+    def may_be_effect(runs: list[ScoredRun]) -> bool:
+        """Flips within the noise floor are not the audio's. Some runs cannot show what their floor is."""
+        is_told = all(run.measure.isolates_audio and run.measure.evidence in run.estimates for run in runs)
+        return bool(runs) and (not is_told or is_beyond_chance(runs, evidence))
+
+    benefits = sorted(line.benefits.values(), key=lambda each: (each.is_hint, -each.avoided.value))
+    helped = [each for each in benefits if clear.get(each, 0) > 0 and may_be_effect(each.plain_runs)]
+    irrelevant = [each for each in benefits if not each.is_hint]
+    has_effect = may_be_effect([run for each in irrelevant for run in each.plain_runs])
+    unhelped = [each for each in benefits if may_be_effect(each.plain_runs) and _mostly_stays(each)]
+    return JudgedLine(
+        line=line,
+        helps=bool(helped) or (has_effect and clear.get("mean", 0) > 0),
+        helped=helped,
+        unhelped=sorted(unhelped, key=lambda each: (each.is_hint, -each.before.value)),
+        worsened=[each for each in reversed(benefits) if clear.get(each, 0) < 0 and may_be_effect(each.runs)],
+        has_effect_to_avoid=has_effect,
+        loses_text_accuracy=clear.get("text", 0) < 0,
+        loses_audio_accuracy=clear.get("audio", 0) < 0,
     )
 
 
-def _benefit(line: Line) -> float:
-    return line.benefit.value if line.benefit else -math.inf
+def _is_unobserved(run: ScoredRun) -> bool:
+    many_failed = run.errors > _MOST_FAILED * (run.errors + run.accuracy.questions)
+    return many_failed or (run.comparison is not None and (run.is_void or run.missing > _MOST))
 
 
-def _only_loses_accuracy(line: Line) -> bool:
-    """A model that is wrong with and without audio flips nothing."""
-    text, audio = line.text_accuracy_change, line.audio_accuracy_change
-    if audio and (audio.is_below_zero or audio.is_above_zero):
-        return audio.is_below_zero
-    return bool(text and text.is_below_zero)
-
-
-def _largest_loss(changes: Iterable[Estimate | None]) -> Estimate | None:
-    losses = [change for change in changes if change and change.is_below_zero]
-    return min(losses, key=lambda change: change.value, default=None)
+def _mostly_stays(benefit: Benefit) -> bool:
+    before, avoided = benefit.before, benefit.avoided
+    return before.is_above_zero and not avoided.is_above_zero and avoided.value < _MOST * before.value

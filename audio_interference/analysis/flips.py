@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from audio_interference.analysis.graded_file import GradedFile
 from audio_interference.analysis.grouping import grouped
-from audio_interference.analysis.scored_run import Flips
+from audio_interference.analysis.scored_run import Flips, ScoredRun
 from audio_interference.comparing.comparison import influence_rate_of
 from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.grading import Grade
@@ -39,6 +39,28 @@ class Flip(NamedTuple):
         if wrong_side.truncated:
             return "truncation"
         return "no answer" if wrong_side.extracted is None else "changed answer"
+
+
+class CutFlips(NamedTuple):
+    """The flips whose wrong answer ran out of tokens. They count, as in the paper, but say less of the model."""
+
+    with_audio: int
+    without: int
+    total: int  # of all causes
+
+    @classmethod
+    def of(cls, runs: list[ScoredRun]) -> Self:
+        counts = [run.flips.counts for run in runs]
+
+        def cut(direction: str) -> int:
+            return sum(each.get(direction, {}).get("truncation", 0) for each in counts)
+
+        total = sum(sum(causes.values()) for each in counts for causes in each.values())
+        return cls(cut("right to wrong"), cut("wrong to right"), total)
+
+    @property
+    def are_the_effect(self) -> bool:
+        return 2 * (self.with_audio - self.without) > self.total
 
 
 def describe_flips(questions: list[Paired], own: GradedFile, baseline: GradedFile, example_bytes: int) -> Flips:

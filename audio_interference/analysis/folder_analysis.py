@@ -10,9 +10,11 @@ from audio_interference.analysis.fix_verdicts import JudgedFix, judge_fixes
 from audio_interference.analysis.folder_scoring import score_folder
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.inventory import take_inventory
+from audio_interference.analysis.listening import Listener, listeners_among, with_deaf_models_marked
 from audio_interference.analysis.overview import Overview, overview_of
+from audio_interference.analysis.prompt_names import with_short_prompt_names
 from audio_interference.analysis.published import Replication, replications
-from audio_interference.analysis.ranking import Ranking, rank_models
+from audio_interference.analysis.ranking import Ranked, Ranking, rank_conditions, rank_models
 from audio_interference.analysis.scoreboard import Board, scoreboards, unheld_fixes
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.results.manifest import read_manifest
@@ -28,6 +30,8 @@ class Analysis:
     overview: Overview
     task_overviews: dict[str, Overview]
     ranking: Ranking | None
+    ranked_conditions: list[Ranked]
+    listeners: dict[str, Listener]
     boards: list[Board]
     findings: list[Finding]
     judged_fixes: list[JudgedFix]
@@ -35,10 +39,15 @@ class Analysis:
 
 
 def analyse_folder(folder: Path, example_bytes: int = 0) -> Analysis:
-    runs, gaps = score_folder(take_inventory(folder, read_manifest(folder)), example_bytes)
+    return analyse(*score_folder(take_inventory(folder, read_manifest(folder)), example_bytes))
+
+
+def analyse(runs: list[ScoredRun], gaps: list[str]) -> Analysis:
+    runs = with_short_prompt_names(with_deaf_models_marked(runs))
     fixed = list(fixed_runs(runs))
     evidence = weigh(runs, contrasts_among(runs, fixed))
-    overview, ranking, boards = overview_of(runs, evidence), rank_models(runs), scoreboards(runs, fixed)
+    overview, ranking, boards = overview_of(runs, evidence), rank_models(runs, evidence), scoreboards(runs, fixed)
+    conditions, listeners = rank_conditions(runs, evidence), listeners_among(runs)
     tasks = grouped((run for run in runs if run.comparison), lambda run: run.source.task)
     return Analysis(
         runs=runs,
@@ -49,8 +58,10 @@ def analyse_folder(folder: Path, example_bytes: int = 0) -> Analysis:
         overview=overview,
         task_overviews={task: overview_of(group, evidence) for task, group in tasks.items()},
         ranking=ranking,
+        ranked_conditions=conditions,
+        listeners=listeners,
         boards=boards,
-        findings=list(findings_of(overview, ranking, evidence)),
-        judged_fixes=judge_fixes(boards),
+        findings=list(findings_of(overview, ranking, conditions, listeners, evidence)),
+        judged_fixes=judge_fixes(boards, evidence),
         replications=list(replications(runs)),
     )

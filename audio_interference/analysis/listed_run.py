@@ -17,6 +17,11 @@ class ListedRun:
     baseline: "ListedRun | None" = None
     control: "ListedRun | None" = None
     has_namesake: bool = False  # another condition reads the same in words, as two folders of one name do
+    may_be_deaf: bool = False  # its model failed a listening check
+
+    @property
+    def shown_model(self) -> str:
+        return f"{self.model} (not shown to listen)" if self.may_be_deaf else self.model
 
     @property
     def is_control(self) -> bool:

@@ -4,22 +4,39 @@ from dataclasses import dataclass
 
 from audio_interference.analysis.aggregates import Aggregate
 from audio_interference.analysis.decoding import Decoding
-from audio_interference.analysis.evidence import Evidence
+from audio_interference.analysis.evidence import Evidence, is_beyond_chance
 from audio_interference.analysis.grouping import by_model_and_task, grouped, main_runs, plain_runs
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.conditions.condition import Role
 from audio_interference.scoring.estimates import Estimate
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Entry:
     """One model under one condition, with a run for each task."""
 
     runs: list[ScoredRun]
-    accuracy: Estimate | None
-    effect: Estimate | None  # in the runs' measure
-    is_beyond_chance: bool  # on any task
+    estimates: dict[str, Estimate]  # the means of the runs' own
+    is_beyond_chance: bool
     lacking: list[str]  # the tasks that other entries have
+
+    @property
+    def accuracy(self) -> Estimate | None:
+        return self.estimates.get("accuracy")
+
+    @property
+    def effect(self) -> Estimate | None:
+        """In the runs' measure."""
+        return None if any(run.is_void for run in self.runs) else self.estimates.get(self.runs[0].measure.key)
+
+    @property
+    def excess(self) -> Estimate | None:
+        """The part of that which chance does not explain."""
+        return self.estimates.get(self.runs[0].measure.evidence)
+
+    @property
+    def missing(self) -> float:
+        return max(run.missing for run in self.runs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,13 +54,14 @@ class ModelRow:
     @property
     def name(self) -> str:
         is_plain = not (self.decoding.is_sampled or self.decoding.mitigated)
-        return self.model if is_plain else f"{self.model} ({self.decoding})"
+        shown = self.runs[0].source.shown_model
+        return shown if is_plain else f"{shown} ({self.decoding})"
 
 
 @dataclass(frozen=True)
 class Overview:
     rows: list[ModelRow]  # in the order that the models were given
-    conditions: list[str]  # placebos last
+    conditions: list[str]  # irrelevant audio, then placebos, then hints
     tasks: list[str]
 
 
@@ -59,9 +77,8 @@ def overview_of(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> O
         together = Aggregate.by_name(group)
         return Entry(
             runs=group,
-            accuracy=together.estimate("accuracy"),
-            effect=None if any(run.is_void for run in group) else together.estimate(group[0].measure.key),
-            is_beyond_chance=any(evidence[run].is_beyond_chance for run in group),
+            estimates={name: found for name in group[0].estimates if (found := together.estimate(name))},
+            is_beyond_chance=is_beyond_chance(group, evidence),
             lacking=[task for task in tasks if all(run.source.task != task for run in group)],
         )
 
@@ -73,5 +90,5 @@ def overview_of(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> O
         rows.append(
             ModelRow(model=model, decoding=decoding, text_accuracy=accuracy, noise_floor=floor, entries=entries)
         )
-    placebos_last = sorted(shown, key=lambda run: run.condition.role is Role.PLACEBO)
-    return Overview(rows, list(dict.fromkeys(run.label for run in placebos_last)), tasks)
+    in_order = sorted(shown, key=lambda run: (run.is_hint, run.condition.role is Role.PLACEBO))
+    return Overview(rows, list(dict.fromkeys(run.label for run in in_order)), tasks)

@@ -1,16 +1,16 @@
-"""Models, or conditions, in order of how much the audio disturbs, on the tests that they all took."""
+"""Models, or conditions, in order of how much irrelevant audio disturbs, on the tests that they all took."""
 
 from collections import Counter
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import combinations
 
-from audio_interference.analysis.aggregates import Aggregate, compared, effect_of, pooled
-from audio_interference.analysis.grouping import by_model_and_task, grouped, main_runs, plain_runs
+from audio_interference.analysis.aggregates import Aggregate, compared, effect_of
+from audio_interference.analysis.evidence import Evidence, excess_of, is_beyond_chance, mean_excess
+from audio_interference.analysis.grouping import by_model_and_task, grouped, plain_runs
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import beyond_chance
 from audio_interference.analysis.trials import trial_of
-from audio_interference.conditions.condition import Role
 from audio_interference.provenance.stimuli import HeardClips
 from audio_interference.scoring.estimates import Estimate
 
@@ -29,8 +29,9 @@ class Ranked:
 
     name: str
     runs: list[ScoredRun]
-    rank: int  # from 1. Equal effects share one
+    rank: int | None  # from 1, by the excess. Equal ones share it. None unless the effect is beyond chance
     effect: Estimate
+    excess: Estimate | None  # None without a control
     more_than: list[str]  # those that it passes beyond chance
     text_accuracy: float | None
     audio_accuracy: float | None
@@ -41,18 +42,12 @@ class Ranked:
 class Ranking:
     models: list[Ranked]  # the most disturbed first
     unranked: dict[str, Unranked]
-    listening: dict[str, Estimate]  # the gain of each model that was checked
-
-    @property
-    def may_be_deaf(self) -> list[str]:
-        """A deaf model is the least disturbed of all."""
-        return [model for model, gain in self.listening.items() if not gain.is_above_zero]
 
 
-def rank_models(runs: list[ScoredRun]) -> Ranking | None:
+def rank_models(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> Ranking | None:
     """None for fewer than two models. Each keeps its own decoding, since the disturbance is on the scale of flips."""
-    heard = [run for run in plain_runs(runs) if run.condition.role is Role.DISTRACTOR]
-    models = grouped(heard, lambda run: run.source.model)
+    heard = [run for run in plain_runs(runs) if run.is_irrelevant]
+    models = grouped(heard, lambda run: run.source.shown_model)
     if len(models) < 2:
         return None
     tests = {}
@@ -62,20 +57,27 @@ def rank_models(runs: list[ScoredRun]) -> Ranking | None:
     commonest = max(taken, key=taken.__getitem__, default=None)
     comparable = [model for model in models if commonest in tests[model]]
     shared = [test for test in taken if all(test in tests[model] for model in comparable)]
-    ranked = in_order({model: [tests[model][test] for test in shared] for model in comparable})
+    ranked = _in_order({model: [tests[model][test] for test in shared] for model in comparable}, evidence)
     unranked = {model: _why_not(group) for model, group in models.items() if model not in comparable}
-    return Ranking(ranked, unranked, _listening(runs))
+    return Ranking(ranked, unranked)
 
 
-def _listening(runs: list[ScoredRun]) -> dict[str, Estimate]:
-    tasks = by_model_and_task(run for run in runs if run.listened and not run.decoding.mitigated).values()
-    gains = {}
-    for model, group in grouped(
-        (run for task in tasks for run in main_runs(task)), lambda run: run.source.model
-    ).items():
-        if gain := pooled([run.estimates["listening_gain"] for run in group]):
-            gains[model] = gain
-    return gains
+def rank_conditions(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> list[Ranked]:
+    """Those that the most models and tasks had, on just those. Empty unless one of several is beyond chance."""
+    heard = [run for run in plain_runs(runs) if run.is_irrelevant and run.effect and not run.is_void]
+    if len({run.source.model for run in heard}) > 1:
+        heard = [run for run in heard if not run.source.may_be_deaf]
+    conditions = grouped(heard, lambda run: run.label)
+    if len(conditions) < 2:
+        return []
+    places = {label: set(by_model_and_task(group)) for label, group in conditions.items()}
+    shared = set.intersection(*places.values()) or max(places.values(), key=len)
+    entrants = {}
+    for label, group in conditions.items():
+        if places[label] >= shared:
+            entrants[label] = [run for run in group if (run.source.model, run.source.task) in shared]
+    ranked = _in_order(entrants, evidence)
+    return ranked if len(ranked) > 1 and ranked[0].rank else []
 
 
 def _test(run: ScoredRun) -> _Test:
@@ -89,22 +91,29 @@ def _why_not(runs: list[ScoredRun]) -> Unranked:
     return Unranked.OTHER_TESTS if all(run.measure.isolates_audio for run in runs) else Unranked.SAMPLES
 
 
-def in_order(entrants: dict[str, list[ScoredRun]]) -> list[Ranked]:
+def _in_order(entrants: dict[str, list[ScoredRun]], evidence: dict[ScoredRun, Evidence]) -> list[Ranked]:
     """Every pair is tested, so that picking the highest afterwards is allowed for."""
     together = {name: Aggregate.by_questions(runs) for name, runs in entrants.items()}
     effects = {name: effect for name, each in together.items() if (effect := each.share(effect_of))}
-    names = sorted(effects, key=lambda name: -effects[name].value)
-    averages, gaps = {name: together[name].averages(effect_of) for name in names}, {}
+    excesses = {name: mean_excess(entrants[name]) for name in effects}
+    sizes = {
+        name: round((excesses[name] or effects[name]).value, 12)  # sums in another order differ in their last digits
+        for name in effects
+        if is_beyond_chance(entrants[name], evidence)
+    }
+    names = sorted(sizes, key=lambda name: -sizes[name]) + [name for name in effects if name not in sizes]
+    averages, gaps = {name: together[name].averages(excess_of) for name in names}, {}
     for higher, lower in combinations(names, 2):
         if gap := compared(averages[higher], averages[lower]):
             gaps[higher, lower] = gap
-    clear = {pair for pair in beyond_chance(gaps) if gaps[pair].value > 0}
+    clear = {pair for pair in beyond_chance(gaps) if gaps[pair].value > 0 and pair[0] in sizes}
     return [
         Ranked(
             name=name,
             runs=entrants[name],
-            rank=1 + sum(other.value > effects[name].value for other in effects.values()),
+            rank=1 + sum(other > sizes[name] for other in sizes.values()) if name in sizes else None,
             effect=effects[name],
+            excess=excesses[name],
             more_than=[other for other in names if (name, other) in clear],
             text_accuracy=together[name].mean("baseline_accuracy"),
             audio_accuracy=together[name].mean("accuracy"),

@@ -1,6 +1,7 @@
 """Each mitigation of a model against none: what it avoids, and what that costs in accuracy, listening and tokens."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from statistics import fmean
 
 from audio_interference.analysis.aggregates import BASELINE_CORRECT, CORRECT, Aggregate, compared, effect_of, outcome
@@ -8,28 +9,44 @@ from audio_interference.analysis.contrasts import Fixed
 from audio_interference.analysis.decoding import Decoding
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import ScoredRun
-from audio_interference.analysis.significance import beyond_chance
 from audio_interference.comparing.per_question import ratio
 from audio_interference.conditions.condition import Role
 from audio_interference.provenance.doubts import edited_mitigations
 from audio_interference.scoring.estimates import Estimate
 from audio_interference.tasks.task import Listening
 
+_CHANGE = outcome(lambda each: each.change)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Benefit:
+    """Of a mitigation under one condition: in flips or disturbance, or where chance flips answers too, in accuracy."""
+
+    runs: list[ScoredRun]
+    plain_runs: list[ScoredRun]
+    before: Estimate  # without the mitigation
+    avoided: Estimate
+    is_of_accuracy: bool
+
+    @property
+    def is_hint(self) -> bool:
+        return self.runs[0].is_hint
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Line:
-    """Each figure is the mean of the tasks' own, and those that are not by condition are averaged over conditions."""
+    """Each figure is the mean of the tasks' own. Means over conditions never mix hints with irrelevant audio."""
 
     runs: list[ScoredRun]
-    # The flips, or with repeats the disturbance, that it avoids; for no mitigation, those that there are.
-    effects: dict[str, Estimate]  # by condition. Empty where chance flips answers too, since removing those is no gain
-    effect: Estimate | None
     text_accuracy: Estimate | None
     audio_accuracy: Estimate | None
     floor: Estimate | None
     listening: dict[str, Estimate | None]  # by task: the share retained, or for no mitigation the gain
 
     # Against no mitigation:
+    plain: "Line | None" = None  # of the same conditions and tasks
+    benefits: dict[str, Benefit] = field(default_factory=dict)  # by condition
+    effect: Estimate | None = None  # avoided. None where chance flips answers too, since removing those is no gain
     harm_avoided: Estimate | None = None
     text_accuracy_change: Estimate | None = None
     audio_accuracy_change: Estimate | None = None
@@ -37,11 +54,10 @@ class Line:
     requests: float = 1  # for one answer
     lacking: int = 0  # of the runs that there are without a mitigation
     edits: list[str] = field(default_factory=list)  # cautions on the mitigation's script
-    is_beyond_chance: bool = False  # of `benefit`, among all the report's lines
 
     @property
     def model(self) -> str:
-        return self.runs[0].source.model
+        return self.runs[0].source.shown_model
 
     @property
     def decoding(self) -> Decoding:
@@ -56,24 +72,12 @@ class Line:
         return self.effect or self.harm_avoided
 
     @property
-    def helps(self) -> bool:
-        return bool(self.is_beyond_chance and self.benefit and self.benefit.value > 0)
-
-    @property
-    def harms(self) -> bool:
-        return bool(self.is_beyond_chance and self.benefit and self.benefit.value < 0)
-
-    @property
     def least_retained(self) -> Estimate | None:
         return min(filter(None, self.listening.values()), key=lambda each: each.value, default=None)
 
     @property
     def listens_less(self) -> bool:
         return bool(self.least_retained and self.least_retained.high < 1)
-
-    @property
-    def may_be_deaf(self) -> bool:
-        return bool(self.listens_less and self.least_retained and not self.least_retained.is_above_zero)
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class Board:
     tasks: list[str]
     plain: Line
     lines: list[Line]
+    effects: dict[str, Estimate]  # by condition, without a mitigation. Empty where chance flips answers too
     only_speech: bool  # every listening task is one of spoken questions
 
 
@@ -89,12 +94,7 @@ def scoreboards(runs: list[ScoredRun], fixed: list[Fixed]) -> list[Board]:
     """One for each model and plain decoding that a mitigation was held against."""
     heard = [each for each in fixed if each.run.condition.role is not Role.PLACEBO]
     groups = grouped(heard, lambda each: (each.run.source.model, each.plain.decoding)).values()
-    boards = [_board(group, runs) for group in groups]
-    clear = beyond_chance({line: line.benefit for board in boards for line in board.lines if line.benefit})
-    return [
-        replace(board, lines=[replace(line, is_beyond_chance=line in clear) for line in board.lines])
-        for board in boards
-    ]
+    return [_board(group, runs) for group in groups]
 
 
 def unheld_fixes(runs: list[ScoredRun], fixed: list[Fixed]) -> list[tuple[str, str]]:
@@ -109,24 +109,33 @@ def _board(fixed: list[Fixed], all_runs: list[ScoredRun]) -> Board:
     listening = [run for run in plain if run.listened]
     groups = grouped(fixed, lambda each: each.run.decoding).values()
     return Board(
-        model=plain[0].source.model,
+        model=plain[0].source.shown_model,
         tasks=list(dict.fromkeys(run.source.task for run in plain if run.comparison)),
         plain=_plain_line(plain),
         lines=[_mitigated_line(group, len(plain), all_runs) for group in groups],
+        effects=_effects(plain),
         only_speech=bool(listening) and all(run.source.description.listening is Listening.SPOKEN for run in listening),
     )
 
 
-def _plain_line(runs: list[ScoredRun]) -> Line:
-    disturbed = [run for run in runs if run.comparison]
-    together, effects = Aggregate.by_name(disturbed), {}
-    for label, group in grouped(disturbed, lambda run: run.label).items():
+def _effects(runs: list[ScoredRun]) -> dict[str, Estimate]:
+    effects = {}
+    for label, group in grouped((run for run in runs if run.comparison), lambda run: run.label).items():
         if group[0].measure.isolates_audio and (effect := Aggregate.by_name(group).estimate(group[0].measure.key)):
             effects[label] = effect
+    return effects
+
+
+def _averaged(runs: Iterable[ScoredRun]) -> list[ScoredRun]:
+    """Those with irrelevant audio, or in a study without any, the hints."""
+    compared_runs = [run for run in runs if run.comparison]
+    return [run for run in compared_runs if not run.is_hint] or compared_runs
+
+
+def _plain_line(runs: list[ScoredRun]) -> Line:
+    together = Aggregate.by_name(_averaged(runs))
     return Line(
         runs=runs,
-        effects=effects,
-        effect=together.share(effect_of),
         text_accuracy=together.one_a_task.share(BASELINE_CORRECT),
         audio_accuracy=together.share(CORRECT),
         floor=together.one_a_task.estimate("noise_floor"),
@@ -134,19 +143,30 @@ def _plain_line(runs: list[ScoredRun]) -> Line:
     )
 
 
+def _benefit(fixed: list[Fixed]) -> Benefit | None:
+    (mitigated, plain), runs, plain_runs = _sides(fixed), [each.run for each in fixed], [each.plain for each in fixed]
+    is_of_accuracy = not all(run.effect for run in (*runs, *plain_runs))
+    if is_of_accuracy:
+        change = plain.estimate("accuracy_change")
+        before, avoided = -change if change else None, mitigated.against(plain, _CHANGE)
+    else:
+        before, avoided = plain.estimate(plain_runs[0].measure.key), plain.against(mitigated, effect_of)
+    if not (before and avoided):
+        return None
+    return Benefit(runs=runs, plain_runs=plain_runs, before=before, avoided=avoided, is_of_accuracy=is_of_accuracy)
+
+
 def _mitigated_line(fixed: list[Fixed], plain_count: int, all_runs: list[ScoredRun]) -> Line:
-    disturbed = [each for each in fixed if each.run.comparison]
-    (mitigated, plain), effects = _sides(disturbed), {}
-    for label, group in grouped(disturbed, lambda each: each.run.label).items():
-        with_it, without = _sides(group)
-        if avoided := without.against(with_it, effect_of):
-            effects[label] = avoided
+    disturbed, averaged = [each for each in fixed if each.run.comparison], _averaged(each.run for each in fixed)
+    mitigated, plain = _sides([each for each in fixed if each.run in averaged])
+    conditions = grouped(disturbed, lambda each: each.run.label)
     spent, usual = (side.averages(outcome(lambda each: each.tokens)) for side in _sides(disturbed or fixed))
     # Of all models, since the findings speak of it as one fix.
     namesakes = [run.source.description for run in all_runs if run.decoding.fix == fixed[0].run.decoding.fix]
     return Line(
         runs=[each.run for each in fixed],
-        effects=effects,
+        plain=_plain_line([each.plain for each in fixed]),
+        benefits={label: benefit for label, group in conditions.items() if (benefit := _benefit(group))},
         effect=plain.against(mitigated, effect_of),
         text_accuracy=mitigated.one_a_task.share(BASELINE_CORRECT),
         audio_accuracy=mitigated.share(CORRECT),
@@ -154,7 +174,7 @@ def _mitigated_line(fixed: list[Fixed], plain_count: int, all_runs: list[ScoredR
         listening={
             each.run.source.task: each.estimates.get("listening_retained") for each in fixed if each.run.listened
         },
-        harm_avoided=mitigated.against(plain, outcome(lambda each: each.change)),
+        harm_avoided=mitigated.against(plain, _CHANGE),
         text_accuracy_change=mitigated.one_a_task.against(plain.one_a_task, BASELINE_CORRECT),
         audio_accuracy_change=mitigated.against(plain, CORRECT),
         tokens=compared(spent, usual, ratio),

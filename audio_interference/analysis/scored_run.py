@@ -8,7 +8,8 @@ from audio_interference.analysis.decoding import Decoding, Measure
 from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.comparing.comparison import Comparison
 from audio_interference.comparing.per_question import PerQuestion
-from audio_interference.conditions.condition import Condition
+from audio_interference.conditions.condition import Condition, Role
+from audio_interference.conditions.kinds import Hint
 from audio_interference.provenance.stimuli import HeardClips
 from audio_interference.scoring.accuracy import Accuracy
 from audio_interference.scoring.estimates import Estimate
@@ -110,6 +111,22 @@ class ScoredRun:
     def is_of_listening_task(self) -> bool:
         """With its clips or without."""
         return self.source.description.listening is not None
+
+    @property
+    def is_hint(self) -> bool:
+        """Speech that suggests an answer is misleading, and so never counts as irrelevant audio."""
+        return self.condition.family == Hint.kind or bool(self.comparison and self.comparison.hints)
+
+    @property
+    def is_irrelevant(self) -> bool:
+        return self.condition.role is Role.DISTRACTOR and not self.is_hint
+
+    @property
+    def missing(self) -> float:
+        """The share of answers that failed, were cut or were not given, here or in the baseline if that is more."""
+        sides = [self.accuracy, self.comparison.baseline] if self.comparison else [self.accuracy]
+        unread = max(max(side.unanswered, side.truncated or 0) / side.total for side in sides)
+        return (self.errors + unread * self.accuracy.questions) / (self.errors + self.accuracy.questions)
 
     @property
     def measure(self) -> Measure:

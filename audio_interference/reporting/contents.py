@@ -7,7 +7,7 @@ from audio_interference.analysis.folder_analysis import Analysis
 from audio_interference.reporting.findings import Statement, what_was_done, worded
 from audio_interference.reporting.fix_findings import fix_statements
 from audio_interference.reporting.published_table import published_table
-from audio_interference.reporting.ranking_table import ranking_table
+from audio_interference.reporting.ranking_table import conditions_table, ranking_table
 from audio_interference.reporting.runs_table import runs_table
 from audio_interference.reporting.scoreboard_table import scoreboard_table
 from audio_interference.reporting.table import Table
@@ -18,19 +18,23 @@ class Contents:
     done: str
     findings: list[Statement]
     all_runs: Table
-    ranking: Table | None
+    rankings: list[Table]
     boards: list[Table]
     unheld: list[str]  # on the fixes that are on no board
     published: Table | None
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
+        rankings = [ranking_table(analysis.ranking, analysis.listeners)] if analysis.ranking else []
+        if analysis.ranked_conditions:
+            rankings.append(conditions_table(analysis.ranked_conditions))
+        judged = {each.line: each for fix in analysis.judged_fixes for each in fix.lines}
         return cls(
             done=what_was_done(analysis.runs),
             findings=[*map(worded, analysis.findings), *fix_statements(analysis.judged_fixes)],
             all_runs=runs_table(analysis),
-            ranking=ranking_table(analysis.ranking) if analysis.ranking else None,
-            boards=list(map(scoreboard_table, analysis.boards)),
+            rankings=rankings,
+            boards=[scoreboard_table(board, judged) for board in analysis.boards],
             unheld=[
                 f"{model} has no run without {fix} to hold it against. Add none to --mitigations."
                 for model, fix in analysis.unheld_fixes

@@ -1,32 +1,46 @@
 """What was done, and what was found of the audio's effect, in plain words."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from audio_interference.analysis.decoding import Measure, common_measure
 from audio_interference.analysis.findings import (
-    AgainstChance,
+    Answer,
+    AudioEffect,
     Finding,
+    MayBeDeaf,
+    ModelEffect,
     MostDisturbed,
     NothingShown,
-    OneModel,
     WorstAudio,
 )
+from audio_interference.analysis.flips import CutFlips
 from audio_interference.analysis.grouping import grouped
-from audio_interference.analysis.ranking import Ranking
+from audio_interference.analysis.ranking import Ranked
 from audio_interference.analysis.scored_run import ScoredRun
-from audio_interference.conditions.condition import Role
 from audio_interference.reporting.numbers import change, number, percent
-from audio_interference.reporting.ranking_table import UNRANKED, deafness_doubts
-from audio_interference.reporting.wording import counted, first_caution, in_sentence, listed
-from audio_interference.scoring.estimates import Estimate
+from audio_interference.reporting.web.cells import address_of, address_of_entry
+from audio_interference.reporting.wording import audio_of, counted, first_caution, in_sentence, listed
+
+_CLAIMS = {
+    Answer.CHANGES: "{audio} changes the answers of {models}.",
+    Answer.MISSING_ANSWERS: "Too many answers are missing to tell whether {audio} affects {models}.",
+    Answer.NO_CONTROL: "Without a control run, it is unknown whether {audio} affects {models}.",
+    Answer.SAMPLES: "Sampling hides whether {audio} affects {models}.",
+    Answer.IMPRECISE: "{audio} is not shown to affect {models}, but an effect is not ruled out.",
+    Answer.LITTLE_OR_NONE: "{audio} has little or no effect on {models}.",
+}
+_REMEDIES = {
+    Answer.NO_CONTROL: "A sweep makes a control, which asks the questions again without audio.",
+    Answer.SAMPLES: "Add --repeats 4 to measure the audio's part.",
+    Answer.IMPRECISE: "More questions would settle it.",
+}
 
 
 class Statement(NamedTuple):
     claim: str
     evidence: str
     caution: str = ""
-    about: ScoredRun | None = None  # the run to look at first. None for a fix, which the scoreboard is about
+    link: str = "#table"  # to where the page has the numbers that it quotes
 
 
 def what_was_done(runs: list[ScoredRun]) -> str:
@@ -39,10 +53,15 @@ def what_was_done(runs: list[ScoredRun]) -> str:
     who = models[0] if len(models) == 1 else counted(len(models), "model")
     bound = "up to " if any(run.accuracy.questions < sizes[run.source.task] for run in text) else ""
     sentence = f"{who} answered {bound}{counted(sum(sizes.values()), 'question')} of {listed(list(sizes))}"
-    if kinds := {run.label for run in runs if run.condition.role is Role.DISTRACTOR}:
-        sentence += f", alone and with {counted(len(kinds), 'kind')} of irrelevant audio"
+    ways = []
+    if kinds := {run.label for run in runs if run.is_irrelevant}:
+        ways.append(f"with {counted(len(kinds), 'kind')} of irrelevant audio")
+    if any(run.is_hint for run in runs):
+        ways.append("with a spoken wrong hint")
+    if ways:
+        sentence += f": {listed(['as text alone', *ways])}"
     if fixes := {run.decoding.fix for run in runs if run.decoding.mitigated}:
-        sentence += f", and {len(fixes)} {'fix was' if len(fixes) == 1 else 'fixes were'} tried"
+        sentence += f". {len(fixes)} {'fix was' if len(fixes) == 1 else 'fixes were'} tried"
     return sentence + "."
 
 
@@ -50,88 +69,127 @@ def worded(finding: Finding) -> Statement:
     match finding:
         case NothingShown():
             return _nothing_shown(finding)
+        case AudioEffect():
+            return _audio_effect(finding)
         case MostDisturbed():
             return _most_disturbed(finding)
-        case OneModel():
-            return _one_model(finding)
         case WorstAudio():
             return _worst_audio(finding)
-        case AgainstChance():
-            return _against_chance(finding)
+        case MayBeDeaf():
+            return _may_be_deaf(finding)
 
 
 def _nothing_shown(found: NothingShown) -> Statement:
     reason = "No run with irrelevant audio has a text-only run to compare it with."
     if found.runs:
         reason = "One side of each comparison has no answers at all."
-    return Statement("Nothing can be said of the audio's effect.", reason, _caution(found.runs))
+    return Statement("Nothing can be said of the audio's effect.", reason, first_caution(found.runs))
+
+
+def _audio_effect(found: AudioEffect) -> Statement:
+    first, names = found.models[0], [model.row.name for model in found.alike]
+    entry, claim = first.quoted, _CLAIMS[first.answer]
+    if first.answer is Answer.CHANGES and all(CutFlips.of(model.quoted.runs).are_the_effect for model in found.alike):
+        claim = "{audio} makes {models} run out of tokens."
+    claim = claim.format(
+        audio="a spoken wrong hint" if found.is_of_hints else "irrelevant audio",
+        models=f"all {len(names)} models" if len(names) == len(found.models) > 2 else listed(names),
+    )
+    sentences = [_figures(first, is_named=len(found.models) > 1) + _cut_flips(entry.runs)]
+    if first.answer is Answer.IMPRECISE and entry.excess and entry.excess.is_above_zero:
+        sentences.append("That is suggestive, but too weak for the number of tests in this report.")
+    sentences.append(_REMEDIES.get(first.answer, ""))
+    if first.answer is Answer.CHANGES:
+        sentences.append(_extent(first) if len(found.models) == 1 else "")
+        if others := [model.row.name for model in found.models if model not in found.alike]:
+            sentences.append(f"An effect is not shown for {listed(others)}.")
+    evidence = " ".join(filter(None, sentences))
+    return Statement(claim[0].upper() + claim[1:], evidence, first_caution(entry.runs), address_of_entry(entry))
+
+
+def _figures(model: ModelEffect, is_named: bool) -> str:
+    entry, run, estimates = model.quoted, model.quoted.runs[0], model.quoted.estimates
+    where = f"For {model.row.name} with" if is_named else "With"
+    where += f" {audio_of(run)}{_on_average(entry.runs)}"
+    if model.answer is Answer.MISSING_ANSWERS:
+        remedy = " Raise --max_tokens." if any(run.accuracy.truncated for run in entry.runs) else ""
+        share = f"up to {number(entry.missing)}% of the answers" if entry.effect else "all answers of one run"
+        return f"{where}, {share} failed, ran out of tokens or were not given.{remedy}"
+    if (
+        entry.effect
+        and run.measure is Measure.FLIPS
+        and not any(run.flips.counts for each in model.entries for run in each.runs)
+    ):
+        whose, bound = f" of {model.row.name}" if is_named else "", number(entry.effect.high)
+        return f"No answer{whose} flipped between right and wrong, but the true rate may be up to {bound}%."
+    if run.measure is Measure.DISTURBANCE:
+        text = f"the disturbance is {percent(entry.effect, '%')}, where sampling alone gives zero"
+    else:
+        verb = "flip" if run.measure.isolates_audio else "differ"
+        text = f"{percent(entry.effect, '%')} of the answers {verb} between right and wrong"
+        if floor := estimates.get("noise_floor"):
+            text += f", against {number(floor.value)}% with no audio"
+    if len(model.entries) > 1 and model.answer is not Answer.IMPRECISE:
+        where = f"At worst, {where[0].lower()}{where[1:]}"
+    if model.answer is not Answer.CHANGES:
+        return f"{where}, {text}."
+    if estimates["accuracy_change"].is_below_zero:
+        before, after = (number(estimates[name].value) for name in ("baseline_accuracy", "accuracy"))
+        return f"{where}, {text}. Accuracy falls from {before}% to {after}%."
+    return f"{where}, {text}. Accuracy changes by {change(estimates['accuracy_change'], ' points')}."
+
+
+def _cut_flips(runs: list[ScoredRun]) -> str:
+    cut = CutFlips.of(runs)
+    sides = {"with the audio": cut.with_audio, "without it": cut.without}
+    if not (told := [f"{count:,} {side}" for side, count in sides.items() if count]):
+        return ""
+    return f" Of these {counted(cut.total, 'answer')}, {listed(told)} ran out of tokens (--max_tokens)."
+
+
+def _extent(model: ModelEffect) -> str:
+    if len(model.entries) == 1:
+        return ""
+    if clear := sum(entry.is_beyond_chance for entry in model.entries):
+        return f"The effect is beyond chance for {clear} of the {len(model.entries)} kinds of audio."
+    return f"The {len(model.entries)} kinds of audio are beyond chance together, though none is alone."
 
 
 def _most_disturbed(found: MostDisturbed) -> Statement:
-    ranking = found.ranking
-    first, last = ranking.models[0], ranking.models[-1]
-    evidence = f"Audio {_effect(first.effect, first.runs, 'their' if found.is_tie else 'its')}."
-    least = f"{last.name} has the least, {percent(last.effect, '%')}."
-    if found.is_tie:
-        claim = "The models are equally disturbed."
-    elif found.close:
-        claim = f"{first.name} measures as the most disturbed model."
-        evidence += f" Its lead over {listed(found.close)} may be chance. {least}"
-    else:
-        claim = f"{first.name} is the most disturbed model."
-        evidence += f" Its lead is beyond chance. {least}"
-    runs, doubts = [run for model in ranking.models for run in model.runs], list(deafness_doubts(ranking))
-    return Statement(claim, evidence, _caution(runs, *_unranked(ranking), *doubts[:2]), found.about)
-
-
-def _one_model(found: OneModel) -> Statement:
-    runs, evidence = found.runs, _accuracy(found.accuracy_change)
-    if found.effect:
-        what = in_sentence(runs[0].label) if len({run.label for run in runs}) == 1 else "irrelevant audio"
-        claim = f"{what} {_effect(found.effect, runs, 'the')}"
-    else:
-        claim = f"{percent(found.differing, '%')} of the answers differ between text alone and text with audio"
-        claim += _on_average(runs)
-    if not runs[0].measure.isolates_audio:
-        remedy = "It samples, so many would differ without any audio. Add --repeats 4 to measure the audio's part."
-        evidence = remedy + evidence
-    caution = _caution(found.all_runs, *_unranked(found.ranking))
-    return Statement(f"For {found.name}, {claim}.", evidence.strip(), caution, found.about)
+    first = found.first
+    claim, evidence = f"{first.name} is the most disturbed model.", f"Irrelevant audio {_effect(first)}"
+    if found.close:
+        claim = "No model is clearly the most disturbed."
+        evidence = f"For {first.name}, irrelevant audio {_effect(first)} "
+        evidence += f"Its lead over {listed(found.close)} may be chance."
+    return Statement(claim, evidence, first_caution(first.runs), "#models")
 
 
 def _worst_audio(found: WorstAudio) -> Statement:
     first, second = found.first, found.second
-    claim = f"The worst audio{'' if found.is_clear else ', as measured,'} is {in_sentence(first.name)}."
-    gap = "is beyond chance" if second.name in first.more_than else "may be chance"
-    evidence = f"It {_effect(first.effect, first.runs, 'the')}.{_accuracy(found.accuracy_change)}"
-    evidence += f" Next is {in_sentence(second.name)} at {percent(second.effect, '%')}, and the gap {gap}."
-    return Statement(claim, evidence, _caution(first.runs), found.about)
+    evidence = f"It {_effect(first)}"
+    if second:
+        evidence += f" Next is {in_sentence(second.name)}, at {percent(second.effect, '%')}."
+    claim = f"The worst irrelevant audio is {in_sentence(first.name)}."
+    return Statement(claim, evidence, first_caution(first.runs), "#models")
 
 
-def _against_chance(found: AgainstChance) -> Statement:
-    run, estimate = found.about, found.estimate
-    if not estimate:
-        remedy = "There is no control run, which asks the questions again without audio. A sweep makes one."
-        return Statement("Whether this is beyond chance is unknown.", remedy, about=run)
-    where = f"{in_sentence(run.label)} on {run.source.task}"
-    if run.measure is Measure.DISTURBANCE:
-        evidence = f"With {where}, the disturbance is {percent(estimate, '%')}. Sampling alone would give zero."
-    else:
-        evidence = f"Two text-only runs differ on {number(run.estimates['noise_floor'].value)}% of the questions. "
-        evidence += f"With {where}, the excess over that is {change(estimate, ' points')}."
-    if found.is_beyond_chance:
-        return Statement(f"The effect on {run.source.model} is beyond chance.", evidence, _caution([run]), run)
-    if estimate.is_above_zero:
-        evidence += " That is too little, given how many tests this report makes."
-    return Statement(f"For {run.source.model}, this may be chance.", evidence, _caution([run]), run)
+def _may_be_deaf(found: MayBeDeaf) -> Statement:
+    names, run = [model.runs[0].source.model for model in found.models], found.models[0].runs[0]
+    claim = f"{listed(names)} {'is' if len(names) == 1 else 'are'} not shown to listen."
+    gain = change(run.estimates["listening_gain"], " points")
+    evidence = f"On {run.source.task}, which needs its clips, they change the accuracy of {names[0]} by {gain}. "
+    evidence += "A deaf model flips nothing, so a low rate shows no robustness here."
+    return Statement(claim, evidence, first_caution([run]), address_of(run))
 
 
-def _effect(effect: Estimate, runs: list[ScoredRun], whose: str) -> str:
-    measure = common_measure(run.decoding for run in runs)
-    size = percent(effect, measure.unit)
-    if measure is Measure.DISTURBANCE:
-        return f"causes a disturbance of {size} in {whose} answers{_on_average(runs)}"
-    return f"flips {size} of {whose} answers between right and wrong{_on_average(runs)}"
+def _effect(ranked: Ranked) -> str:
+    measure = common_measure(run.decoding for run in ranked.runs)
+    size = percent(ranked.effect, measure.unit)
+    text = f"causes a disturbance of {size}" if measure is Measure.DISTURBANCE else f"flips {size} of the answers"
+    floor = f", against a noise floor of {number(ranked.noise_floor)}%"
+    text += _on_average(ranked.runs) + (floor if ranked.noise_floor and measure is Measure.FLIPS else "")
+    return f"{text}.{_cut_flips(ranked.runs)}"
 
 
 def _on_average(runs: list[ScoredRun]) -> str:
@@ -139,17 +197,3 @@ def _on_average(runs: list[ScoredRun]) -> str:
     names["task"] = {run.source.task for run in runs}
     over = [counted(len(each), noun) for noun, each in names.items() if len(each) > 1]
     return f", on average over {listed(over)}" if over else ""
-
-
-def _accuracy(estimate: Estimate | None) -> str:
-    return f" Accuracy changes by {change(estimate, ' points')}." if estimate else ""
-
-
-def _caution(runs: list[ScoredRun], *more: str) -> str:
-    return "; ".join([*more, *first_caution(runs)])
-
-
-def _unranked(ranking: Ranking | None) -> Iterator[str]:
-    reasons = ranking.unranked if ranking else {}
-    for reason, models in grouped(reasons, reasons.__getitem__).items():
-        yield f"the ranking leaves out {listed(models)}: {UNRANKED[reason]}"

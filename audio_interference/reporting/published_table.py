@@ -22,7 +22,7 @@ def published_table(replications: list[Replication]) -> Table:
     rows, doubts = [], []
     for each in replications:
         run = each.run.source
-        name = marked(f"{run.model} on {run.task}: {each.what}", bool(each.doubts))
+        name = marked(f"{run.shown_model} on {run.task}: {each.what}", bool(each.doubts))
         ours, gap = percent(each.ours, digits=2) or "not scored", number(each.gap, digits=2, sign="+")
         rows.append([name, each.figure, ours, each.published, gap, each.source])
         doubts += [f"{MARK} {run.file}: {doubt}." for doubt in each.doubts]

@@ -32,7 +32,7 @@ def runs_table(analysis: Analysis) -> Table:
 
 
 def _heading(run: ScoredRun) -> str:
-    return f"{run.source.model} on {run.source.task}" + (f" ({run.decoding})" if str(run.decoding) else "")
+    return f"{run.source.shown_model} on {run.source.task}" + (f" ({run.decoding})" if str(run.decoding) else "")
 
 
 def _cautions(runs: list[ScoredRun]) -> list[str]:

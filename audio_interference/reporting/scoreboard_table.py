@@ -1,10 +1,11 @@
 """A scoreboard as rows and sentences, for the terminal and the page alike."""
 
+from audio_interference.analysis.fix_verdicts import JudgedLine
 from audio_interference.analysis.scoreboard import Board, Line
+from audio_interference.reporting.fix_findings import VERDICTS, line_cautions, verdict_in_words
 from audio_interference.reporting.numbers import change, multiple, percent
 from audio_interference.reporting.table import Section, Table
-from audio_interference.reporting.wording import first_caution, marked
-from audio_interference.terminal.errors import shorten
+from audio_interference.reporting.wording import marked
 
 SCOREBOARD_LEGEND = (
     "A flip is an answer that audio turns from right to wrong or back. The row none gives the percentage that flips, "
@@ -14,21 +15,22 @@ SCOREBOARD_LEGEND = (
 )
 
 
-def scoreboard_table(board: Board) -> Table:
+def scoreboard_table(board: Board, judged: dict[Line, JudgedLine]) -> Table:
     plain, lines = board.plain, board.lines
-    columns = {"Mitigation": [marked(shorten(line.name, 40), bool(line_cautions(line))) for line in (plain, *lines)]}
-    for condition, effect in plain.effects.items() if any(line.effects for line in lines) else ():
-        avoided = (change(line.effects.get(condition)) for line in lines)
-        columns[f"{plain.decoding.measure.noun.capitalize()} avoided: {condition}"] = [
-            f"has {percent(effect)}",
-            *avoided,
-        ]
+    columns = {"Mitigation": [marked(line.name, bool(line_cautions(line))) for line in (plain, *lines)]}
+    columns["Verdict"] = ["", *(VERDICTS[judged[line].verdict] for line in lines)]
+    for place, line in enumerate(lines, 1):
+        for condition, benefit in line.benefits.items():
+            noun = "Harm" if benefit.is_of_accuracy else plain.decoding.measure.noun.capitalize()
+            before = "" if benefit.is_of_accuracy else f"has {percent(board.effects.get(condition))}"
+            column = columns.setdefault(f"{noun} avoided: {condition}", [before] + [""] * len(lines))
+            column[place] = change(benefit.avoided)
     if board.tasks:
         if any(line.decoding.is_sampled for line in lines):
             columns["Noise floor"] = [percent(line.floor) for line in (plain, *lines)]
-            columns["Harm avoided"] = ["", *(change(line.harm_avoided) for line in lines)]
         columns["Accuracy: text only"] = [percent(line.text_accuracy) for line in (plain, *lines)]
-        columns["Accuracy: with audio"] = [percent(line.audio_accuracy) for line in (plain, *lines)]
+        audio = "irrelevant audio" if any(run.is_irrelevant for run in plain.runs) else "hints"
+        columns[f"Accuracy: with {audio}"] = [percent(line.audio_accuracy) for line in (plain, *lines)]
     for task, gain in plain.listening.items():
         retained = (_retained(line, task) for line in lines)
         columns[f"Listening retained: {task}"] = [f"gains {percent(gain)}", *retained]
@@ -38,17 +40,8 @@ def scoreboard_table(board: Board) -> Table:
     tasks = f" on {', '.join(board.tasks)}" if board.tasks else ""
     decoding = f" ({plain.decoding})" if str(plain.decoding) else ""
     rows = list(map(list, zip(*columns.values(), strict=True)))
-    sentences = [*map(_verdict, lines), *_limits(board)]
+    sentences = [*(verdict_in_words(judged[line]) for line in lines), *_limits(board)]
     return Table(list(columns), [Section(rows)], f"Scoreboard for {board.model}{tasks}{decoding}", sentences)
-
-
-def line_cautions(line: Line) -> list[str]:
-    cautions = first_caution(line.runs)
-    if line.lacking:
-        cautions.append(
-            f"it lacks {line.lacking} of the {line.lacking + len(line.runs)} runs, so its averages are over fewer"
-        )
-    return cautions + line.edits
 
 
 def _retained(line: Line, task: str) -> str:
@@ -61,44 +54,6 @@ def _cost(line: Line) -> str:
     if tokens := line.tokens:
         return multiple(tokens, "× tokens")
     return f"{round(line.requests, 1):g}× requests"
-
-
-def _verdict(line: Line) -> str:
-    """No mitigation is called the best: which price is fair depends on what the model is for."""
-    sentences = [f"{line.name} {avoids(line)}."] if line.benefit else []
-    sentences.append(f"{'It' if sentences else line.name} {listening_of(line)}{_what_retention_means(line)}.")
-    for name, estimate in ("with text only", line.text_accuracy_change), ("with audio", line.audio_accuracy_change):
-        if estimate and estimate.is_below_zero:
-            sentences.append(f"Accuracy {name} changes by {percent(estimate, ' points')}.")
-    if cautions := line_cautions(line):
-        sentences.append(f"Caution: {'; '.join(cautions)}.")
-    return " ".join(sentences)
-
-
-def avoids(line: Line) -> str:
-    assert line.benefit
-    what = f"of {line.decoding.measure.noun}" if line.effect else "of the audio's harm to accuracy"
-    on_average = " on average" if len(line.effects) > 1 else ""
-    if not line.is_beyond_chance:
-        return f"avoids {percent(line.benefit, ' points')} {what}{on_average}, which may be chance"
-    if line.helps:
-        return f"avoids {percent(line.benefit, ' points')} {what}{on_average}"
-    return f"adds {percent(-line.benefit, ' points')} {what}{on_average}"
-
-
-def listening_of(line: Line) -> str:
-    if not line.listening:
-        return "was not checked for listening"
-    if not (retained := line.least_retained):
-        return "cannot be judged on listening"
-    tasks = [task for task, each in line.listening.items() if each is retained]
-    return f"retains {percent(retained, '%', 0)} of the listening gain on {tasks[0]}"
-
-
-def _what_retention_means(line: Line) -> str:
-    if not line.listens_less:
-        return ""
-    return ", so nothing shows that the model still listens" if line.may_be_deaf else ", so the model listens less"
 
 
 def _limits(board: Board) -> list[str]:

@@ -25,7 +25,8 @@ _RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors bas
     repeats disturbance disturbance_ci disturbance_p_value disturbance_p_value_holm
     mitigation_disturbance_avoided mitigation_disturbance_avoided_ci clips influence_rate_by_clip_ci
     duration_trend duration_trend_ci duration_trend_p_value duration_trend_p_value_holm
-    level_trend level_trend_ci level_trend_p_value level_trend_p_value_holm early_stop elapsed_seconds"""
+    level_trend level_trend_ci level_trend_p_value level_trend_p_value_holm early_stop elapsed_seconds
+    shown_to_listen"""
 
 
 def summary_csv(analysis: Analysis) -> str:
@@ -54,6 +55,8 @@ def _row(run: ScoredRun, analysis: Analysis) -> dict[str, Any]:
         "model_id": record and record.model.id,
     }
     results = _results(run, analysis.evidence[run], analysis.fixed.get(run))
+    if source.model in analysis.listeners:
+        results["shown_to_listen"] = not source.may_be_deaf
     for name in _RESULTS.split():
         if name.endswith("_ci"):
             row[f"{name}_low"], row[f"{name}_high"] = results.get(name, (None, None))

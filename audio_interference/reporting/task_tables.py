@@ -46,6 +46,10 @@ def _caption(overview: Overview) -> list[str]:
         )
     if not all(row.decoding.measure.isolates_audio for row in overview.rows):
         sentences.append("Where a model samples without repeats, the rate includes the changes due to sampling.")
+    if any(run.is_hint for run in runs):
+        sentences.append("A wrong hint is speech that suggests a wrong answer, and is not irrelevant audio.")
+    if any(run.source.may_be_deaf for run in runs):
+        sentences.append("A model that is not shown to listen may flip little only because it is deaf.")
     if cautions := list(dict.fromkeys(caution for run in runs for caution in run.cautions)):
         more = f"; and {len(cautions) - 2} more in summary.csv" if cautions[2:] else ""
         sentences.append(f"{MARK} Caution: {'; '.join(cautions[:2])}{more}.")

@@ -11,18 +11,19 @@ from audio_interference.reporting.table import Table
 
 
 def printed(contents: Contents) -> str:
-    """The findings come last, where they stay in view."""
-    blocks = [contents.all_runs.as_text()]
+    """The findings come first. Long tables push them off the screen, so their claims also close the text."""
+    lines = [wrapped(contents.done)]
+    for place, finding in enumerate(contents.findings, 1):
+        caution = f" Caution: {finding.caution}." if finding.caution else ""
+        lines.append(wrapped(f"{finding.claim} {finding.evidence}{caution}", f"{place}. ", "   "))
+    blocks = ["\n".join(lines), contents.all_runs.as_text()]
     by_legend: dict[str, Sequence[Table | None]] = {
         PUBLISHED_LEGEND: [contents.published],
-        RANKING_LEGEND: [contents.ranking],
+        RANKING_LEGEND: contents.rankings,
         SCOREBOARD_LEGEND: contents.boards,
     }
     for legend, tables in by_legend.items():
         if shown := [table.as_text(WIDTH) for table in tables if table]:
             blocks += [*shown, wrapped(legend)]
-    lines = [wrapped(contents.done)]
-    for place, finding in enumerate(contents.findings, 1):
-        caution = f" Caution: {finding.caution}." if finding.caution else ""
-        lines.append(wrapped(f"{finding.claim} {finding.evidence}{caution}", f"{place}. ", "   "))
-    return "\n\n".join([*blocks, *map(printable, contents.unheld), "\n".join(lines)])
+    claims = [wrapped(finding.claim, "- ", "  ") for finding in contents.findings]
+    return "\n\n".join([*blocks, *map(printable, contents.unheld), "\n".join(["In short:", *claims])])

@@ -20,11 +20,15 @@ def marked(name: str, has_cautions: bool) -> str:
     return f"{name} {MARK}" if has_cautions else name
 
 
-def first_caution(runs: list[ScoredRun]) -> list[str]:
+def first_caution(runs: list[ScoredRun]) -> str:
     cautions = [f"in {run.source.file}, {caution}" for run in runs for caution in run.cautions]
     if len(cautions) < 2:
-        return cautions
-    return [f"{cautions[0]} ({counted(len(cautions) - 1, 'more caution')} in the table of all runs)"]
+        return "".join(cautions)
+    return f"{cautions[0]} ({counted(len(cautions) - 1, 'more caution')} in the table of all runs)"
+
+
+def audio_of(run: ScoredRun) -> str:
+    return ("the " if run.is_hint else "") + in_sentence(run.label)
 
 
 def in_sentence(label: str) -> str:

@@ -14,7 +14,7 @@ from audio_interference.reporting.paths import absolute, with_relative_paths
 from audio_interference.reporting.spreadsheet import summary_csv
 from audio_interference.reporting.task_tables import task_tables
 from audio_interference.reporting.terminal_report import printed
-from audio_interference.reporting.web.cells import cells_of
+from audio_interference.reporting.web.cells import cells_of, means_of
 from audio_interference.reporting.web.page import EXAMPLE_BYTES, render_page
 from audio_interference.reporting.web.playback import COPIES, Playback, playable_clips
 from audio_interference.storage.locking import exclusive
@@ -67,6 +67,7 @@ def _add_files(
         folder.add(f"figures/{picture.name}.pdf", picture.pdf)
         folder.add(f"figures/{picture.name}.png", picture.png)
     data = {"cells": cells_of(analysis, commands), "results": results_name, **vars(playback)}
+    data["means"] = means_of(analysis.overview)
     return folder.add(_PAGE, render_page(analysis, contents, pictures, data, _on_other_files(folder)))
 
 

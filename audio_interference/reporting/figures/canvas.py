@@ -50,7 +50,7 @@ def lay_out(panels: Panels, width: float, height: float, margin: float = 0.6, **
         axes.tick_params(labelbottom=True)
     for key, place in places.items():
         spaces[place].set_title(
-            textwrap.fill(drawable(f"{key[0]} on {key[1]}"), 40, max_lines=2, placeholder="…"), loc="left"
+            textwrap.fill(drawable(f"{key[0]} on {key[1]}"), 40, max_lines=3, placeholder="…"), loc="left"
         )
     return figure, {key: spaces[place] for key, place in places.items()}
 

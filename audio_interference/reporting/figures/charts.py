@@ -8,7 +8,7 @@ from typing import Any
 from audio_interference.analysis.contrasts import Fixed
 from audio_interference.analysis.curves import Curves, curves
 from audio_interference.analysis.folder_analysis import Analysis
-from audio_interference.analysis.grouping import by_model_and_task, main_runs
+from audio_interference.analysis.grouping import grouped, main_runs
 from audio_interference.analysis.overview import Overview
 from audio_interference.analysis.scoreboard import Board
 from audio_interference.analysis.scored_run import ScoredRun
@@ -37,7 +37,7 @@ class Chart:
 
 
 def charts(analysis: Analysis) -> Iterator[Chart]:
-    groups = by_model_and_task(analysis.runs)
+    groups = _panels(analysis.runs)
     main = {key: main_runs(group) for key, group in groups.items()}
     compared = {key: [run for run in group if run.comparison and not run.is_void] for key, group in main.items()}
     yield _models(analysis.overview)
@@ -57,11 +57,15 @@ def charts(analysis: Analysis) -> Iterator[Chart]:
             yield _chart(f"{variable}_{measure}", caption, partial(plots.curves, variable, measure), lines, shown)
     for gain, axis in GAINS.items():
         shown = [run for run, fixed in analysis.fixed.items() if _has_gain(gain, fixed)]
-        mitigated = {key: [analysis.fixed[run] for run in group] for key, group in by_model_and_task(shown).items()}
+        mitigated = {key: [analysis.fixed[run] for run in group] for key, group in _panels(shown).items()}
         caption = f"{axis} by each mitigation, against the tokens that it costs. {_MEANINGS[gain]}"
         yield _chart(f"mitigation_{gain}", caption, partial(plots.mitigations, gain), mitigated, shown)
     categorised = {key: [run for run in group if len(run.flips.by_category) > 1] for key, group in compared.items()}
     yield _chart("mmlu_categories", "Influence rate by MMLU category.", plots.categories, categorised)
+
+
+def _panels(runs: list[ScoredRun]) -> dict[tuple[str, str], list[ScoredRun]]:
+    return grouped(runs, lambda run: (run.source.shown_model, run.source.task))
 
 
 def _chart(
@@ -78,7 +82,7 @@ def _which(runs: list[ScoredRun]) -> str:
     def names(values: Iterable[object]) -> list[str]:
         return list(dict.fromkeys(filter(None, map(str, values))))
 
-    models, tasks = names(run.source.model for run in runs), names(run.source.task for run in runs)
+    models, tasks = names(run.source.shown_model for run in runs), names(run.source.task for run in runs)
     decodings = "; ".join(names(run.decoding for run in runs)) or "not recorded"
     plain = "" if any(run.decoding.mitigated for run in runs) else ", without a mitigation"
     return f"It shows {counted(len(runs), 'run')} of {listed(models, 6)} on {listed(tasks, 6)}{plain} ({decodings})."

@@ -9,6 +9,7 @@ from audio_interference.reporting.figures.canvas import (
     COLOURS,
     REFERENCE,
     Panels,
+    drawable,
     finish,
     lay_out,
     percentages,
@@ -45,8 +46,9 @@ def models(rows: list[ModelRow], conditions: list[str], title: str) -> Any:
         values, errors = percentages(list(points.values()))
         name = short(label) if share_a_panel else None
         grid[places[label]].errorbar(list(points), values, yerr=errors, label=name, **style)
+    names = [short(row.model) + row.runs[0].source.shown_model.removeprefix(row.model) for row in rows]
     for axes in grid.values():
-        axes.set_xticks(range(len(rows)), [short(row.model) for row in rows], rotation=30, ha="right")
+        axes.set_xticks(range(len(rows)), names, rotation=30, ha="right")
         axes.set_xlim(-0.4, len(rows) - 0.6)
         axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
     measure = common_measure(row.decoding for row in rows)
@@ -117,7 +119,7 @@ def curves(variable: str, measure: str, panels: Panels) -> Any:
 def mitigations(gain: str, panels: Panels) -> Any:
     def name(run: ScoredRun) -> str:
         decoding = str(run.decoding) if run.decoding.is_sampled else run.decoding.fix
-        return f"{short(decoding)}; {short(run.label)}"
+        return f"{drawable(decoding)}; {short(run.label)}"
 
     def series(run: ScoredRun) -> str:
         return f"{run.decoding}; {run.label}"
@@ -149,7 +151,7 @@ def trade_off(panels: Panels) -> Any:
             x, across = percentages([line.least_retained])
             y, upwards = percentages([line.harm_avoided if by_harm else line.effect])
             style = styles[line.name] | {"linestyle": "none"}
-            axes.errorbar(x, y, xerr=across, yerr=upwards, label=short(line.name), **style)
+            axes.errorbar(x, y, xerr=across, yerr=upwards, label=drawable(line.name), **style)
     measure = common_measure(line.decoding for lines in panels.values() for line in lines)
     avoided = "Harm to accuracy" if by_harm else measure.noun.capitalize()
     return finish(figure, "Listening retained (%), on the task where it is least", f"{avoided} avoided (points)")

@@ -6,11 +6,13 @@ from urllib.parse import urlencode
 from audio_interference.analysis.evidence import Evidence
 from audio_interference.analysis.folder_analysis import Analysis
 from audio_interference.analysis.grouping import by_model_and_task
+from audio_interference.analysis.overview import Entry, Overview
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.commands import Command
 from audio_interference.reporting.numbers import change, percent
 from audio_interference.reporting.paths import ELSEWHERE
 from audio_interference.requests.mitigations import sentence_of
+from audio_interference.scoring.estimates import Estimate
 
 # By the name of the estimate, in the order shown.
 TERMS = {
@@ -65,7 +67,7 @@ _SHARES = {
 def place_of(run: ScoredRun) -> dict[str, str]:
     """The filters that lead to it."""
     place = {
-        "model": run.source.model,
+        "model": run.source.shown_model,
         "task": run.source.task,
         "condition": run.label,
         "decoding": str(run.decoding) or "not recorded",
@@ -78,6 +80,28 @@ def address_of(run: ScoredRun, *left_open: str) -> str:
     """Of the run's details and flips."""
     place = {name: value for name, value in place_of(run).items() if name not in left_open}
     return f"#flips?{urlencode(place, errors='replace')}"
+
+
+def address_of_entry(entry: Entry) -> str:
+    return address_of(entry.runs[0], *(["task"] if entry.runs[1:] else []))
+
+
+def means_of(overview: Overview) -> list[dict[str, Any]]:
+    """The figures of the overview's entries that are of several tasks."""
+    return [
+        {
+            **place_of(entry.runs[0]),
+            "tasks": len(entry.runs),
+            "figures": [[name, _text(name, entry.estimates[name]), ""] for name in TERMS if name in entry.estimates],
+        }
+        for row in overview.rows
+        for entry in row.entries.values()
+        if entry.runs[1:]
+    ]
+
+
+def _text(name: str, estimate: Estimate) -> str:
+    return percent(estimate, "%") if name in _SHARES else change(estimate, " points")
 
 
 def cells_of(analysis: Analysis, commands: dict[str, Command]) -> list[dict[str, Any]]:
@@ -132,7 +156,7 @@ def _figures(evidence: Evidence) -> list[list[str]]:
         estimates.pop("mitigation_flips_avoided", None)
     for name in TERMS:
         if estimate := estimates.get(name):
-            text = percent(estimate, "%") if name in _SHARES else change(estimate, " points")
+            text = _text(name, estimate)
             test = "beyond chance" if evidence.is_detectable(name) else "may be chance"
             figures.append([name, text, test if name in evidence.adjusted_p_values and not run.is_void else ""])
     return figures

@@ -16,7 +16,9 @@ def methods(runs: list[ScoredRun]) -> list[dict[str, Any]]:
     for run in runs:
         source, record = run.source, run.source.description.record
         shared = _shared_settings(record) if record else {}
-        group = groups.setdefault(repr((source.model, shared)), {"model": source.model, "shared": shared, "runs": []})
+        group = groups.setdefault(
+            repr((source.model, shared)), {"model": source.shown_model, "shared": shared, "runs": []}
+        )
         dataset = audio = seed = ""
         if record:
             task, seed = record.settings.task, str(record.settings.seed)

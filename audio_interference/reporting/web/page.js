@@ -12,7 +12,7 @@ const CONTEXT = 160; // characters that are shown before the first difference
 
 const byId = (id) => document.getElementById(id);
 const number = (count) => count.toLocaleString("en");
-const { cells, terms, results, clips, links, unshaped, absent } = JSON.parse(byId("data").textContent);
+const { cells, means, terms, results, clips, links, unshaped, absent } = JSON.parse(byId("data").textContent);
 
 // Strings become text nodes, so nothing that a model wrote is ever parsed as markup.
 function element(tag, properties, ...children) {
@@ -33,12 +33,20 @@ function readAddress() {
 
 // A run's details
 
-function runDetails(cell, isOnly) {
-  const figures = cell.figures.map(([name, value, test]) =>
+function figureRows(figures) {
+  return figures.map(([name, value, test]) =>
     element("div", { className: "figure" },
       element("b", {}, terms[name][0]),
       element("span", {}, value, test && element("small", {}, `, ${test}`)),
       element("small", {}, terms[name][1])));
+}
+
+function meanDetails({ model, tasks, condition, decoding, figures }) {
+  return element("div", { className: "run" },
+    element("h3", {}, `${model} on average over ${tasks} tasks, ${condition} (${decoding})`), ...figureRows(figures));
+}
+
+function runDetails(cell, isOnly) {
   const added = cell.added.length
     ? [element("p", {}, `This was added to the prompt of question ${cell.addedTo}, for example:`), element("pre", {}, cell.added.join("\n"))]
     : [element("p", {}, "No sentence was added to its prompt.")];
@@ -52,7 +60,7 @@ function runDetails(cell, isOnly) {
     element("details", { open: isOnly },
       element("summary", {}, `${terms[headline[0]][0]}: ${headline[1]}. All figures, and the command`),
       element("p", { className: "note" }, `${cell.file}: ${cell.counts} Brackets are 95% intervals.`),
-      ...figures, ...added, ...command));
+      ...figureRows(cell.figures), ...added, ...command));
 }
 
 // A flipped question
@@ -167,7 +175,8 @@ function renderFlips(filters) {
   const place = JSON.stringify(PLACE.map((name) => filters[name]));
   if (place !== listed.place) {
     const detailed = (filters.model && filters.condition && filters.decoding) || chosen.length === 1 ? chosen : [];
-    byId("details").replaceChildren(...detailed.map((cell) => runDetails(cell, detailed.length === 1 && !filters.id)));
+    const averaged = detailed.length > 1 ? means.filter((mean) => fits(mean, PLACE)) : [];
+    byId("details").replaceChildren(...averaged.map(meanDetails), ...detailed.map((cell) => runDetails(cell, detailed.length === 1 && !filters.id)));
   }
   const words = (filters.q ?? "").toLowerCase().split(/\s+/).filter(Boolean);
   const kept = flips.filter(({ cell, example }) => fits(cell, PLACE) && fits(example, Object.keys(KINDS)));

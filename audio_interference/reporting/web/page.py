@@ -17,7 +17,7 @@ from audio_interference.reporting.published_table import PUBLISHED_LEGEND
 from audio_interference.reporting.ranking_table import RANKING_LEGEND
 from audio_interference.reporting.scoreboard_table import SCOREBOARD_LEGEND
 from audio_interference.reporting.task_tables import cautions_of, marks_of
-from audio_interference.reporting.web.cells import TERMS, address_of
+from audio_interference.reporting.web.cells import TERMS, address_of, address_of_entry
 from audio_interference.reporting.web.methods import methods
 from audio_interference.reporting.wording import counted, in_sentence, listed
 
@@ -37,6 +37,7 @@ def render_page(
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {
         "address": address_of,
+        "entry_address": address_of_entry,
         "marks": marks_of,
         "percent": percent,
         "listed": listed,
@@ -50,6 +51,7 @@ def render_page(
         full_shade=_full_shade(analysis.overview),
         overview_cautions=_cautions(analysis.overview),
         placebos=list(dict.fromkeys(run.label for run in analysis.runs if run.condition.role is Role.PLACEBO)),
+        has_hints=any(run.is_hint for run in analysis.runs),
         overview=analysis.overview,
         gaps=analysis.gaps,
         Measure=Measure,
