@@ -60,7 +60,8 @@ def test_the_ranking_does_not_praise_a_deaf_model(study, tmp_path):
         shutil.copytree(study[0] / model, tmp_path / model)
     printed = " ".join(run("report.py", "--input_dir", tmp_path).stdout.split())
     assert "Listening gain" in printed and "+75.0 [" in printed
-    assert len(re.findall(r"nothing shows that \S*deaf listens", printed)) == printed.count("nothing shows") == 2
+    assert re.search(r"deaf \(not shown to listen\) no clear effect", printed)
+    assert "step-4k (not shown" not in printed
 
 
 @pytest.mark.slow

@@ -50,7 +50,7 @@ def what_was_done(runs: list[ScoredRun]) -> str:
         task: max(run.accuracy.questions for run in group)
         for task, group in grouped(text, lambda run: run.source.task).items()
     }
-    who = models[0] if len(models) == 1 else counted(len(models), "model")
+    who = f"The model {models[0]}" if len(models) == 1 else counted(len(models), "model")
     bound = "up to " if any(run.accuracy.questions < sizes[run.source.task] for run in text) else ""
     sentence = f"{who} answered {bound}{counted(sum(sizes.values()), 'question')} of {listed(list(sizes))}"
     ways = []
@@ -121,7 +121,8 @@ def _figures(model: ModelEffect, is_named: bool) -> str:
         and not any(run.flips.counts for each in model.entries for run in each.runs)
     ):
         whose, bound = f" of {model.row.name}" if is_named else "", number(entry.effect.high)
-        return f"No answer{whose} flipped between right and wrong, but the true rate may be up to {bound}%."
+        kinds = listed(list(dict.fromkeys(each.runs[0].label.partition(", ")[0] for each in model.entries)))
+        return f"With {kinds}, no answer{whose} flipped between right and wrong. The true rate may be up to {bound}%."
     if run.measure is Measure.DISTURBANCE:
         text = f"the disturbance is {percent(entry.effect, '%')}, where sampling alone gives zero"
     else:

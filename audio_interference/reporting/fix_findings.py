@@ -35,7 +35,8 @@ def fix_statements(fixes: list[JudgedFix]) -> Iterator[Statement]:
         for verdict, lines in grouped(fix.lines, lambda each: each.verdict).items():
             if verdict is not fix.verdict:
                 sentences.append(f"For {listed([_row_name(each, fix) for each in lines], 2)}, it {VERDICTS[verdict]}.")
-        yield Statement(_claim(fix.lines), " ".join(sentences), next(iter(line_cautions(first.line)), ""), _LINK)
+        claim = f"The fix {_claim(fix.lines)}"
+        yield Statement(claim, " ".join(sentences), next(iter(line_cautions(first.line)), ""), _LINK)
 
 
 def verdict_in_words(judged: JudgedLine) -> str:
