@@ -50,7 +50,7 @@ def test_five_checkpoints_keep_their_names_and_are_ranked(study):
     assert [line.partition(" [")[0] for line in lines[3:8]] == [
         f"{name} {rank} {flips}.0" for rank, (name, flips) in enumerate(STEPS.items(), 1)
     ]
-    assert "step-3k, step-4k" in ranking and "step 900 is the most disturbed model" in ranking
+    assert "step-3k; step-4k" in ranking and "step 900 is the most disturbed model" in printed
     assert (folder / "out" / "figures" / "models.pdf").exists()
 
 
