@@ -58,7 +58,7 @@ def test_the_example_fix_runs_through_a_sweep_outside_the_checkout(tmp_path):
     fixed = {row["condition"]: row for row in summary(tmp_path / "outputs") if row["mitigation"] == "quiet_gate"}
     assert [float(fixed[name]["influence_rate"]) for name in ("noise", "noise:dbfs=-20")] == [0, 0.3]
     assert float(fixed["listening"]["listening_retained"]) == 1
-    assert "quiet_gate helps." in printed
+    assert "quiet_gate helps, but not against noise (5 s, -20 dBFS)." in printed
 
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
