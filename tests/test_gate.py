@@ -56,7 +56,7 @@ def test_five_checkpoints_keep_their_names_and_are_ranked(study):
     assert [line.partition(" [")[0] for line in lines[3:8]] == [
         f"{name} {rank} {flips}.0" for rank, (name, flips) in enumerate(STEPS.items(), 1)
     ]
-    assert "step-3k, step-4k" in ranking and "step 900 is the most disturbed model" in ranking
+    assert "step-3k; step-4k" in ranking and "step 900 is the most disturbed model" in printed
     assert (folder / "out" / "figures" / "models.pdf").exists()
 
 
@@ -66,7 +66,8 @@ def test_the_ranking_does_not_praise_a_deaf_model(study, tmp_path):
         shutil.copytree(study[0] / model, tmp_path / model)
     printed = " ".join(run("report.py", "--input_dir", tmp_path).stdout.split())
     assert "Listening gain" in printed and "+75.0 [" in printed
-    assert len(re.findall(r"nothing shows that \S*deaf listens", printed)) == printed.count("nothing shows") == 2
+    assert re.search(r"deaf \(not shown to listen\) no clear effect", printed)
+    assert "step-4k (not shown" not in printed
 
 
 @pytest.mark.slow
