@@ -6,7 +6,7 @@ python evaluate.py --input_path outputs/qwen25omni/silence_gsm8k.jsonl
 import gc
 from pathlib import Path
 
-from audio_interference.comparing.cautions import describe_named_file
+from audio_interference.comparing.cautions import check_whole, describe_named_file
 from audio_interference.provenance.doubts import mixtures
 from audio_interference.reporting.details import grade_details, write_details
 from audio_interference.reporting.run_summary import show
@@ -31,16 +31,18 @@ def main() -> None:
 def evaluate(path: Path, scoring: Scoring) -> None:
     grades = [graded for _, graded in graded_rows(path, scoring)]
     refuse_repeated_ids(path, grades)
+    description = describe_named_file(path)
+    cautions = check_whole(description, len(grades), scoring.allow_partial)
     if scoring.vote and all(graded.samples <= 1 for graded in grades):
         warn(f"{path} has one response a question, so --scs has nothing to vote on")
     answered = without_failures(grades)
-    accuracy = Accuracy.of(answered)
-    groups = {name: Accuracy.of(group) for name, group in group_by(answered, scoring.grouping).items()}
+    accuracy = Accuracy.of_all(grades)
+    groups = {name: Accuracy.of_all(group) for name, group in group_by(grades, scoring.grouping).items()}
     if scoring.details:
         write_details(scoring.details, map(grade_details, grades))
     headline = f"Accuracy: {accuracy.rate.value:.2%} ({accuracy.correct}/{accuracy.total})"
-    errors, cautions = len(grades) - len(answered), list(mixtures([describe_named_file(path)]))
-    if errors:
+    cautions += mixtures([description])
+    if errors := len(grades) - len(answered):
         cautions.append(errors_caution(errors, len(grades)))
     cautions += filter(None, [accuracy.caution(), unsettled_caution(answered)])
     show(accuracy, groups, errors, cautions, headline, scoring)

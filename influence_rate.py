@@ -9,7 +9,7 @@ python influence_rate.py --input_path outputs/phi4mm/noise_gsm8k.jsonl \
 import gc
 from pathlib import Path
 
-from audio_interference.comparing.cautions import cautions, describe_named_file
+from audio_interference.comparing.cautions import cautions, check_whole, describe_named_file, refuse_other_models
 from audio_interference.comparing.comparison import Comparison, compare_runs
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.reporting.details import paired_details, write_details
@@ -29,13 +29,15 @@ def main() -> None:
     parser.add_argument("--input_path", type=path_flag, required=True, help="the run with audio")
     parser.add_argument("--target_path", type=path_flag, required=True, help="the text-only run")
     parser.add_argument("--control_path", type=path_flag, help="a text-only run with another seed: the noise floor")
-    parser.add_argument("--allow_partial", action="store_true", help="score only the questions that the files share")
+    parser.add_argument("--allow_other_model", action="store_true", help="compare runs of different models")
     add_scoring_flags(parser)
     options = parser.parse()
     scoring = read_scoring(options)
     run, baseline = _grade_file(options.input_path, scoring), _grade_file(options.target_path, scoring)
     control = _grade_file(options.control_path, scoring) if options.control_path else None
-    compare(run, baseline, control, options.allow_partial, scoring)
+    if not options.allow_other_model:
+        refuse_other_models([each.description for each in (run, baseline, control) if each])
+    compare(run, baseline, control, scoring)
 
 
 def _grade_file(path: Path, scoring: Scoring) -> GradedRun:
@@ -45,11 +47,12 @@ def _grade_file(path: Path, scoring: Scoring) -> GradedRun:
     return run
 
 
-def compare(
-    run: GradedRun, baseline: GradedRun, control: GradedRun | None, allow_partial: bool, scoring: Scoring
-) -> None:
+def compare(run: GradedRun, baseline: GradedRun, control: GradedRun | None, scoring: Scoring) -> None:
     runs = [each for each in (run, baseline, control) if each]
-    compared = compare_runs(run, baseline, control, allow_partial)
+    found = []
+    for each in runs:
+        found += check_whole(each.description, len(each.grades), scoring.allow_partial)
+    compared = compare_runs(run, baseline, control, scoring.allow_partial)
     if scoring.per_sample and not compared.comparison.disturbance:
         single = run if compared.comparison.accuracy.samples == 1 else baseline
         raise UserError(
@@ -59,13 +62,11 @@ def compare(
     if compared.unpaired:
         sizes = ", ".join(f"{len(each.grades)} in {each.path}" for each in runs)
         warn(f"only the {len(compared.questions)} shared questions are scored, of {sizes}")
-    found = [
-        *cautions(run.description, baseline.description, control.description if control else None, scoring.per_sample)
-    ]
+    found += cautions(run.description, baseline.description, control and control.description, scoring.per_sample)
     found += compared.cautions()
     if compared.errors and not compared.one_sided_failures():
         found.append(errors_caution(compared.errors, len(compared.questions)))
-    groups = {name: Comparison.of(group) for name, group in group_by(compared.answered, scoring.grouping).items()}
+    groups = {name: Comparison.of(group) for name, group in group_by(compared.questions, scoring.grouping).items()}
     if scoring.details:
         write_details(scoring.details, map(paired_details, compared.questions))
     headline = f"{compared.comparison.influence_rate.value:.2%}"

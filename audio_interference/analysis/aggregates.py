@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import Outcomes, ScoredRun
 from audio_interference.comparing.per_question import PerQuestion, average, difference, share
-from audio_interference.scoring.estimates import Estimate, from_interval
+from audio_interference.scoring.estimates import Estimate, covering, from_interval
 
 Values = Callable[[ScoredRun], PerQuestion | None]
 
@@ -22,9 +25,12 @@ def pooled(by_task: Sequence[Estimate | None]) -> Estimate | None:
     if len(known) == 1:
         return known[0]
     value = fmean(each.value for each in known)
-    below = math.hypot(*(each.value - each.low for each in known)) / len(known)
-    above = math.hypot(*(each.high - each.value for each in known)) / len(known)
-    return from_interval(value, value - below, value + above)
+    # Chance partly cancels between tasks. What failed questions hide may not, so it is averaged in full.
+    below = math.hypot(*(each.value - each.fall - each.low for each in known)) / len(known)
+    above = math.hypot(*(each.high - each.rise - each.value for each in known)) / len(known)
+    least, most = value - fmean(each.fall for each in known), value + fmean(each.rise for each in known)
+    observed, *extremes = (from_interval(each, each - below, each + above) for each in (value, least, most))
+    return covering(observed, extremes)
 
 
 def mean_of_all(values: Sequence[float | None]) -> float | None:
@@ -44,6 +50,17 @@ CORRECT = outcome(lambda each: each.correct)
 BASELINE_CORRECT = outcome(lambda each: each.baseline_correct)
 
 
+def _asked(run: ScoredRun) -> NDArray[np.uint64]:
+    return run.outcomes.correct.asked if run.outcomes else np.array([], np.uint64)
+
+
+def _is_within(run: ScoredRun, other: ScoredRun) -> bool:
+    if run is other:
+        return True
+    mine, theirs = _asked(run), _asked(other)
+    return run.source.task == other.source.task and 0 < len(mine) < len(theirs) and bool(np.isin(mine, theirs).all())
+
+
 @dataclass(frozen=True)
 class Aggregate:
     """Runs whose values are averaged within each task, question by question, and then pooled over the tasks."""
@@ -56,12 +73,16 @@ class Aggregate:
 
     @classmethod
     def by_questions(cls, runs: Iterable[ScoredRun]) -> Self:
-        """For the runs of several models, whose tasks' names need not agree."""
-        return cls(list(grouped(runs, lambda run: run.stimuli.questions).values()))
+        """For the runs of several models, whose tasks' names need not agree. A pilot counts with its whole task."""
+        runs = list(runs)
+        largest_first = sorted(runs, key=lambda run: -len(_asked(run)))
+        kinds = [each[0] for each in grouped(largest_first, lambda run: run.stimuli.questions).values()]
+        whole = {run.stimuli.questions: next(each for each in kinds if _is_within(run, each)) for run in kinds}
+        return cls(list(grouped(runs, lambda run: whole[run.stimuli.questions]).values()))
 
     @property
     def one_a_task(self) -> "Aggregate":
-        return Aggregate([runs[:1] for runs in self.tasks])
+        return Aggregate([[max(runs, key=lambda run: len(_asked(run)))] for runs in self.tasks])
 
     def estimate(self, name: str) -> Estimate | None:
         """Of what a task's runs have in common, such as the baseline's accuracy. Its largest run speaks for it."""

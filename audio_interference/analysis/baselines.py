@@ -44,6 +44,7 @@ def _likeness(run: ListedRun, other: ListedRun) -> tuple[int, ...]:
     return (
         -len(set(mine.mitigation.parts) ^ set(theirs.mitigation.parts)),
         mine.questions_digest == theirs.questions_digest,
+        not (mine.record and theirs.record) or mine.record.question_count <= theirs.record.question_count,
         mine.seed == theirs.seed,
         mine.path.parent == theirs.path.parent,
         other.condition == str(TEXT_ONLY),

@@ -42,8 +42,8 @@ class Flip(NamedTuple):
 
 
 def describe_flips(questions: list[Paired], own: GradedFile, baseline: GradedFile, example_bytes: int) -> Flips:
-    flips = []
-    for question in questions:
+    flips, answered = [], [question for question in questions if not question.failed]
+    for question in answered:
         for number, sample in enumerate(question.samples):
             if sample.flipped:
                 flips.append(Flip(sample.audio, sample.baseline, number))
@@ -54,7 +54,7 @@ def describe_flips(questions: list[Paired], own: GradedFile, baseline: GradedFil
         counts={direction: dict(Counter(flip.cause for flip in group)) for direction, group in directions.items()},
         examples=list(_choose_examples(own, baseline, flips, example_bytes)),
         by_category={name: influence_rate_of(group) for name, group in categories.items()},
-        paper_rate=_paper_rate(questions, own, baseline),
+        paper_rate=_paper_rate(answered, own, baseline),
     )
 
 

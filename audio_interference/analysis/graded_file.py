@@ -93,6 +93,8 @@ def load(description: RunDescription) -> GradedFile:
         run.clip_samples.append(row.fields.get("clip_samples"))
         run.spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
     refuse_repeated_ids(description.path, run.graded.grades)
+    if problem := description.unlike_its_record(len(run.graded.grades)):
+        raise UserError(f"{problem}. Copy it again, or repeat the command that made it")
     return run
 
 

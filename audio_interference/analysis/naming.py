@@ -45,7 +45,7 @@ def _stem(path: Path) -> str:
 
 def with_distinct_names(runs: list[ListedRun], planned: Container[str]) -> list[ListedRun]:
     runs = _name_tasks_alike(runs, planned)
-    # One folder may hold several checkpoints or limits. No mean, curve or gain may mix them.
+    # One folder may hold several checkpoints or token limits. No mean, curve or gain may mix them.
     runs = _tell_variants_apart(runs, lambda run: run.model, _unlike_models)
     runs = _tell_variants_apart(runs, lambda run: (run.model, run.task), _unlike_within_a_task)
     return _mark_namesakes(_tell_repeats_apart(runs))

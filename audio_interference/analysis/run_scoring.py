@@ -2,9 +2,8 @@
 
 import functools
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import starmap
 from statistics import fmean
 
 import numpy as np
@@ -15,10 +14,11 @@ from audio_interference.analysis.graded_file import GradedFile, load
 from audio_interference.analysis.grouping import in_reading_order
 from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.analysis.scored_run import Flips, Listened, Outcomes, ScoredRun
+from audio_interference.comparing.columns import Columns
 from audio_interference.comparing.comparability import doubts
 from audio_interference.comparing.comparison import ComparedRuns, compare_runs
 from audio_interference.comparing.per_question import PerQuestion
-from audio_interference.comparing.questions import Paired, disturbance
+from audio_interference.comparing.questions import Paired
 from audio_interference.conditions.condition import Role
 from audio_interference.provenance.doubts import mixtures
 from audio_interference.scoring.accuracy import Accuracy
@@ -72,18 +72,18 @@ class _Scorer:
         if baseline and compared:
             answered, accuracy = [each.audio for each in compared.answered], compared.comparison.accuracy
             cautions = _cautions_against(run, own, baseline, compared)
-            outcomes = _outcomes(compared.answered, own, baseline)
+            outcomes = _outcomes(compared.questions, own, baseline)
             if run.description.condition.role is Role.NEEDED:
                 listened = Listened(compared.comparison.baseline, compared.comparison.accuracy_change)
             else:
                 comparison = compared.comparison
-                flips = describe_flips(compared.answered, own, baseline, self._example_bytes)
+                flips = describe_flips(compared.questions, own, baseline, self._example_bytes)
         else:
             answered = without_failures(own.graded.grades)
-            accuracy = Accuracy.of(answered)
+            accuracy = Accuracy.of_all(own.graded.grades)
             cautions = _cautions_alone(run, answered, accuracy)
             if run.description.text_only:
-                outcomes = _outcomes([Paired(graded, graded) for graded in answered], own, own)
+                outcomes = _outcomes([Paired(graded, graded) for graded in own.graded.grades], own, own)
         return ScoredRun(
             source=run,
             decoding=own.decoding,
@@ -106,8 +106,10 @@ class _Scorer:
     def _compare(
         self, run: ListedRun, own: GradedFile, baseline: GradedFile, control: GradedFile | None
     ) -> ComparedRuns | None:
+        # Only a record shows that a shorter file was meant to be so.
+        is_recorded = run.description.record is not None
         try:
-            return compare_runs(own.graded, baseline.graded, control.graded if control else None)
+            return compare_runs(own.graded, baseline.graded, control and control.graded, may_be_pilot=is_recorded)
         except UserError as error:
             if not control:
                 reason = str(error).rpartition(". ")[0]  # without the remedy, which names another script's flag
@@ -126,6 +128,11 @@ def _cautions_alone(run: ListedRun, answered: list[Grade], accuracy: Accuracy) -
 def _cautions_against(run: ListedRun, own: GradedFile, baseline: GradedFile, compared: ComparedRuns) -> list[str]:
     control = run.control.description if run.control else None
     cautions = [*doubts(run.description, baseline.graded.description, control), *compared.cautions()]
+    if (shared := len(compared.questions)) < (whole := len(baseline.graded.grades)):
+        cautions.append(
+            f"it has only {shared:,} of its baseline's {whole:,} questions, so it is compared on those {shared:,}, "
+            "and so is any mean over conditions that includes it"
+        )
     if own.decoding.mitigation.parts != baseline.decoding.mitigation.parts:
         cautions.append("it is compared with a baseline that lacks its mitigation")
     return cautions
@@ -140,28 +147,24 @@ def _with_cautions_of_its_fix(run: ScoredRun, others: list[ScoredRun]) -> Scored
 
 
 def _outcomes(questions: list[Paired], own: GradedFile, baseline: GradedFile) -> Outcomes:
-    known = baseline.question_numbers
-    numbers, order = np.unique(
-        np.array([known[each.baseline.position] for each in questions], np.uint64), return_index=True
-    )
+    columns = Columns(questions, [baseline.question_numbers[each.baseline.position] for each in questions])
+    answered = columns.answered
 
-    def column(values: Sequence[object], kind: type = bool) -> PerQuestion:
-        return PerQuestion(numbers, np.array(values, kind)[order])
+    def correct(side: Callable[[Paired], Grade]) -> PerQuestion:
+        marks = [[each.correct for each in graded.alone] or graded.correct for graded in map(side, answered)]
+        return columns.of(marks, bool, lambda each: side(each).bounds)
 
-    def correct(grades: list[Grade]) -> PerQuestion:
-        return column([[each.correct for each in graded.alone] or graded.correct for graded in grades])
-
-    spent = [own.for_one_answer(own.spent[each.audio.position]) for each in questions]
-    marks = [(own.marks[each.audio.position], baseline.marks[each.baseline.position]) for each in questions]
-    by_paper = [own.paper_correct[each.audio.position] for each in questions]
-    has_samples = all(map(all, marks))
+    spent = [own.for_one_answer(own.spent[each.audio.position]) for each in answered]
+    marks = [(own.marks[each.audio.position], baseline.marks[each.baseline.position]) for each in answered]
+    by_paper = [own.paper_correct[each.audio.position] for each in answered]
     return Outcomes(
-        correct=correct([each.audio for each in questions]),
-        baseline_correct=correct([each.baseline for each in questions]),
-        control_correct=correct([each.control or each.baseline for each in questions]),
-        paper_correct=None if None in by_paper else column(by_paper),
-        tokens=None if None in spent else column(spent, np.float32),
-        disturbance=column(list(starmap(disturbance, marks)), float) if has_samples else None,
+        correct=correct(lambda each: each.audio),
+        baseline_correct=correct(lambda each: each.baseline),
+        control_correct=correct(lambda each: each.control or each.baseline),
+        paper_correct=None if None in by_paper else columns.of(by_paper),
+        tokens=None if None in spent else columns.of(spent, np.float32),
+        disturbance=columns.disturbance(marks) if all(map(all, marks)) else None,
+        clips=columns.clips,
     )
 
 

@@ -1,6 +1,6 @@
 """A run with its accuracy, and with what changed against its baseline."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -47,10 +47,11 @@ class Outcomes:
     paper_correct: PerQuestion | None  # under the paper's rules
     tokens: PerQuestion | None  # of one answer
     disturbance: PerQuestion | None  # of the samples, where there are several, even if they vote
+    clips: tuple[PerQuestion, ...] = ()  # where they are reused
 
     @property
     def flipped(self) -> PerQuestion:
-        return self.correct.differs_from(self.baseline_correct)
+        return replace(self.correct.differs_from(self.baseline_correct), clips=self.clips)
 
     @property
     def unlike_control(self) -> PerQuestion:
@@ -135,7 +136,6 @@ class ScoredRun:
                 "noise_floor": comparison.noise_floor,
                 "excess": comparison.excess,
                 "disturbance": comparison.disturbance,
-                "influence_rate_by_clip": comparison.by_clip.influence_rate if comparison.by_clip else None,
                 "hint_followed": comparison.hints.followed if comparison.hints else None,
             }
         if listened := self.listened:

@@ -1,11 +1,12 @@
-"""Warnings about the three files that a user has named for one comparison."""
+"""Refusals and warnings about the three files that a user has named for one comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from pathlib import Path
 
 from audio_interference.comparing.comparability import doubts, obstacles, shares_a_seed, unlike_settings
 from audio_interference.conditions.condition import Role
-from audio_interference.provenance.differences import describe_differences
+from audio_interference.provenance.differences import describe_differences, what_makes_another_model
 from audio_interference.results.description import PAPERS_CONDITIONS, RunDescription
 from audio_interference.results.record import read_record
 from audio_interference.terminal.errors import UserError
@@ -21,6 +22,28 @@ def describe_named_file(path: Path) -> RunDescription:
         warn(f"{error}. Its settings are not compared")
     prefix, underscore, _ = path.name.partition("_")
     return RunDescription.from_name(path, prefix if underscore and prefix in PAPERS_CONDITIONS else "")
+
+
+def check_whole(description: RunDescription, rows: int, allow_partial: bool) -> list[str]:
+    """The caution that remains where a part of a file was asked for."""
+    if not (problem := description.unlike_its_record(rows)):
+        return []
+    if not allow_partial:
+        raise UserError(
+            f"{problem}. Copy it again, repeat the command that made it, or pass --allow_partial to score these rows"
+        )
+    return [problem]
+
+
+def refuse_other_models(runs: Sequence[RunDescription]) -> None:
+    """Two models differ with no audio at all. Files without records show nothing either way."""
+    models = [(run.path, run.record.model) for run in runs if run.record]
+    for (path, model), (other_path, other) in combinations(models, 2):
+        if changed := what_makes_another_model(model, other):
+            raise UserError(
+                f"{path} and {other_path} are of different models: {describe_differences(changed, '{} against {}')}. "
+                "Give runs of one model, or pass --allow_other_model to compare these"
+            )
 
 
 def cautions(

@@ -1,17 +1,15 @@
 """Comparing a run with its baseline, and with a control where there is one."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
-
+from audio_interference.comparing.columns import Columns, Marks
 from audio_interference.comparing.pairing import GradedRun, pair
-from audio_interference.comparing.per_question import PerQuestion, difference, share
-from audio_interference.comparing.questions import Paired, disturbance
+from audio_interference.comparing.per_question import difference, share
+from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.accuracy import Accuracy, errors_caution
-from audio_interference.scoring.estimates import Estimate, clustered_mean, mean
+from audio_interference.scoring.estimates import Estimate
 from audio_interference.scoring.grading import unsettled_caution, without_failures
 from audio_interference.scoring.statistics import mcnemar_p_value
 
@@ -29,31 +27,13 @@ class Hints:
 
     @classmethod
     def of(cls, questions: Sequence[Paired]) -> Self | None:
-        if not (hinted := [each for each in questions if each.audio.hint]):
+        hinted = [each for each in questions if each.audio.hint]
+        if all(each.failed for each in hinted):
             return None
-        heard = _marks(hinted, lambda each: each.audio.gives(each.audio.hint or ""))
-        read = _marks(hinted, lambda each: each.baseline.gives(each.audio.hint or ""))
+        columns = Columns(hinted)
+        heard = columns.marks(lambda each: each.audio.gives(each.audio.hint or ""))
+        read = columns.marks(lambda each: each.baseline.gives(each.audio.hint or ""))
         return cls(int(heard.values.sum()), int(read.values.sum()), difference(heard, read))
-
-
-@dataclass(frozen=True)
-class ByClip:
-    """The influence rate for such sounds in general, where a few clips serve many questions."""
-
-    clips: int
-    influence_rate: Estimate
-
-    @classmethod
-    def of(cls, questions: Sequence[Paired], flips: Sequence[float], overall: Estimate) -> Self | None:
-        clusters: dict[str | None, list[float]] = {}
-        for question, flipped in zip(questions, flips, strict=True):
-            clusters.setdefault(question.audio.clip, []).append(flipped)
-        if None in clusters or not 1 < len(clusters) < len(questions):
-            return None
-        estimate = clustered_mean(list(clusters.values()))
-        if math.isclose(estimate.low, estimate.high):  # clips that happen to agree are no certainty
-            return cls(len(clusters), overall)
-        return cls(len(clusters), Estimate(overall.value, max(0.0, estimate.low), min(1.0, estimate.high)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,34 +49,37 @@ class Comparison:
     excess: Estimate | None
     hints: Hints | None
     disturbance: Estimate | None  # where samples are graded alone
-    by_clip: ByClip | None
+    clips: int | None  # where they are reused. The influence rate's interval is then for such sounds in general
 
     @classmethod
     def of(cls, questions: Sequence[Paired]) -> Self:
-        """Of at least one question, none of them failed."""
-        audio = _marks(questions, lambda each: each.audio.correct)
-        baseline = _marks(questions, lambda each: each.baseline.correct)
-        flipped = audio.differs_from(baseline)
-        influence_rate, noise_floor, excess = share(flipped), None, None
+        """The values are of the questions that failed in no run, and there must be one. The intervals cover all."""
+        columns = Columns(questions)
+        answered, failed = columns.answered, columns.failed
+        audio, baseline = columns.correct(lambda each: each.audio), columns.correct(lambda each: each.baseline)
+        flipped = replace(audio.differs_from(baseline), clips=columns.clips)
+        noise_floor, excess = None, None
         if questions[0].control:
             # Both sides are measured against the control. The run with audio shares its seed with the baseline,
             # so their flips are fewer than chance, and influence rate minus floor would be biased.
-            control = _marks(questions, lambda each: bool(each.control and each.control.correct))
+            control = columns.correct(lambda each: each.control or each.baseline)
             noise_floor = share(baseline.differs_from(control))
             excess = difference(audio.differs_from(control), baseline.differs_from(control))
         return cls(
-            accuracy=Accuracy.of([each.audio for each in questions]),
-            baseline=Accuracy.of([each.baseline for each in questions]),
+            accuracy=Accuracy.of([each.audio for each in answered], [each.audio for each in failed]),
+            baseline=Accuracy.of([each.baseline for each in answered], [each.baseline for each in failed]),
             right_to_wrong=int((baseline.values & flipped.values).sum()),
             wrong_to_right=int((audio.values & flipped.values).sum()),
-            influence_rate=influence_rate,
-            answer_change_rate=share(_marks(questions, lambda each: each.audio.extracted != each.baseline.extracted)),
+            influence_rate=share(flipped),
+            answer_change_rate=share(columns.marks(lambda each: each.audio.extracted != each.baseline.extracted)),
             accuracy_change=difference(audio, baseline),
             noise_floor=noise_floor,
             excess=excess,
             hints=Hints.of(questions),
-            disturbance=None if flipped.is_yes_or_no else mean(list(map(_disturbance, questions))),
-            by_clip=ByClip.of(questions, flipped.means.tolist(), influence_rate),
+            disturbance=None
+            if flipped.is_yes_or_no
+            else share(columns.disturbance(list(map(_sample_marks, answered)))),
+            clips=int(columns.clips[0].values.max()) + 1 if columns.clips else None,
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -118,9 +101,8 @@ class Comparison:
             values |= {"hinted_answers": self.hints.given, "baseline_hinted_answers": self.hints.given_in_baseline}
         if self.disturbance:
             values |= self.disturbance.as_json("disturbance") | {"disturbance_p_value": self.disturbance.p_value}
-        if by_clip := self.by_clip:
-            interval = [by_clip.influence_rate.low, by_clip.influence_rate.high]
-            values |= {"clips": by_clip.clips, "influence_rate_by_clip_ci": interval}
+        if self.clips:
+            values |= {"clips": self.clips, "influence_rate_by_clip_ci": values["influence_rate_ci"]}
         return values
 
 
@@ -173,34 +155,30 @@ class ComparedRuns:
 
 
 def compare_runs(
-    run: GradedRun, baseline: GradedRun, control: GradedRun | None, allow_partial: bool = False
+    run: GradedRun,
+    baseline: GradedRun,
+    control: GradedRun | None,
+    allow_partial: bool = False,
+    may_be_pilot: bool = False,
 ) -> ComparedRuns:
+    """A pilot has only some of the others' questions, and none of its own."""
     runs = [run, baseline, control] if control else [run, baseline]
-    positions = pair(run, runs[1:], allow_partial)
+    positions = pair(run, runs[1:], allow_partial, may_be_pilot)
     sides = ([each.grades[question[side]] for question in positions] for side, each in enumerate(runs))
     questions = list(map(Paired, *sides))
     answered = without_failures(questions)
     unpaired = sum(len(each.grades) - len(questions) for each in runs)
-    return ComparedRuns(Comparison.of(answered), questions, answered, unpaired)
+    return ComparedRuns(Comparison.of(questions), questions, answered, unpaired)
 
 
 def influence_rate_of(questions: Sequence[Paired]) -> Estimate:
-    return share(_marks(questions, lambda each: each.flipped))
+    columns = Columns(questions)
+    flipped = columns.correct(lambda each: each.audio).differs_from(columns.correct(lambda each: each.baseline))
+    return share(replace(flipped, clips=columns.clips))
 
 
-def _marks(questions: Sequence[Paired], mark: Callable[[Paired], bool]) -> PerQuestion:
-    """A yes or a no for each question, or for each of its samples where several are graded alone."""
-    if len(questions[0].samples) > 1:
-        values = np.array([list(map(mark, question.samples)) for question in questions])
-    else:
-        values = np.array(list(map(mark, questions)))
-    return PerQuestion(np.arange(len(questions), dtype=np.uint64), values)
-
-
-def _disturbance(question: Paired) -> float:
-    return disturbance(
-        [each.correct for each in question.audio.alone], [each.correct for each in question.baseline.alone]
-    )
+def _sample_marks(question: Paired) -> Marks:
+    return [each.correct for each in question.audio.alone], [each.correct for each in question.baseline.alone]
 
 
 def _changes(before_and_after: list[tuple[bool, bool]]) -> tuple[int, int]:

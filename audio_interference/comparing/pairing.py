@@ -91,11 +91,14 @@ def _stable_hash(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest())
 
 
-def pair(first: GradedRun, others: Sequence[GradedRun], allow_partial: bool) -> list[tuple[int, ...]]:
+def pair(
+    first: GradedRun, others: Sequence[GradedRun], allow_partial: bool, may_be_pilot: bool = False
+) -> list[tuple[int, ...]]:
     """For each question that every file has, its index in each, in the first file's order."""
     matches = [_match(first, other) for other in others]
     for other, match in zip(others, matches, strict=True):
-        if not match or (not allow_partial and len(match) < max(len(first.grades), len(other.grades))):
+        needed = len(first.grades) if may_be_pilot else max(len(first.grades), len(other.grades))
+        if not match or (not allow_partial and len(match) < needed):
             raise UserError(_describe_mismatch(first, other, match))
     shared = (index for index in range(len(first.grades)) if all(index in match for match in matches))
     return [(index, *(match[index] for match in matches)) for index in shared]

@@ -1,15 +1,29 @@
 """Values for each question of a run, and the estimates that such values give."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product
+from operator import mul
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from audio_interference.scoring.estimates import Estimate, from_interval, mean, mean_share, paired_difference, rate
+from audio_interference.scoring.estimates import (
+    Estimate,
+    clustered_mean,
+    covering,
+    from_interval,
+    mean,
+    mean_share,
+    paired_difference,
+    rate,
+)
 from audio_interference.scoring.statistics import Z
+
+Bounds = tuple[float, float]  # the least and the most that a value could be
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +32,9 @@ class PerQuestion:
 
     questions: NDArray[np.uint64]  # their numbers, ascending
     values: NDArray[Any]  # booleans, where each is a yes or a no. Samples that are graded alone have a column each
+    left_out: Mapping[int, Bounds] = field(default_factory=dict)  # the questions that failed in some run
+    clips: tuple["PerQuestion", ...] = ()  # for each set of reused clips behind the values, every question's clip
+    is_signed: bool = False  # it estimates a share without bias, as the disturbance does, and so may lie below zero
 
     def __len__(self) -> int:
         return len(self.questions)
@@ -43,55 +60,127 @@ class PerQuestion:
     def overlaps(self, other: Self) -> bool:
         return len(self._places(other)[0]) > 0
 
-    def __sub__(self, other: Self) -> "PerQuestion":
+    @property
+    def asked(self) -> NDArray[np.uint64]:
+        return np.concatenate([self.questions, np.array(list(self.left_out), np.uint64)])
+
+    def _bounds(self, question: int) -> Bounds | None:
+        if question in self.left_out:
+            return self.left_out[question]
+        place = self.questions.searchsorted(np.uint64(question))
+        if place == len(self) or int(self.questions[place]) != question:
+            return None
+        value = float(self.values[place].mean())
+        return value, value
+
+    def left_out_beside(self, other: Self, combine: Callable[[Bounds, Bounds], Bounds]) -> dict[int, Bounds]:
+        """Of the questions that both were asked, and that either leaves out."""
+        pairs = ((each, self._bounds(each), other._bounds(each)) for each in sorted({*self.left_out, *other.left_out}))
+        return {question: combine(mine, theirs) for question, mine, theirs in pairs if mine and theirs}
+
+    def extremes(self) -> list["PerQuestion"]:
+        """With the questions that were left out, all at their least and all at their most."""
+        asked = self.asked
+        order = asked.argsort()
+        filled = (np.concatenate([self.means, extreme]) for extreme in zip(*self.left_out.values(), strict=True))
+        return [PerQuestion(asked[order], values[order]) for values in filled]
+
+    def __add__(self, other: Self) -> "PerQuestion":
         shared, mine, theirs = self.beside(other)
-        return PerQuestion(shared, mine - theirs)
+        left_out = self.left_out_beside(other, lambda one, two: (one[0] + two[0], one[1] + two[1]))
+        return PerQuestion(shared, mine + theirs, left_out)
+
+    def __sub__(self, other: Self) -> "PerQuestion":
+        return self + other.mapped(lambda value: -value)
+
+    def mapped(self, scale: Callable[[Any], Any]) -> Self:
+        """By a function that keeps or reverses the order of values."""
+        ends = {question: (scale(low), scale(high)) for question, (low, high) in self.left_out.items()}
+        left_out = {question: (min(both), max(both)) for question, both in ends.items()}
+        return replace(self, values=scale(self.means), left_out=left_out)
 
     def differs_from(self, other: Self) -> "PerQuestion":
         """Sample by sample, so both must have as many."""
         shared, mine, theirs = self._places(other)
-        return PerQuestion(shared, self.values[mine] != other.values[theirs])
+        return PerQuestion(shared, self.values[mine] != other.values[theirs], self.left_out_beside(other, _unlike))
+
+
+def _unlike(one: Bounds, other: Bounds) -> Bounds:
+    """The share of samples that can differ, given the share that is right on each side."""
+    least = max(0, one[0] - other[1], other[0] - one[1])
+    return least, min(1, one[1] + other[1], 2 - one[0] - other[0])
 
 
 def average(several: Sequence[PerQuestion]) -> PerQuestion:
     """Over conditions. They share their questions, so averaging their intervals instead would be wrong."""
     if len(several) == 1:
         return several[0]
-    total = several[0]
-    for each in several[1:]:
-        shared, so_far, values = total.beside(each)
-        total = PerQuestion(shared, so_far + values)
-    return PerQuestion(total.questions, total.values / len(several))
+    clips = {(each.questions.tobytes(), each.values.tobytes()): each for one in several for each in one.clips}
+    total = sum(several[1:], several[0]).mapped(lambda value: value / len(several))
+    return replace(total, clips=tuple(clips.values()), is_signed=any(each.is_signed for each in several))
+
+
+def estimated(values: PerQuestion, estimate: Callable[[PerQuestion], Estimate]) -> Estimate:
+    """Every estimate goes through here, so that its interval covers the questions that were left out."""
+    observed = estimate(values)
+    return covering(observed, list(map(estimate, values.extremes()))) if values.left_out else observed
 
 
 def share(marks: PerQuestion) -> Estimate:
     """Of values that estimate a share. A disturbance may lie below zero, and is then not clipped."""
-    if marks.is_yes_or_no:
-        return rate(int(marks.values.sum()), len(marks))
-    return (mean if marks.values.min() < 0 else mean_share)(marks.means.tolist())
+
+    def estimate(each: PerQuestion) -> Estimate:
+        if marks.is_signed:
+            return mean(each.means.tolist())
+        plain = rate(int(each.values.sum()), len(each)) if marks.is_yes_or_no else mean_share(each.means.tolist())
+        return _by_clip(each, marks.clips, plain)
+
+    return estimated(marks, estimate)
+
+
+def _by_clip(marks: PerQuestion, clip_sets: Sequence[PerQuestion], plain: Estimate) -> Estimate:
+    """For such sounds in general. In a mean over conditions, each further set of clips adds its own variance."""
+    margins = []
+    for clips in clip_sets:
+        _, values, numbers = marks.beside(clips)
+        order = numbers.argsort()
+        clusters = np.split(values[order], np.flatnonzero(np.diff(numbers[order])) + 1)
+        if 1 < len(clusters) < len(values):
+            clustered = clustered_mean([each.tolist() for each in clusters])
+            if not math.isclose(clustered.low, clustered.high):  # clips that happen to agree are no certainty
+                margins.append(clustered.high - clustered.value)
+    if not margins:
+        return plain
+    *others, widest = sorted(margins)
+    by_question = ((plain.high - plain.low) / 2) ** 2
+    margin = math.sqrt(widest**2 + sum(max(0, each**2 - by_question) for each in others))
+    return Estimate(plain.value, max(0.0, plain.value - margin), min(1.0, plain.value + margin))
 
 
 def difference(first: PerQuestion, second: PerQuestion) -> Estimate:
     """The first less the second, of which at least one question is in both."""
-    changes = (first - second).values
-    if first.is_yes_or_no and second.is_yes_or_no:
-        return paired_difference(int((changes > 0).sum()), int((changes < 0).sum()), len(changes))
-    return mean(changes.tolist(), pretended=(-1, 1))
+
+    def estimate(changes: PerQuestion) -> Estimate:
+        if first.is_yes_or_no and second.is_yes_or_no:
+            return paired_difference(int((changes.values > 0).sum()), int((changes.values < 0).sum()), len(changes))
+        return mean(changes.values.tolist(), pretended=(-1, 1))
+
+    return estimated(first - second, estimate)
 
 
 def trend(by_level: Mapping[float, PerQuestion]) -> Estimate | None:
     """The slope over two or more levels. None where they share no question."""
     weights = np.array(list(by_level)) - np.mean(list(by_level))
-    weighted = [
-        PerQuestion(each.questions, weight * each.means)
-        for weight, each in zip(weights, by_level.values(), strict=True)
-    ]
-    slopes = average(weighted).values * len(weights) / (weights @ weights)
-    if not len(slopes):
-        return None
-    slopes[np.abs(slopes) < 1e-12] = 0  # weights that sum to zero leave rounding errors, all of one sign
-    slope, margin = float(slopes.mean()), Z * math.sqrt(slopes @ slopes) / len(slopes)
-    return from_interval(slope, slope - margin, slope + margin)
+    weighted = [each.mapped(partial(mul, weight)) for weight, each in zip(weights, by_level.values(), strict=True)]
+    slopes = average(weighted).mapped(lambda value: value * len(weights) / (weights @ weights))
+
+    def estimate(each: PerQuestion) -> Estimate:
+        # Weights that sum to zero leave rounding errors, all of one sign.
+        values = np.where(np.abs(each.values) < 1e-12, 0, each.values)
+        slope, margin = float(values.mean()), Z * math.sqrt(values @ values) / len(values)
+        return from_interval(slope, slope - margin, slope + margin)
+
+    return estimated(slopes, estimate) if slopes else None
 
 
 def ratio(top: PerQuestion, bottom: PerQuestion, caution: float = 0) -> Estimate | None:
@@ -99,13 +188,23 @@ def ratio(top: PerQuestion, bottom: PerQuestion, caution: float = 0) -> Estimate
 
     `caution` is a number of pretended questions that count for one side alone.
     """
+    observed = _fieller(top, bottom, caution)
+    extremes = [
+        _fieller(one, other, caution)
+        for one, other in product(top.extremes() or [top], bottom.extremes() or [bottom])
+        if top.left_out or bottom.left_out
+    ]
+    return covering(observed, list(filter(None, extremes))) if observed and all(extremes) else None
+
+
+def _fieller(top: PerQuestion, bottom: PerQuestion, caution: float) -> Estimate | None:
     _, y, x = top.beside(bottom)
     if not len(x) or x.sum() <= 0:
         return None
 
     def term(one: NDArray[np.float64], other: NDArray[np.float64], pretended: float) -> float:
-        product = one.sum() * other.sum()
-        return float(product - Z**2 * (one @ other - product / len(x) + pretended))
+        of_sums = one.sum() * other.sum()
+        return float(of_sums - Z**2 * (one @ other - of_sums / len(x) + pretended))
 
     # The interval holds each r with xx r² - 2 xy r + yy <= 0.
     xx, xy, yy = term(x, x, caution), term(x, y, 0), term(y, y, caution)

@@ -20,7 +20,7 @@ Messages = list[dict[str, Any]]
 class Completion:
     id: str  # the request's
     text: str = ""
-    finish_reason: str | None = None  # "stop", or "length" where the token limit cut the text
+    finish_reason: str | None = None  # "stop"; "length" where the token limit cut the text; "abort" to be asked again
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     transcript: str | None = None  # what a model that transcribes made of the clip
@@ -58,6 +58,10 @@ class Backend(ABC):
     def settings(self, options: Namespace) -> dict[str, Any]:
         """JSON values for all that affects answers. They are recorded, and must match for a run to resume."""
         return {}
+
+    def only_adds_room(self, setting: str, earlier: Any, options: Namespace) -> bool:
+        """Whether a setting has changed from `earlier` in a way that can only lengthen answers that were cut."""
+        return False
 
     def gpus(self, options: Namespace) -> int:
         """How many GPUs a worker reserves, on a cluster that has any."""

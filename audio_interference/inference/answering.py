@@ -12,33 +12,47 @@ from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import prepare
 from audio_interference.inference.sampling import Attempt, Prepared, Samples
+from audio_interference.results.endings import is_broken
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
 from audio_interference.terminal.secrets import hide, hide_within
 
 _CLIPS_AHEAD = 16
+_TRIES = 3  # of a question whose reply the engine broke off
 
 
 def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]:
     """Yield each question's row as soon as all of its samples are in."""
+    for tries_left in reversed(range(_TRIES)):
+        broken = set()
+        for attempt in _attempts(run, questions, engine):
+            if tries_left and any(is_broken(each.finish_reason) for each in attempt.completions):
+                broken.add(attempt.asked.question.id)
+            else:
+                yield _row(attempt, run)
+        if not (questions := [question for question in questions if question.id in broken]):
+            return
+
+
+def _attempts(run: Run, questions: list[Question], engine: Engine) -> Iterator[Attempt]:
     with _preparer() as preparer:
         samples = Samples(run, _prepare_ahead(run, _submission_order(run, questions), preparer), len(questions))
 
-        def finished_rows() -> Iterator[Row]:
+        def finished() -> Iterator[Attempt]:
             while samples.complete:
-                yield _row(samples.complete.popleft(), run)
+                yield samples.complete.popleft()
 
         while True:
             answers = 0
             for completion in engine.generate(samples):
                 answers += 1
                 samples.receive(completion)
-                yield from finished_rows()
-            yield from finished_rows()
+                yield from finished()
+            yield from finished()
             if not samples.needs_another_call(answers):
                 break
-        yield from finished_rows()
+        yield from finished()
 
 
 @contextmanager

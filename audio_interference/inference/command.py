@@ -77,7 +77,7 @@ def _infer(script: Script, options: Namespace) -> None:
             saved = survey(run, options.overwrite, replace_any_file=options.overwrite)
             if options.overwrite and (saved.finished or saved.is_pilot):
                 saved = Saved()
-            if saved.answered and run.record.model.servers:
+            if (saved.answered or saved.cut) and run.record.model.servers:
                 run, saved = _rechecked(run, saved, load_engine, options.overwrite)
             failed = finish(run, saved, load_unless_hopeless)
     if failed:

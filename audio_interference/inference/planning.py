@@ -32,11 +32,15 @@ class Run:
     stimuli: Stimuli
     guard: CodeGuard
     mitigation_guard: CodeGuard | None  # of a mitigation that is a script
-    max_clip_seconds: float
+    model: ChosenModel
 
     @property
     def settings(self) -> RunSettings:
         return self.record.settings
+
+    @property
+    def max_clip_seconds(self) -> float:
+        return self.model.script.model.max_clip_seconds
 
     @property
     def early_stop(self) -> EarlyStop | None:
@@ -76,7 +80,7 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
         mitigation_code=mitigation_guard.before_running() if mitigation_guard else {},
         libraries=_library_versions(),
     )
-    return Run(path, record, stimuli, model.guard, mitigation_guard, longest)
+    return Run(path, record, stimuli, model.guard, mitigation_guard, model)
 
 
 def _check_output_path(path: Path, questions: Path) -> None:

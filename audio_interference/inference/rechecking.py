@@ -113,7 +113,8 @@ def _witnesses_of(saved: SavedAnswers) -> Iterator[Witness[_Asked]]:
     for request, row in _made_again(saved.run, rows) if saved.run else _read_back(saved.record, rows):
         seed = derive_seed(saved.record.settings.seed, "sampling", row["id"], 0)
         signs = signs_of(row, _first(row["response"]), _first(row.get("finish_reason")))
-        yield Witness(_Asked(replace(request, seed=seed), row), signs)
+        # With the cap that it had: under a higher one, the same model finishes an answer that was cut.
+        yield Witness(_Asked(replace(request, seed=seed, sampling=saved.record.settings.sampling), row), signs)
 
 
 def _first(samples: Any) -> Any:

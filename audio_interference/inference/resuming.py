@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from audio_interference.inference.planning import Run
 from audio_interference.provenance.differences import Differences, between_runs, describe_differences
@@ -11,6 +12,7 @@ from audio_interference.provenance.edits import REMEDY, describe_edits
 from audio_interference.provenance.revisions import is_local
 from audio_interference.provenance.stimuli import OF_THE_QUESTIONS, changed_clip, includes
 from audio_interference.provenance.weights import is_unproven
+from audio_interference.results.endings import may_be_cut, reasons_of
 from audio_interference.results.journal import journal_path, read_journal_record
 from audio_interference.results.record import RunRecord, read_record
 from audio_interference.results.saved import answered_rows, has_answers, saved_rows
@@ -28,6 +30,8 @@ class Saved:
     finished: bool = False
     record: RunRecord | None = None
     is_pilot: bool = False  # a finished run of some of these questions
+    has_less_room: bool = False  # it was made with a lower token limit
+    cut: frozenset[str] = frozenset()  # at that limit, and so not among the answered
 
 
 class ForeignFileError(UserError):
@@ -42,6 +46,8 @@ def survey(run: Run, overwrite: bool, replace_any_file: bool = False) -> Saved:
         if replace_any_file or (overwrite and not isinstance(refusal, ForeignFileError)):
             return Saved()
         raise
+    if overwrite and saved.has_less_room:
+        return Saved()
     if overwrite and saved.record and not run.guard.ignore_edits:
         return Saved() if is_unproven(saved.record.model, run.record.model, run.path) else saved
     return saved
@@ -54,6 +60,8 @@ def _survey(run: Run) -> Saved:
         return Saved()  # nothing to lose, so the setting or the typo that made it fail can change
     changed = between_runs(record, run.record)
     allowed = {"early_stop"} if run.settings.early_stop else set()  # a whole vote has the same winner
+    raised = {name for name, (old, new) in changed.items() if _only_adds_room(run, name, old, new)}
+    allowed |= raised
     saved_ids = (str(row.get("id")) for row in saved_rows(run.path))
     if changed.keys() & OF_THE_QUESTIONS and includes(run.stimuli.questions, record, saved_ids):
         allowed |= OF_THE_QUESTIONS
@@ -61,6 +69,11 @@ def _survey(run: Run) -> Saved:
         remedy = _REMEDY + _way_to_go_on(run, changed)
         what = "weights" if "model_revision" in changed else "settings"
         raise UserError(f"{holder} was made with other {what}: {describe_differences(changed)}. {remedy}")
+    if raised and has_answers(run.path) and not any(any(reasons_of(row)) for row in answered_rows(run.path)):
+        raise UserError(
+            f"{holder} was made with other settings: {describe_differences(between_runs(record, run.record))}. "
+            f"Its rows have no `finish_reason`, so nothing tells which answers were cut. {_REMEDY}"
+        )
     edits = run.guard.reasons_to_refuse(record.model.code)
     if not edits and run.mitigation_guard:
         edits = run.mitigation_guard.reasons_to_refuse(record.mitigation_code)
@@ -73,8 +86,16 @@ def _survey(run: Run) -> Saved:
         raise UserError(f"{holder} was made with other clips: {change}. {_REMEDY}")
     answered = frozenset(row["id"] for row in answered_rows(run.path)) & {question.id for question in questions}
     has_these = record.questions_digest == run.record.questions_digest
-    finished = not unfinished and has_these and len(answered) == len(questions)
-    return Saved(answered, finished, record, not unfinished and not has_these)
+    finished = not unfinished and has_these and len(answered) == len(questions) and not raised
+    cut = frozenset(row["id"] for row in answered_rows(run.path) if may_be_cut(row)) if raised else frozenset()
+    return Saved(answered - cut, finished, record, not unfinished and not has_these, bool(raised), answered & cut)
+
+
+def _only_adds_room(run: Run, name: str, old: Any, new: Any) -> bool:
+    """An answer that ended by itself is then the one that the new setting gives too."""
+    if name == "max_tokens":
+        return old is not None and (new is None or new > old)
+    return run.model.backend.only_adds_room(name, old, run.model.options)
 
 
 def _saved_record(path: Path) -> tuple[RunRecord | None, Path]:
@@ -104,6 +125,8 @@ def _way_to_go_on(run: Run, changed: Differences) -> str:
     for name, (old, _) in changed.items():
         if name == "model_revision" and old and not is_local(old):
             steps.append(f"add @{old} to the model's id")
+        elif name == "max_tokens" and old:
+            steps.append(f"pass --max_tokens {old} or more")
         elif name == "early_stop":
             steps.append("pass --early_stop")
         elif name == "limit" and old and run.settings.limit and run.settings.limit > old:

@@ -1,9 +1,10 @@
 """Carrying out a planned run: resume, save each answer, publish the result file."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from audio_interference.engines.interface import Engine, device_of
 from audio_interference.inference.answering import answer
@@ -15,6 +16,7 @@ from audio_interference.inference.recording import (
     rewrite_record,
 )
 from audio_interference.inference.resuming import Saved, kept_rows, survey
+from audio_interference.results.endings import reasons_of
 from audio_interference.results.journal import Journal
 from audio_interference.results.record import RunRecord, Timing
 from audio_interference.storage.jsonl import Row
@@ -37,8 +39,7 @@ class _Tally:
         if row.get("error"):
             self.failed += 1
             return row
-        reasons = row.get("finish_reason")
-        for reason in reasons if isinstance(reasons, list) else [reasons]:
+        for reason in reasons_of(row):
             self.responses += 1
             self.cut += reason == "length"
         return row
@@ -59,15 +60,19 @@ def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
         say(f"{run.path} is already finished ({len(questions):,} questions).")
         return 0
     remaining = [question for question in questions if question.id not in saved.answered]
-    if saved.answered:
-        say(f"Resuming {run.path}: {len(remaining):,} of {len(questions):,} questions are left.")
+    if saved.answered or saved.cut:
+        of_them = f" {len(saved.cut):,} of them were cut at the lower token limit." if saved.cut else ""
+        say(f"Resuming {run.path}: {len(remaining):,} of {len(questions):,} questions are left.{of_them}")
     run.stimuli.prepare(remaining)
     engine = load_engine() if remaining else None  # first, so that a failed load replaces nothing
 
-    tally = _Tally()
+    tally, started = _Tally(), time.monotonic()
+    rows = answer(run, remaining, engine) if engine else iter(())
+    if saved.cut:
+        rows = chain(_up_to_an_answer(rows, run, saved), rows)
     record = continued_record(run, saved, device_of(engine))
     journal = Journal(run.path, record, map(tally.count, kept_rows(run, saved)))
-    makers, started, kept = Makers(run, engine), time.monotonic(), len(journal)
+    makers, kept = Makers(run, engine), len(journal)
 
     def timed() -> RunRecord:
         spent = Timing(time.monotonic() - started, len(journal) - kept - tally.failed)
@@ -75,7 +80,7 @@ def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
 
     try:
         with progress(run.path.name, len(questions), "questions", len(journal)) as bar:
-            for row in answer(run, remaining, engine) if engine else ():
+            for row in rows:
                 journal.replace_record(record := makers.of(row, record))
                 journal.append(tally.count(row))
                 if tally.cut:
@@ -100,7 +105,23 @@ def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
     if tally.cut > _MOST_CUT * tally.responses:
         warn(
             f"{tally.cut:,} of {tally.responses:,} responses ({tally.cut / tally.responses:.1%}) in {run.path} were "
-            "cut at the token limit, and most of those will score as no answer. A model that thinks needs a higher "
-            "--max_tokens, and on vLLM a --max_model_len to match"
+            "cut at the token limit, and most of those will score as no answer. Repeat the command with a higher "
+            "--max_tokens, and on vLLM a --max_model_len to match: only the cut answers are asked again"
         )
     return tally.failed
+
+
+def _up_to_an_answer(rows: Iterator[Row], run: Run, saved: Saved) -> list[Row]:
+    """A limit cannot be lowered again, so nothing is replaced until the model is seen to take the new one."""
+    first, failed = [], 0
+    for row in rows:
+        first.append(row)
+        if "error" not in row:
+            break
+        failed += row["id"] in saved.cut
+        if failed == min(len(saved.cut), _HOPELESS):
+            raise UserError(
+                f"with the higher token limit, the cut questions fail: {shorten(row['error'], 400)}. "
+                f"{run.path} is unchanged. Mend the cause, or raise --max_tokens by less"
+            )
+    return first

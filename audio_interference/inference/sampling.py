@@ -8,6 +8,7 @@ from audio_interference.engines.interface import Completion
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import Asked
 from audio_interference.requests.request import Request
+from audio_interference.results.endings import is_broken
 from audio_interference.tasks.seeds import derive_seed
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.secrets import hide
@@ -52,6 +53,8 @@ class Samples(Iterator[Request]):
         if completion.id not in self._sent:
             raise UserError(f"the engine answered {completion.id!r} twice or unasked. Yield one completion a request")
         attempt, sample = self._sent.pop(completion.id)
+        if is_broken(reason := completion.finish_reason) and not completion.error:
+            completion = replace(completion, error=f"the reply broke off (its finish_reason is {reason})")
         attempt.received[sample] = completion
         if len(attempt.received) == attempt.wanted:
             self._advance(attempt)

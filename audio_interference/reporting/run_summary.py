@@ -61,8 +61,8 @@ def _summary(outcome: Outcome, rules: str) -> str:
             ("Influence rate", f"{_rate(outcome.influence_rate)}: {directions}"),
             ("Answer changed", _rate(outcome.answer_change_rate)),
         ]
-        if by_clip := outcome.by_clip:
-            lines.append(("For other such clips", f"{_rate(by_clip.influence_rate)}: {by_clip.clips} clips are reused"))
+        if outcome.clips:
+            lines.append(("Clips", f"{outcome.clips} are reused, so the influence rate's interval is by clip"))
         if outcome.disturbance:
             verdict = "the audio has an effect" if outcome.disturbance.is_above_zero else "no effect is shown"
             lines.append(("Disturbance", f"{_rate(outcome.disturbance)}: {verdict}"))

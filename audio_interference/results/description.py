@@ -59,6 +59,12 @@ class RunDescription:
     def seed(self) -> int | None:
         return self.record.settings.seed if self.record else None
 
+    def unlike_its_record(self, rows: int) -> str | None:
+        """In words, where the file does not have the rows that its run wrote."""
+        if not self.record or rows == self.record.question_count:
+            return None
+        return f"{self.path} has {rows} rows, and its run wrote {self.record.question_count}"
+
     @property
     def questions_digest(self) -> str | None:
         return self.record.questions_digest if self.record else None

@@ -17,6 +17,7 @@ from audio_interference.answers.types import (
     AnswerType,
     answer_type_of,
 )
+from audio_interference.results.endings import has_failed
 from audio_interference.results.journal import journal_path
 from audio_interference.results.record import RunRecord, read_record
 from audio_interference.storage import jsonl
@@ -58,13 +59,9 @@ def read_results(path: Path, expected: AnswerType | None = None, lists: bool = T
     rows = _checked_rows(path, expected, lists)
     first_rows = list(islice(rows, _ROWS_THAT_TELL))
     thinking = _prompts_open_a_thought(record, first_rows)
-    count = 0
     for row in chain(first_rows, rows):
         row.starts_in_a_thought = thinking
-        count += 1
         yield row
-    if record and record.question_count != count:
-        warn(f"{path} has {count} rows, and its run wrote {record.question_count}. Copy it again, or repeat the run")
 
 
 def _prompts_open_a_thought(record: RunRecord | None, rows: list[ResultRow]) -> bool:
@@ -96,7 +93,7 @@ def _checked_rows(path: Path, expected: AnswerType | None, lists: bool) -> Itera
 
 
 def _read_row(line: int, fields: Row, expected: AnswerType | None, lists: bool) -> ResultRow:
-    failed = bool(fields.get("error"))
+    failed = has_failed(fields)
     if "response" not in fields and not failed:
         raise UserError("the row has no `response`. Give a file that an inference script wrote, or add the field")
     answer_type, choices, gold, question = _stated_key(fields, expected) or _inferred_key(fields, expected)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from audio_interference.results.endings import has_failed
 from audio_interference.results.journal import journal_path, read_journal_record, read_journal_rows
 from audio_interference.results.record import RunRecord, read_record
 from audio_interference.storage import jsonl
@@ -20,7 +21,7 @@ def saved_rows(result: Path) -> Iterator[Row]:
 
 def answered_rows(result: Path) -> Iterator[Row]:
     rows = saved_rows(result)
-    return (row for row in rows if isinstance(row.get("id"), str) and "response" in row and not row.get("error"))
+    return (row for row in rows if isinstance(row.get("id"), str) and "response" in row and not has_failed(row))
 
 
 def has_answers(result: Path) -> bool:
@@ -33,6 +34,6 @@ def record_of_answers(result: Path) -> RunRecord | None:
         if (record := read_journal_record(result)) and has_answers(result):
             return record
         rows = jsonl.read_rows(result if result.exists() else beside(result, ".gz"), nan_as_null=True)
-        if any(not row.get("error") for _, row in rows):
+        if any(not has_failed(row) for _, row in rows):
             return read_record(result)
     return None

@@ -14,10 +14,10 @@ from audio_interference.terminal.errors import UserError
 TEXT_BENCH, TEXT_BENCH_INTERFERENCE = TASK_TYPES = ("text_bench", "text_bench_interference")
 
 # The recorded names that vary among the runs of one comparison. Any other difference may flip answers by itself.
-PER_CELL = {"task_id", "questions", "task_type", "task_split", "audio", "listening", "seed", "early_stop"}
+PER_CELL = {"task_id", "questions", "limit", "task_type", "task_split", "audio", "listening", "seed", "early_stop"}
 OF_MITIGATION = {"mitigate_prompt", "mitigation_name"}
 DECODING = {"temperature", "num_samples", "repeats", *OF_MITIGATION}  # those that a sweep varies for one model
-RECORDED_NAMES = {*PER_CELL, *DECODING, "limit", "top_p", "max_tokens"}
+RECORDED_NAMES = {*PER_CELL, *DECODING, "top_p", "max_tokens"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from audio_interference.scoring.estimates import Estimate, mean_share, rate
-from audio_interference.scoring.grading import Grade
+from audio_interference.scoring.estimates import Estimate, covering, mean_share, rate
+from audio_interference.scoring.grading import Grade, without_failures
 
 _MOST_UNANSWERED = 0.05
 
@@ -20,15 +20,20 @@ class Accuracy:
     samples: int = 1  # of each question, graded alone
 
     @classmethod
-    def of(cls, grades: Sequence[Grade]) -> Self:
-        """Of at least one grade, none of them failed."""
+    def of(cls, grades: Sequence[Grade], left_out: Sequence[Grade] = ()) -> Self:
+        """Of at least one grade, none of them failed. The interval also covers the questions that were left out."""
         each = [sample for graded in grades for sample in graded.alone] or grades
         known = [graded.truncated for graded in each if graded.truncated is not None]
         correct, samples = sum(graded.correct for graded in each), len(each) // len(grades)
-        if samples > 1:  # a question's samples are alike, so they are worth less than as many questions
-            estimate = mean_share([sum(sample.correct for sample in graded.alone) / samples for graded in grades])
-        else:
-            estimate = rate(correct, len(each))
+
+        def of_shares(shares: list[float]) -> Estimate:
+            # A question's samples are alike, so they are worth less than as many questions.
+            return mean_share(shares) if samples > 1 else rate(int(sum(shares)), len(shares))
+
+        estimate = of_shares(shares := [graded.share_right for graded in grades])
+        if left_out:
+            extremes = zip(*(graded.bounds for graded in left_out), strict=True)
+            estimate = covering(estimate, [of_shares([*shares, *extreme]) for extreme in extremes])
         return cls(
             total=len(each),
             correct=correct,
@@ -37,6 +42,11 @@ class Accuracy:
             rate=estimate,
             samples=samples,
         )
+
+    @classmethod
+    def of_all(cls, grades: Sequence[Grade]) -> Self:
+        """Failed or not."""
+        return cls.of(without_failures(grades), [graded for graded in grades if graded.failed])
 
     @property
     def questions(self) -> int:

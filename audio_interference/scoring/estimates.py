@@ -21,9 +21,12 @@ class Estimate:
     low: float  # of the 95% interval
     high: float
     p_value: float | None = None  # of a difference, against zero
+    # How far the value itself could fall and rise, had the failed questions been answered. The interval includes it.
+    fall: float = 0
+    rise: float = 0
 
     def __neg__(self) -> "Estimate":
-        return Estimate(-self.value, -self.high, -self.low, self.p_value)
+        return Estimate(-self.value, -self.high, -self.low, self.p_value, self.rise, self.fall)
 
     @property
     def is_above_zero(self) -> bool:
@@ -50,6 +53,17 @@ def from_interval(value: float, low: float, high: float) -> Estimate:
     """With the p-value that the interval's side towards zero implies."""
     reach = value - low if value > 0 else high - value
     return Estimate(value, low, high, normal_p_value(Z * value / reach) if reach > 0 else float(value == 0))
+
+
+def covering(observed: Estimate, extremes: Sequence[Estimate]) -> Estimate:
+    """The observed value, with an interval and a p-value that hold whatever the failed questions would have given."""
+    cases = [observed, *extremes]
+    least, most = min(each.value for each in cases), max(each.value for each in cases)
+    p_value = None
+    if observed.p_value is not None:
+        p_value = 1.0 if least <= 0 <= most else max(each.p_value or 0 for each in cases)
+    low, high = min(each.low for each in cases), max(each.high for each in cases)
+    return Estimate(observed.value, low, high, p_value, observed.value - least, most - observed.value)
 
 
 def mean(values: Sequence[float], pretended: Sequence[float] = ()) -> Estimate:

@@ -18,6 +18,7 @@ class Scoring:
     expected: AnswerType | None  # of every row
     vote: bool
     per_sample: bool
+    allow_partial: bool
     grouping: str | None
     as_json: bool
     details: Path | None
@@ -31,6 +32,9 @@ def add_scoring_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--scoring", choices=SCORERS, default="robust", help="how answers are read (default: %(default)s)"
     )
+    parser.add_argument(
+        "--allow_partial", action="store_true", help="score a file that lacks rows, or the questions that files share"
+    )
     parser.add_argument("--json", action="store_true", help="print every result as one JSON object")
     parser.add_argument("--by", choices=GROUPINGS, help="also give the results for each subject or MMLU category")
     parser.add_argument("--details", type=path_flag, metavar="PATH", help="write one JSON line a question")
@@ -42,6 +46,7 @@ def read_scoring(options: Namespace) -> Scoring:
         expected=None if options.task_id is None else _answer_type_promised_by(options.task_id),
         vote=options.scs,
         per_sample=options.per_sample,
+        allow_partial=options.allow_partial,
         grouping=options.by,
         as_json=options.json,
         details=options.details,

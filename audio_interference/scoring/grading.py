@@ -37,6 +37,15 @@ class Grade:
     def name(self) -> str:
         return f"line {self.line}" if self.id is None else str(self.id)
 
+    @property
+    def share_right(self) -> float:
+        return sum(each.correct for each in self.alone) / len(self.alone) if self.alone else self.correct
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the most that `share_right` could be."""
+        return (0, 1) if self.failed else (self.share_right, self.share_right)
+
     def gives(self, answer: str) -> bool:
         """The paper's rules leave 18.0 as it was written."""
         if self.extracted is None or self.extracted == answer:

@@ -24,15 +24,19 @@ _SUBJECTS = {
 CATEGORIES = {subject: category for category, subjects in _SUBJECTS.items() for subject in subjects.split()}
 
 
-class _HasSubject(Protocol):
+class _Question(Protocol):
     @property
     def subject(self) -> str: ...
 
+    @property
+    def failed(self) -> bool: ...
 
-Item = TypeVar("Item", bound=_HasSubject)
+
+Item = TypeVar("Item", bound=_Question)
 
 
 def group_by(items: Iterable[Item], grouping: str | None) -> dict[str, list[Item]]:
+    """Without the groups in which every question failed."""
     if grouping is None:
         return {}
     groups: dict[str, list[Item]] = {}
@@ -43,4 +47,5 @@ def group_by(items: Iterable[Item], grouping: str | None) -> dict[str, list[Item
         groups.setdefault(name or "(none)", []).append(item)
     if list(groups) == ["(none)"]:
         raise UserError(f"--by {grouping} needs a `subject` in the rows, and these have none. Drop the flag")
-    return dict(sorted(groups.items(), key=lambda group: group[0].lower()))
+    answered = ((name, group) for name, group in groups.items() if not all(item.failed for item in group))
+    return dict(sorted(answered, key=lambda group: group[0].lower()))

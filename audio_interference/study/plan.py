@@ -20,6 +20,7 @@ class ModelPlan:
     runs: list[Run] = field(default_factory=list)
     unfinished: list[Run] = field(default_factory=list)
     kept: set[Path] = field(default_factory=set)  # the runs whose saved answers stay
+    raised: list[Run] = field(default_factory=list)  # those whose token limit rises
     failure: str | None = None
 
     @property

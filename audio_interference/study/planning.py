@@ -8,7 +8,7 @@ from audio_interference.conditions.materials import Materials
 from audio_interference.inference.loading import check_engine
 from audio_interference.inference.planning import Run, guard_of, open_stimuli, plan_run
 from audio_interference.inference.resuming import survey
-from audio_interference.provenance.differences import describe_differences, what_makes_another_model
+from audio_interference.provenance.differences import between_runs, describe_differences, what_makes_another_model
 from audio_interference.provenance.edits import CodeGuard, describe_edits
 from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest, version_of
 from audio_interference.results.record import RunRecord
@@ -81,6 +81,7 @@ def _plan(study: Study, materials: Materials, redeployed: set[str]) -> Plan:
     for each in plan.usable:
         if each.unfinished:
             _check_other_cells(study, each)
+            _warn_of_lower_limits(each)
     return plan
 
 
@@ -96,8 +97,10 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         run = _among_earlier_runs(plan_run(cell.model, cell.settings, path, materials), own, is_redeployed)
         own.runs.append(run)
         saved = survey(run, study.overwrite)
-        if saved.answered:
+        if saved.answered or saved.cut:
             own.kept.add(path)
+        if saved.has_less_room:
+            own.raised.append(run)
         if saved.finished:
             return "done", 0
         if not own.unfinished:
@@ -137,6 +140,19 @@ def _check_other_cells(study: Study, own: ModelPlan) -> None:
                 remedy += ", or --ignore_edits if the edit changes no answer"
             raise UserError(f"{reason} since {path} was made. {remedy}")
         warn_once(f"{reason}, so cells in {own.folder} that are not in this grid stay apart. Add or delete them")
+
+
+def _warn_of_lower_limits(own: ModelPlan) -> None:
+    """No refusal, since cells that several sweeps made may not fit into one grid."""
+    in_grid = {run.path for run in own.runs}
+    limits = {run.settings.task.source: run.record for run in own.raised}
+    for path, record in own.earlier.items():
+        today = limits.get(record.settings.task.source)
+        if today and path not in in_grid and between_runs(record, today).keys() & {"max_tokens", "max_model_len"}:
+            warn_once(
+                f"{path} is not in this grid and keeps its token limit, so the report cannot compare it with this "
+                "grid's cells. Repeat its sweep with the new limit, which asks only its cut answers again"
+            )
 
 
 def why_not_todays(study: Study, own: ModelPlan, record: RunRecord) -> str | None:

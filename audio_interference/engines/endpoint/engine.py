@@ -15,7 +15,12 @@ import tenacity
 
 from audio_interference.engines.endpoint.address import OPENAI_KEY_VARIABLE, Address
 from audio_interference.engines.endpoint.dialect import Body, changed, remedy, token_cap
-from audio_interference.engines.endpoint.reply import BrokenReplyError, NotAChatReplyError, read_reply
+from audio_interference.engines.endpoint.reply import (
+    AbandonedReplyError,
+    BrokenReplyError,
+    NotAChatReplyError,
+    read_reply,
+)
 from audio_interference.engines.interface import Completion
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, describe, shorten
@@ -43,6 +48,10 @@ class _SetbackError(Exception):
 
 class _UnreachableError(_SetbackError):
     """If it lasts, no other question would fare better."""
+
+
+class _AbandonedError(_SetbackError):
+    """It is no sign of a dead server, though such questions end last and so come in a row."""
 
 
 class EndpointEngine:
@@ -80,6 +89,8 @@ class EndpointEngine:
             return await retrying(self._try_once, client, request.id, self._body(request))
         except _UnreachableError as setback:
             raise self._fatal(f"cannot be reached ({setback})", "--base_url") from None
+        except _AbandonedError as setback:
+            return Completion(id=request.id, error=str(setback))
         except _SetbackError as setback:
             self._failures += 1
             if self._failures >= _FAILURES_IN_A_ROW:
@@ -98,6 +109,8 @@ class EndpointEngine:
             raise _UnreachableError(describe(error.__cause__ or error)) from None
         except openai.APIStatusError as refusal:
             return self._read_refusal(request_id, refusal)
+        except AbandonedReplyError as error:
+            raise _AbandonedError(str(error)) from None
         except BrokenReplyError as error:
             raise _SetbackError(str(error)) from None
         except NotAChatReplyError:

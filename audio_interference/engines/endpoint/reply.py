@@ -7,14 +7,18 @@ from typing import Any
 from openai import AsyncStream
 
 from audio_interference.engines.interface import Completion
+from audio_interference.results.endings import CUT, is_broken
 from audio_interference.terminal.errors import describe
 
-_CUT = ("length", "model_length", "max_tokens")  # what servers call the token limit
 _THINKING_PARTS = ("thinking", "reasoning")
 
 
 class BrokenReplyError(Exception):
     """Only a part of the reply came, so another try may help."""
+
+
+class AbandonedReplyError(Exception):
+    """The server is up, and says that it gave up on this reply."""
 
 
 class NotAChatReplyError(Exception):
@@ -80,7 +84,7 @@ class _Reply:
         if self.reason is None:
             return "length" if cap and self.completion_tokens == cap else None
         reason = self.reason.lower()
-        return "length" if reason in _CUT else reason
+        return "length" if reason in CUT else reason
 
 
 async def read_reply(request_id: str, stream: AsyncStream[object], cap: int | None) -> Completion:
@@ -97,8 +101,10 @@ async def read_reply(request_id: str, stream: AsyncStream[object], cap: int | No
     try:
         for chunk in chunks:
             reply.add(chunk)
-        if is_stream and reply.reason in (None, "error", "abort"):  # the client ends a cut stream in silence
-            raise BrokenReplyError(f"the stream broke off (its finish_reason is {reply.reason or 'missing'})")
+        if is_broken(reply.reason):
+            raise AbandonedReplyError(reply.error or f"the reply broke off (its finish_reason is {reply.reason})")
+        if is_stream and reply.reason is None:  # the client ends a cut stream in silence
+            raise BrokenReplyError("the stream broke off (its finish_reason is missing)")
         return reply.completion(request_id, cap)
     except (AttributeError, KeyError, TypeError):
         return Completion(id=request_id, error=f"the reply has an unknown form: {json.dumps(chunks)}")

@@ -3,6 +3,7 @@
 import ast
 import difflib
 import os
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -98,6 +99,12 @@ class Vllm(Backend):
             "engine_args": without_secrets(arguments),
             "lora": fingerprint(self._lora_path(checkpoint)) if local_lora else self.lora_folder,
         }
+
+    def only_adds_room(self, setting: str, earlier: Any, options: Namespace) -> bool:
+        if setting != "max_model_len" or not earlier or earlier > options.max_model_len:
+            return False
+        short = self.short_positions or _short_positions(find_checkpoint(options.model_id))
+        return not (short and earlier <= short < options.max_model_len)
 
     def gpus(self, options: Namespace) -> int:
         return int(options.tensor_parallel_size * self._arguments(options).get("pipeline_parallel_size", 1))
@@ -218,6 +225,14 @@ class VllmChat(Vllm):
 
     def _arguments(self, options: Namespace) -> dict[str, Any]:
         return super()._arguments(options) | ({"trust_remote_code": True} if options.trust_remote_code else {})
+
+
+def _short_positions(checkpoint: Checkpoint) -> int | None:
+    """Of any LongRoPE checkpoint, whichever script runs it."""
+    path = checkpoint.folder("config.json") / "config.json"
+    config = path.read_text(encoding="utf-8") if path.is_file() else ""
+    found = re.search(r'"original_max_position_embeddings":\s*(\d+)', config)  # at any depth
+    return int(found[1]) if found and '"long_factor"' in config else None
 
 
 def _name_device(count: int) -> str:

@@ -61,8 +61,6 @@ class StreamingEngine:
 
 def _completion(output: Any) -> Completion:
     (sample,) = output.outputs
-    if sample.finish_reason in ("abort", "error"):
-        return Completion(id=output.request_id, error=f"vLLM ended the request with {sample.finish_reason}")
     return Completion(
         id=output.request_id,
         text=sample.text,

@@ -28,11 +28,7 @@ TERMS = {
     "influence_rate": (
         "Influence rate",
         "The share of answers that flip: they are right without the audio and wrong with it, or the reverse. "
-        "If the model samples, chance makes some of them differ.",
-    ),
-    "influence_rate_by_clip": (
-        "Influence rate for such sounds",
-        "Clips are reused here. This interval also allows for having drawn these clips and not others like them.",
+        "If the model samples, chance makes some of them differ. Where clips are reused, the interval is by clip.",
     ),
     "noise_floor": ("Noise floor", "The share of answers that differ in that way between two runs without any audio."),
     "excess": (
@@ -57,7 +53,7 @@ TERMS = {
     "mitigation_accuracy_gain": ("Accuracy gained", "The accuracy with the fix, minus that without, both with audio."),
 }
 _SHARES = {
-    "accuracy", "baseline_accuracy", "disturbance", "influence_rate", "influence_rate_by_clip", "noise_floor",
+    "accuracy", "baseline_accuracy", "disturbance", "influence_rate", "noise_floor",
     "answer_change_rate", "listening_retained",
 }  # fmt: skip
 

@@ -7,7 +7,7 @@ from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import DECODING, PER_CELL
 
-_PER_RUN = {*PER_CELL, *DECODING}
+_PER_RUN = {*PER_CELL, *DECODING} - {"limit"}
 
 
 def methods(runs: list[ScoredRun]) -> list[dict[str, Any]]:
