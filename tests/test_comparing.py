@@ -114,7 +114,8 @@ def test_the_control_and_the_warnings(runs, tmp_path):
     assert "swapped" in warned(text, audio)
     assert "shares --seed 0" in warned(audio, text, "--control_path", text)
     assert "temperature 1.0 against 0.0" in warned(audio, runs[1])
-    assert "model_id simulated against other" in warned(runs[0], infer(tmp_path / "other", "--model_id", "other"))
+    other = infer(tmp_path / "other", "--model_id", "other")
+    assert "model_id simulated against other" in warned(runs[0], other, "--allow_other_model")
     assert "has audio too" in warned(audio, runs[0])
 
 
@@ -139,7 +140,8 @@ def test_an_edited_script_a_shortened_file_and_a_careless_details_path(runs, tmp
     edited = tmp_path / "inference_simulated.py"
     edited.write_text((ROOT / SIMULATED).read_text() + "EDITED = True\n")
     run(edited, "--task_id", "sample_arc", "--task_split", "noise", "--output_path", tmp_path / "audio")
-    assert "more than the audio: code inference_simulated.py" in compare(tmp_path / "audio", runs[1])[1][0]
+    _, warnings = compare(tmp_path / "audio", runs[1], "--allow_other_model")
+    assert "more than the audio: code inference_simulated.py" in warnings[0]
     write_rows(tmp_path / "audio", read_rows(tmp_path / "audio")[:20])
-    assert "its run wrote 40" in run("evaluate.py", "--input_path", tmp_path / "audio").stderr
+    assert "its run wrote 40" in refusal("evaluate.py", "--input_path", tmp_path / "audio")
     assert "would replace" in refusal("evaluate.py", "--input_path", runs[0], "--details", as_the_papers(runs[1]))

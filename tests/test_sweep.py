@@ -45,7 +45,7 @@ def test_cells_are_what_the_single_script_writes_and_only_new_ones_run(tmp_path)
     run(*more, env={"SIM_LOG": log})
     assert len(log.read_text().split()) == 11
     assert len(summary(folder)) == 5
-    assert "max_tokens was 50" in refusal(*sweep(folder, "--limit", 10, "--seed", 3))
+    assert "max_tokens was 50" in refusal(*sweep(folder, "--limit", 10, "--seed", 3, "--max_tokens", 40))
 
 
 def test_each_mitigation_and_temperature_has_its_own_baseline(tmp_path):
