@@ -62,7 +62,9 @@ def compare(run: GradedRun, baseline: GradedRun, control: GradedRun | None, scor
     if compared.unpaired:
         sizes = ", ".join(f"{len(each.grades)} in {each.path}" for each in runs)
         warn(f"only the {len(compared.questions)} shared questions are scored, of {sizes}")
-    found += cautions(run.description, baseline.description, control and control.description, scoring.per_sample)
+    found += cautions(
+        run.description, baseline.description, control.description if control else None, scoring.per_sample
+    )
     found += compared.cautions()
     if compared.errors and not compared.one_sided_failures():
         found.append(errors_caution(compared.errors, len(compared.questions)))

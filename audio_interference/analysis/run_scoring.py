@@ -109,7 +109,9 @@ class _Scorer:
         # Only a record shows that a shorter file was meant to be so.
         is_recorded = run.description.record is not None
         try:
-            return compare_runs(own.graded, baseline.graded, control and control.graded, may_be_pilot=is_recorded)
+            return compare_runs(
+                own.graded, baseline.graded, control.graded if control else None, may_be_pilot=is_recorded
+            )
         except UserError as error:
             if not control:
                 reason = str(error).rpartition(". ")[0]  # without the remedy, which names another script's flag
