@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.scripts import ROOT, SIMULATED, is_alive, run, start, wait_for
 
-pytestmark = [pytest.mark.slow, pytest.mark.figures]
+pytestmark = pytest.mark.slow
 
 SLOW = {"SIM_DELAY": 0.02}
 
@@ -24,6 +24,8 @@ def sweep(folder):
 
 
 def untimed(path):
+    if path.parent.name == "figures" or path.name in ("report.html", ".audio-interference-report"):
+        return b""  # they only draw summary.csv, and the page names its folder
     timing = {".json": rb'"(elapsed_seconds|timed_questions)": .*', ".csv": rb",[\d.]*\r\n"}  # the table's last column
     return re.sub(timing[path.suffix], b"", path.read_bytes()) if path.suffix in timing else path.read_bytes()
 

@@ -1,6 +1,5 @@
 """Holding a run to the code that made it."""
 
-import functools
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -75,11 +74,8 @@ class CodeGuard:
         is_of_the_project = not file.file.startswith("..")
         for path in [beside] if is_of_the_project else [Path(file.path), beside]:
             if path.is_file():
-                return _parsed_once(module, path, path.read_bytes())
+                return Source.of(module, path, path.read_bytes())
         return Source(module, beside, "", "") if is_of_the_project else None
-
-
-_parsed_once = functools.cache(Source.of)  # a sweep's cells have their files in common
 
 
 def _going_on_with(file: SourceFile, source: Source) -> SourceFile:

@@ -1,6 +1,7 @@
 """What a Python file means, apart from its comments and layout, and which of its versions are therefore one."""
 
 import ast
+import functools
 import hashlib
 import warnings
 from collections.abc import Iterable, Iterator
@@ -28,6 +29,7 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
+@functools.cache  # a sweep's scripts and cells have their files in common
 def meaning_of(content: bytes) -> str:
     """Records hold it, so it must never change."""
     try:
