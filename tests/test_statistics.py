@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -90,7 +92,9 @@ def test_with_a_deterministic_control_the_excess_is_the_influence_rate():
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
 @settings(max_examples=25)
 def test_holm_against_statsmodels(p_values):
-    assert holm_adjusted(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+    with patch("gc.collect"):  # statsmodels calls it each time, which takes longer than all else
+        expected = multipletests(p_values, method="holm")[1]
+    assert holm_adjusted(p_values) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("total", "changed", "tests"), [(1319, 0.1, 1), (1319, 0.1, 50), (300, 0, 1)])

@@ -10,7 +10,7 @@ from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import LEVEL, adjusted_p_values
-from audio_interference.comparing.per_question import PerQuestion
+from audio_interference.comparing.per_question import PerQuestion, estimated
 from audio_interference.scoring.estimates import Estimate, mean
 from audio_interference.scoring.statistics import detectable_difference
 
@@ -79,7 +79,11 @@ def mean_excess(runs: list[ScoredRun]) -> Estimate | None:
     together = Aggregate.by_questions(runs)
     if len(together.tasks) == len(runs):
         return pooled([run.estimates[run.measure.evidence] for run in runs])
-    return pooled([mean(each.means.tolist(), (-1, 1)) if each else None for each in together.averages(excess_of)])
+    return pooled([estimated(each, _mean_change) if each else None for each in together.averages(excess_of)])
+
+
+def _mean_change(changes: PerQuestion) -> Estimate:
+    return mean(changes.means.tolist(), pretended=(-1, 1))
 
 
 def excess_of(run: ScoredRun) -> PerQuestion | None:

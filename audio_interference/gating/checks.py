@@ -11,7 +11,7 @@ from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import LEVEL, adjusted_p_values
 from audio_interference.analysis.trials import trial_of
-from audio_interference.comparing.per_question import PerQuestion, difference
+from audio_interference.comparing.per_question import PerQuestion, difference, estimated
 from audio_interference.gating.power import Hurdle, questions_to_clear
 from audio_interference.gating.sides import Pair
 from audio_interference.scoring.estimates import Estimate, guarded_mean, variance
@@ -214,7 +214,7 @@ def _on_task(pair: Pair, measure: Checked, margin: float) -> OnTask:
         estimate = difference(mine, theirs)
     else:
         # A model may be worse by the margin on just a few questions, which a small sample can miss altogether.
-        estimate = guarded_mean(changes, least_variance=margin * (1 - margin))
+        estimate = estimated(mine - theirs, lambda each: guarded_mean(each.values.tolist(), margin * (1 - margin)))
     # The candidate's cut answers already count against its accuracy.
     cut = max(_share_cut(run, measure) for run in ([pair.reference] if measure.is_accuracy else pair))
     means = float(candidate.mean()), float(reference.mean())
