@@ -10,7 +10,7 @@ import pytest
 from audio_interference.analysis.evidence import weigh
 from audio_interference.analysis.findings import Answer, AudioEffect, MayBeDeaf, MostDisturbed, WorstAudio, findings_of
 from audio_interference.analysis.fix_verdicts import FixVerdict
-from audio_interference.analysis.folder_analysis import analyse
+from audio_interference.analysis.folder_analysis import analyse, analyse_folder
 from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.analysis.overview import overview_of
 from audio_interference.analysis.prompt_names import short_names
@@ -26,6 +26,7 @@ from audio_interference.reporting.terminal_report import printed
 from audio_interference.reporting.web.cells import means_of
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.results.description import RunDescription
+from audio_interference.results.manifest import CellName, Manifest, add_to_manifest
 from audio_interference.scoring.estimates import mean
 from audio_interference.study.labels import folder_name
 from audio_interference.tasks.task import Listening
@@ -141,6 +142,8 @@ def test_the_worst_audio_has_no_next_within_the_floor(study):
         ({"noise": (), "temperature": 1}, Answer.SAMPLES),
         ({"noise": dict.fromkeys(range(120), CUT), "text": dict.fromkeys(range(120), CUT)}, Answer.MISSING_ANSWERS),
         ({"noise": dict.fromkeys(range(60), FAILED)}, Answer.MISSING_ANSWERS),
+        ({"noise": dict.fromkeys(range(9), CUT), "text": dict.fromkeys(range(9), CUT)}, Answer.MISSING_ANSWERS),
+        ({"noise": dict.fromkeys(range(4), CUT), "text": dict.fromkeys(range(4), CUT)}, Answer.LITTLE_OR_NONE),
         ({"noise": range(15)}, Answer.CHANGES),
         ({"noise": range(5), "silence": range(5, 10), "tone": range(10, 15)}, Answer.CHANGES),
     ],
@@ -149,6 +152,45 @@ def test_no_effect_is_claimed_only_where_it_was_seen(study, runs, expected):
     analysis = study.add(**runs).analyse()
     assert answer(analysis) is expected
     assert ("no effect" in told(analysis)[0]) == (expected is Answer.LITTLE_OR_NONE)
+
+
+@pytest.mark.parametrize("suffix", ["", ".partial"])
+def test_audio_under_which_every_question_failed_is_not_harmless(tmp_path, suffix):
+    rows = [{"id": n, "query": f"{n}?", "answer": "#### 1", "response": "Answer: 1"} for n in range(200)]
+    for prefix in "", "control_", "silence_":
+        write_rows(tmp_path / f"m/{prefix}gsm8k.jsonl", rows)
+    assert answer(analyse_folder(tmp_path)) is Answer.LITTLE_OR_NONE
+    write_rows(tmp_path / f"m/noise_gsm8k.jsonl{suffix}", [row | FAILED for row in rows])
+    if suffix:
+        add_to_manifest(tmp_path, Manifest({"m/noise_gsm8k.jsonl": CellName("m", "gsm8k", "noise")}), lambda _: True)
+    analysis = analyse_folder(tmp_path)
+    assert answer(analysis) is Answer.UNFINISHED and "no effect" not in told(analysis)[0]
+
+
+def test_no_audio_is_the_worst_beside_one_without_answers(study):
+    assert kinds(study.add(noise=range(40), tone=(), silence=dict.fromkeys(range(200), CUT)).analyse()) == [AudioEffect]
+
+
+def test_failed_questions_are_not_mended_by_more_questions(study):
+    (first,) = told(study.add(noise=dict.fromkeys(range(8), FAILED)).analyse())
+    assert "Repeat the sweep" in first and "More questions" not in first
+
+
+def test_a_model_with_missing_answers_is_not_listed_with_the_unaffected(study):
+    study.add("a", noise=range(30)).add("b", noise=dict.fromkeys(range(120), FAILED)).add("c", noise=())
+    assert told(study.analyse())[0].endswith("not shown for c. Too many answers of b are missing to tell.")
+
+
+@pytest.mark.parametrize(
+    ("plain", "verdict"),
+    [
+        ({"noise": dict.fromkeys(range(80), CUT), "text": dict.fromkeys(range(80), CUT)}, FixVerdict.UNKNOWN),
+        ({"noise": dict.fromkeys(range(4), CUT), "text": dict.fromkeys(range(4), CUT)}, FixVerdict.HARMS),
+        ({"noise": dict.fromkeys(range(30), FAILED)}, FixVerdict.UNKNOWN),
+    ],
+)
+def test_a_fix_is_not_blamed_for_what_was_not_seen_without_it(study, plain, verdict):
+    assert study.add(**plain).add(fix="fix", noise=range(30)).analyse().judged_fixes[0].verdict is verdict
 
 
 def test_answers_that_are_cut_only_with_audio_are_said_to_be(study):

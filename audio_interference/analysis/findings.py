@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from statistics import fmean
 
 from audio_interference.analysis.evidence import Evidence, is_beyond_chance
 from audio_interference.analysis.grouping import grouped
@@ -20,6 +21,7 @@ class Answer(Enum):
 
     CHANGES = auto()
     MISSING_ANSWERS = auto()
+    UNFINISHED = auto()
     NO_CONTROL = auto()
     SAMPLES = auto()
     IMPRECISE = auto()
@@ -87,7 +89,11 @@ def findings_of(
         if ranking and sum(model.rank is not None for model in ranking.models) > 1:
             first, *others = ranking.models
             yield MostDisturbed(first, [other.name for other in others if other.name not in first.more_than])
-        if conditions and len(conditions[0].more_than) == len(conditions) - 1:
+        ranked_models = {run.source.model for each in conditions for run in each.runs}
+        has_unseen_rival = any(
+            run.is_void or run.source.is_beside_failure for run in heard if run.source.model in ranked_models
+        )
+        if conditions and len(conditions[0].more_than) == len(conditions) - 1 and not has_unseen_rival:
             yield WorstAudio(conditions[0], conditions[1] if conditions[1].rank else None)
     if hints:
         yield hints
@@ -118,6 +124,8 @@ def _model_effect(row: ModelRow, entries: list[Entry], evidence: dict[ScoredRun,
         answer = Answer.CHANGES
     elif any(entry.missing > _MOST_MISSING for entry in entries) or len(usable) < len(entries):
         answer, quoted = Answer.MISSING_ANSWERS, max(entries, key=lambda entry: (not entry.effect, entry.missing))
+    elif any(run.source.is_beside_failure for run in row.runs):
+        answer = Answer.UNFINISHED
     elif len(bounds) < len(usable):
         answer, quoted = Answer.NO_CONTROL, max((entry for entry in usable if entry not in bounds), key=_size)
     elif not row.decoding.measure.isolates_audio:
@@ -125,7 +133,13 @@ def _model_effect(row: ModelRow, entries: list[Entry], evidence: dict[ScoredRun,
     else:
         quoted = max(bounds, key=bounds.__getitem__)
         answer = Answer.IMPRECISE if bounds[quoted] > SMALL_EFFECT else Answer.LITTLE_OR_NONE
+        if answer is Answer.LITTLE_OR_NONE and _share_cut(most_cut := max(usable, key=_share_cut)) > SMALL_EFFECT:
+            answer, quoted = Answer.MISSING_ANSWERS, most_cut
     return ModelEffect(row=row, answer=answer, entries=entries, quoted=quoted)
+
+
+def _share_cut(entry: Entry) -> float:
+    return fmean(run.share_cut for run in entry.runs)
 
 
 def _size(entry: Entry) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from statistics import fmean
 
 from audio_interference.analysis.evidence import Evidence, is_beyond_chance
 from audio_interference.analysis.grouping import grouped
@@ -31,6 +32,7 @@ class JudgedLine:
     helped: list[Benefit]  # the largest first, and hints last
     unhelped: list[Benefit]  # where there is an effect to avoid, and most of it stays
     worsened: list[Benefit]
+    is_masked: bool  # it adds flips, but no more than cut answers could hide without the fix
     has_effect_to_avoid: bool  # of irrelevant audio
     loses_text_accuracy: bool
     loses_audio_accuracy: bool
@@ -44,11 +46,14 @@ class JudgedLine:
         gains = line.audio_accuracy_change and line.audio_accuracy_change.is_above_zero
         if self.worsened or self.loses_audio_accuracy or (self.loses_text_accuracy and not (self.helps and gains)):
             return FixVerdict.HARMS
-        if any(map(_is_unobserved, line.runs)):
+        if self.is_masked or any(_is_unobserved(run) or run.source.is_beside_failure for run in line.runs):
             return FixVerdict.UNKNOWN
         if self.helps:
             return FixVerdict.HELPS
-        return FixVerdict.HARMS if line.listens_less else FixVerdict.DOES_NOTHING
+        if line.listens_less:
+            return FixVerdict.HARMS
+        is_unknown = line.plain and any(map(_is_unobserved, line.plain.runs))
+        return FixVerdict.UNKNOWN if is_unknown else FixVerdict.DOES_NOTHING
 
 
 @dataclass(frozen=True)
@@ -98,12 +103,15 @@ def _judge(line: Line, clear: dict[Benefit | str, float], evidence: dict[ScoredR
     irrelevant = [each for each in benefits if not each.is_hint]
     has_effect = may_be_effect([run for each in irrelevant for run in each.plain_runs])
     unhelped = [each for each in benefits if may_be_effect(each.plain_runs) and _mostly_stays(each)]
+    added = [each for each in reversed(benefits) if clear.get(each, 0) < 0 and may_be_effect(each.runs)]
+    worsened = [each for each in added if -each.avoided.value > fmean(run.share_cut for run in each.plain_runs)]
     return JudgedLine(
         line=line,
         helps=bool(helped) or (has_effect and clear.get("mean", 0) > 0),
         helped=helped,
         unhelped=sorted(unhelped, key=lambda each: (each.is_hint, -each.before.value)),
-        worsened=[each for each in reversed(benefits) if clear.get(each, 0) < 0 and may_be_effect(each.runs)],
+        worsened=worsened,
+        is_masked=len(worsened) < len(added),
         has_effect_to_avoid=has_effect,
         loses_text_accuracy=clear.get("text", 0) < 0,
         loses_audio_accuracy=clear.get("audio", 0) < 0,

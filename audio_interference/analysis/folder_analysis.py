@@ -1,6 +1,6 @@
 """The analysis of a folder: every value that a report may show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audio_interference.analysis.contrasts import Fixed, contrasts_among, fixed_runs
@@ -10,6 +10,7 @@ from audio_interference.analysis.fix_verdicts import JudgedFix, judge_fixes
 from audio_interference.analysis.folder_scoring import score_folder
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.inventory import take_inventory
+from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.analysis.listening import Listener, listeners_among, with_deaf_models_marked
 from audio_interference.analysis.overview import Overview, overview_of
 from audio_interference.analysis.prompt_names import with_short_prompt_names
@@ -17,6 +18,7 @@ from audio_interference.analysis.published import Replication, replications
 from audio_interference.analysis.ranking import Ranked, Ranking, rank_conditions, rank_models
 from audio_interference.analysis.scoreboard import Board, scoreboards, unheld_fixes
 from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import read_manifest
 
 
@@ -39,7 +41,24 @@ class Analysis:
 
 
 def analyse_folder(folder: Path, example_bytes: int = 0) -> Analysis:
-    return analyse(*score_folder(take_inventory(folder, read_manifest(folder)), example_bytes))
+    manifest = read_manifest(folder)
+    inventory = take_inventory(folder, manifest)
+    runs, gaps = score_folder(inventory, example_bytes)
+    begun = [file for file in manifest.cells if journal_path(folder / file).exists()]
+    return analyse(_with_failures_marked(runs, inventory.runs, begun), gaps)
+
+
+def _with_failures_marked(runs: list[ScoredRun], listed: list[ListedRun], begun: list[str]) -> list[ScoredRun]:
+    """The audio under which every question failed is in no table, and may be the worst."""
+    scored = {run.source.file for run in runs}
+    unfinished = {Path(file).parent for file in begun if file not in scored}  # a sweep has a folder for each decoding
+    unusable = {(Path(run.file).parent, run.model) for run in listed if run.baseline and run.file not in scored}
+
+    def marked(run: ListedRun) -> ListedRun:
+        place = Path(run.file).parent
+        return replace(run, is_beside_failure=place in unfinished or (place, run.model) in unusable)
+
+    return [replace(run, source=marked(run.source)) for run in runs]
 
 
 def analyse(runs: list[ScoredRun], gaps: list[str]) -> Analysis:

@@ -18,6 +18,7 @@ class ListedRun:
     control: "ListedRun | None" = None
     has_namesake: bool = False  # another condition reads the same in words, as two folders of one name do
     may_be_deaf: bool = False  # its model failed a listening check
+    is_beside_failure: bool = False  # another run of its model and decoding was begun, and gave nothing to score
 
     @property
     def shown_model(self) -> str:

@@ -132,6 +132,11 @@ class ScoredRun:
         return (self.errors + unread * self.accuracy.questions) / (self.errors + self.accuracy.questions)
 
     @property
+    def share_cut(self) -> float:
+        """Of its answers, or of its baseline's if that is more. An answer that is cut in both cannot flip."""
+        return max(self.outcomes.share_cut, self.outcomes.baseline_share_cut) if self.outcomes else 0
+
+    @property
     def measure(self) -> Measure:
         return self.decoding.measure
 

@@ -24,12 +24,14 @@ from audio_interference.reporting.wording import audio_of, counted, first_cautio
 _CLAIMS = {
     Answer.CHANGES: "{audio} changes the answers of {models}.",
     Answer.MISSING_ANSWERS: "Too many answers are missing to tell whether {audio} affects {models}.",
+    Answer.UNFINISHED: "A run failed or is unfinished, so it is unknown whether {audio} affects {models}.",
     Answer.NO_CONTROL: "Without a control run, it is unknown whether {audio} affects {models}.",
     Answer.SAMPLES: "Sampling hides whether {audio} affects {models}.",
     Answer.IMPRECISE: "{audio} is not shown to affect {models}, but an effect is not ruled out.",
     Answer.LITTLE_OR_NONE: "{audio} has little or no effect on {models}.",
 }
 _REMEDIES = {
+    Answer.UNFINISHED: "Repeat the sweep to finish the other run.",
     Answer.NO_CONTROL: "A sweep makes a control, which asks the questions again without audio.",
     Answer.SAMPLES: "Add --repeats 4 to measure the audio's part.",
     Answer.IMPRECISE: "More questions would settle it.",
@@ -80,7 +82,7 @@ def worded(finding: Finding) -> Statement:
 
 
 def _nothing_shown(found: NothingShown) -> Statement:
-    reason = "No run with irrelevant audio has a text-only run to compare it with."
+    reason = "No run with irrelevant audio has answers and a text-only run to compare them with."
     if found.runs:
         reason = "One side of each comparison has no answers at all."
     return Statement("Nothing can be said of the audio's effect.", reason, first_caution(found.runs))
@@ -98,11 +100,17 @@ def _audio_effect(found: AudioEffect) -> Statement:
     sentences = [_figures(first, is_named=len(found.models) > 1) + _cut_flips(entry.runs)]
     if first.answer is Answer.IMPRECISE and entry.excess and entry.excess.is_above_zero:
         sentences.append("That is suggestive, but too weak for the number of tests in this report.")
-    sentences.append(_REMEDIES.get(first.answer, ""))
+    if first.answer is Answer.IMPRECISE and any(run.errors for run in entry.runs):
+        sentences.append("Some questions failed, which widens the interval. Repeat the sweep, which retries them.")
+    else:
+        sentences.append(_REMEDIES.get(first.answer, ""))
     if first.answer is Answer.CHANGES:
         sentences.append(_extent(first) if len(found.models) == 1 else "")
-        if others := [model.row.name for model in found.models if model not in found.alike]:
+        unseen = [model for model in found.models if model.answer in (Answer.MISSING_ANSWERS, Answer.UNFINISHED)]
+        if others := [model.row.name for model in found.models if model not in found.alike + unseen]:
             sentences.append(f"An effect is not shown for {listed(others)}.")
+        if unseen:
+            sentences.append(f"Too many answers of {listed([model.row.name for model in unseen])} are missing to tell.")
     evidence = " ".join(filter(None, sentences))
     return Statement(claim[0].upper() + claim[1:], evidence, first_caution(entry.runs), address_of_entry(entry))
 

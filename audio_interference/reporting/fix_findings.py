@@ -97,7 +97,10 @@ def _reasons(judged: JudgedLine) -> Iterator[str]:
     if verdict is FixVerdict.DEAFENS:
         yield _listening(line)
     if verdict is FixVerdict.UNKNOWN:
-        yield "Over 5% of a run's questions failed, or most of its answers are missing."
+        if judged.is_masked:
+            yield "Without it, answers run out of tokens, which hides their flips. Raise --max_tokens."
+        else:
+            yield "Over 5% of a run's questions failed, or most of its answers are missing, with the fix or without."
         return
     assert line.plain
     for name, is_lost, before, after in (
