@@ -145,6 +145,8 @@ def test_the_worst_audio_has_no_next_within_the_floor(study):
         ({"noise": dict.fromkeys(range(9), CUT), "text": dict.fromkeys(range(9), CUT)}, Answer.MISSING_ANSWERS),
         ({"noise": dict.fromkeys(range(4), CUT), "text": dict.fromkeys(range(4), CUT)}, Answer.LITTLE_OR_NONE),
         ({"noise": range(15)}, Answer.CHANGES),
+        ({"noise": range(15), "control": dict.fromkeys(range(100, 108), FAILED)}, Answer.CHANGES),
+        ({"noise": range(15), "control": dict.fromkeys(range(7), FAILED)}, Answer.IMPRECISE),
         ({"noise": range(5), "silence": range(5, 10), "tone": range(10, 15)}, Answer.CHANGES),
     ],
 )

@@ -10,7 +10,7 @@ from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import LEVEL, adjusted_p_values
-from audio_interference.comparing.per_question import PerQuestion, estimated
+from audio_interference.comparing.per_question import PerQuestion, against_control, estimated
 from audio_interference.scoring.estimates import Estimate, mean
 from audio_interference.scoring.statistics import detectable_difference
 
@@ -89,4 +89,5 @@ def _mean_change(changes: PerQuestion) -> Estimate:
 def excess_of(run: ScoredRun) -> PerQuestion | None:
     if run.measure is Measure.DISTURBANCE or not (outcomes := run.outcomes):
         return run.effect
-    return outcomes.unlike_control - outcomes.baseline_correct.differs_from(outcomes.control_correct)
+    heard, read = against_control(outcomes.correct, outcomes.baseline_correct, outcomes.control_correct)
+    return heard - read

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from audio_interference.comparing.columns import Columns, Marks
 from audio_interference.comparing.pairing import GradedRun, pair
-from audio_interference.comparing.per_question import difference, share
+from audio_interference.comparing.per_question import against_control, difference, share
 from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.accuracy import Accuracy, errors_caution
 from audio_interference.scoring.estimates import Estimate
@@ -64,7 +64,7 @@ class Comparison:
             # so their flips are fewer than chance, and influence rate minus floor would be biased.
             control = columns.correct(lambda each: each.control or each.baseline)
             noise_floor = share(baseline.differs_from(control))
-            excess = difference(audio.differs_from(control), baseline.differs_from(control))
+            excess = difference(*against_control(audio, baseline, control))
         return cls(
             accuracy=Accuracy.of([each.audio for each in answered], [each.audio for each in failed]),
             baseline=Accuracy.of([each.baseline for each in answered], [each.baseline for each in failed]),

@@ -111,6 +111,13 @@ def _unlike(one: Bounds, other: Bounds) -> Bounds:
     return least, min(1, one[1] + other[1], 2 - one[0] - other[0])
 
 
+def against_control(audio: PerQuestion, baseline: PerQuestion, control: PerQuestion) -> tuple[PerQuestion, PerQuestion]:
+    """Where each differs from the control, for subtracting. If the two agree, a failed control's answer cancels."""
+    agreed = {question for question, (_, most) in audio.differs_from(baseline).left_out.items() if most == 0}
+    control = replace(control, left_out={**control.left_out, **dict.fromkeys(agreed, (0, 0))})
+    return audio.differs_from(control), baseline.differs_from(control)
+
+
 def average(several: Sequence[PerQuestion]) -> PerQuestion:
     """Over conditions. They share their questions, so averaging their intervals instead would be wrong."""
     if len(several) == 1:
