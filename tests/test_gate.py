@@ -210,6 +210,8 @@ def rewrite(folder, pattern, change):
         (60, "length", (0, 1), True, "undecided"),
         (60, None, (0, 1), True, "undecided"),
         (60, "length", (1,), True, "undecided"),
+        (8, None, (0, 1), True, "pass"),  # too short to have reached the limit
+        (8, "length", (0, 1), True, "undecided"),
         (2, "length", (0, 1), True, "pass"),
         (2, "length", (0, 1), False, "pass"),
     ],

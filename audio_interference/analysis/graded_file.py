@@ -20,6 +20,7 @@ from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.seeds import digest
 from audio_interference.terminal.errors import UserError
 
+_MOST_LIKELY_REFUSALS = 0.2
 _SHOWN_FIELDS = ("query", "clip", "clip_fingerprint", "transcript", "mitigated_clip", "hint")
 
 
@@ -91,11 +92,18 @@ class GradedFile:
 def load(description: RunDescription) -> GradedFile:
     run = GradedFile(GradedRun(description), [], [], [], [], [])
     add_row = _add_samples if description.repeats > 1 else _add_vote
+    cap = description.record.settings.sampling.max_tokens if description.record else None
+    too_short = []
     for position, row in enumerate(read_results(description.path)):
         add_row(run, position, row)
         run.cut.append(_share_cut(row, run.graded.grades[-1]))
+        if run.cut[-1] and _is_too_short_to_be_cut(row, cap):
+            too_short.append(position)
         run.clip_samples.append(row.fields.get("clip_samples"))
         run.spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
+    if len(too_short) <= _MOST_LIKELY_REFUSALS * len(run.cut):  # more suggest a lower limit inside the user's own code
+        for position in too_short:
+            run.cut[position] = 0
     refuse_repeated_ids(description.path, run.graded.grades)
     if problem := description.unlike_its_record(len(run.graded.grades)):
         raise UserError(f"{problem}. Copy it again, or repeat the command that made it")
@@ -128,6 +136,12 @@ def _share_cut(row: ResultRow, graded: Grade) -> float:
     """Where a backend does not say why a response ended, one without an answer may have been cut."""
     samples = zip(row.truncated, graded.alone or [graded] * len(row.truncated), strict=True)
     return sum(each.extracted is None if cut is None else cut for cut, each in samples) / max(1, len(row.truncated))
+
+
+def _is_too_short_to_be_cut(row: ResultRow, cap: int | None) -> bool:
+    """A token has at least one byte."""
+    is_short = all(len(response.encode(errors="replace")) < (cap or 0) for response in row.responses)
+    return is_short and not any(row.truncated)
 
 
 def _paper_can_score(row: ResultRow) -> bool:

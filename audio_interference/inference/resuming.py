@@ -131,6 +131,8 @@ def _way_to_go_on(run: Run, changed: Differences) -> str:
             steps.append("pass --early_stop")
         elif name == "limit" and old and run.settings.limit and run.settings.limit > old:
             steps.append(f"drop --limit or give an odd multiple of {old}, which includes the earlier questions,")
+        elif name == "limit":
+            steps.append(f"pass --limit {old}" if old else "drop --limit")
         elif name == "questions" and run.settings.limit and "limit" not in changed:
             steps.append("drop --limit, if the task has only gained questions,")
         elif name in (run.record.model.flags or ()) and type(old) in (int, float, str):
