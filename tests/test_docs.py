@@ -83,7 +83,7 @@ def test_every_command_line_parses(line, tmp_path, monkeypatch):
     def stop(*_):
         raise Parsed
 
-    program, *words = shlex.split(line, comments=True)
+    program, *words = shlex.split(line.partition(" > ")[0], comments=True)
     example_scripts(tmp_path)
     example_fix(tmp_path)
     shutil.copy(ROOT / "mitigations/speech_gate.py", tmp_path / "my_fix.py")  # as the README does

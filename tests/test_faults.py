@@ -1,5 +1,6 @@
 """A sweep that is stopped in any way ends, after resuming, in the rows of an unbroken one."""
 
+import csv
 import os
 import random
 import re
@@ -26,8 +27,11 @@ def sweep(folder):
 def untimed(path):
     if path.parent.name == "figures" or path.name in ("report.html", ".audio-interference-report"):
         return b""  # they only draw summary.csv, and the page names its folder
-    timing = {".json": rb'"(elapsed_seconds|timed_questions)": .*', ".csv": rb",[\d.]*\r\n"}  # the table's last column
-    return re.sub(timing[path.suffix], b"", path.read_bytes()) if path.suffix in timing else path.read_bytes()
+    if path.suffix == ".csv":
+        with path.open(newline="") as table:
+            return repr([row | {"elapsed_seconds": ""} for row in csv.DictReader(table)])
+    timing = rb'"(elapsed_seconds|timed_questions)": .*'
+    return re.sub(timing, b"", path.read_bytes()) if path.suffix == ".json" else path.read_bytes()
 
 
 def results(folder):

@@ -38,7 +38,11 @@ _VLLM_LOGGING = {"VLLM_LOGGING_LEVEL": "WARNING", "VLLM_LOGGING_STREAM": "ext://
 
 # The variables that are read too early for a fork to change them.
 _READ_BY_PYTHON = r"PYTHON(?!PATH)|LANG|LC_|LD_|TZ$|MPL|OMP_|OPENBLAS_|TQDM_|OPENAI_LOG"
-_READ_BY_TORCH = _READ_BY_PYTHON + r"|HOME$|XDG_|HF_|HUGGING|TRANSFORMERS_|TORCH|VLLM_(?!ENABLE_V1_MULTIPROCESSING)"
+_READ_BY_TORCH = (
+    _READ_BY_PYTHON
+    + r"|HOME$|XDG_|HF_|HUGGING|TRANSFORMERS_|VLLM_(?!ENABLE_V1_MULTIPROCESSING)"
+    + r"|TORCH(?!INDUCTOR_CACHE_DIR)"  # PyTorch sets that one itself, in any test that imports it
+)
 
 _servers = {}
 usual_variables = {}  # conftest.py fills it before any test has changed one
