@@ -6,9 +6,11 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
+
+import jiter
 
 from audio_interference.terminal.errors import UserError, shorten
 
@@ -79,6 +81,8 @@ def _values(file: TextIO) -> Iterator[tuple[int, Any]]:
 
 
 def _value(text: str, line: int, rest: TextIO) -> Any:
+    with suppress(ValueError):  # twice as fast. What it refuses is read, or explained, by the standard parser
+        return jiter.from_json(text.encode(), cache_mode="keys")
     try:
         return _DECODER.decode(text)
     except RecursionError:
