@@ -124,10 +124,10 @@ def _model_effect(row: ModelRow, entries: list[Entry], evidence: dict[ScoredRun,
         answer = Answer.CHANGES
     elif any(entry.missing > _MOST_MISSING for entry in entries) or len(usable) < len(entries):
         answer, quoted = Answer.MISSING_ANSWERS, max(entries, key=lambda entry: (not entry.effect, entry.missing))
-    elif any(run.source.is_beside_failure for run in row.runs):
-        answer = Answer.UNFINISHED
     elif len(bounds) < len(usable):
         answer, quoted = Answer.NO_CONTROL, max((entry for entry in usable if entry not in bounds), key=_size)
+    elif any(run.source.is_beside_failure for run in row.runs):
+        answer = Answer.UNFINISHED
     elif not row.decoding.measure.isolates_audio:
         answer = Answer.SAMPLES
     else:
