@@ -12,7 +12,6 @@ from audio_interference.study.model_folders import records_of
 from audio_interference.study.plan import ModelPlan, Plan
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
 from audio_interference.terminal.exits import explain
-from audio_interference.terminal.messages import warn
 from audio_interference.terminal.secrets import hide
 
 
@@ -25,7 +24,7 @@ def serves_other_weights(own: ModelPlan, overwrite: bool) -> bool:
             evidence = contradiction(saved, load_engine(), own.model.ignore_edits)
     except ModelUnavailableError as error:
         if own.unfinished:
-            _set_aside(own, error)
+            own.set_aside(error)
         else:
             warn_of_unchecked_answers(own.model.id, reason := explain(error))
             own.unchecked = f"its endpoint could not be checked: {reason}"
@@ -51,11 +50,6 @@ def _answers_to_stay(own: ModelPlan) -> list[SavedAnswers]:
 
 def _is_asked_alike(one: RecordedModel, other: RecordedModel, but: set[str]) -> bool:
     return not between_models(one, other).keys() - but
-
-
-def _set_aside(own: ModelPlan, error: ModelUnavailableError) -> None:
-    own.failure = explain(error)
-    warn(f"{own.folder.name} cannot run: {own.failure}")
 
 
 def refuse_one_model_under_two_names(plan: Plan, folder: Path) -> None:
@@ -96,7 +90,7 @@ def _served_names(own: ModelPlan) -> list[str]:
                 ]
         except ModelUnavailableError as error:
             if own.unfinished:
-                _set_aside(own, error)
+                own.set_aside(error)
         else:
             own.amend(served_models=names)
     return own.today.served_models

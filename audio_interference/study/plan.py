@@ -9,6 +9,8 @@ from audio_interference.inference.planning import Run
 from audio_interference.results.record import RecordedModel, RunRecord
 from audio_interference.study.cells import Cell
 from audio_interference.study.labels import Labels
+from audio_interference.terminal.exits import explain
+from audio_interference.terminal.messages import warn
 from audio_interference.terminal.tables import aligned
 
 
@@ -27,6 +29,10 @@ class ModelPlan:
     @property
     def today(self) -> RecordedModel:
         return self.runs[0].record.model
+
+    def set_aside(self, error: Exception) -> None:
+        self.failure = explain(error)
+        warn(f"{self.folder.name} cannot run: {self.failure}")
 
     def amend(self, **changes: object) -> None:
         """What has been found out about the model goes into each run's record."""

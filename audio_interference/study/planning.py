@@ -20,8 +20,8 @@ from audio_interference.study.labels import Labels
 from audio_interference.study.model_folders import records_of
 from audio_interference.study.plan import ModelPlan, Plan
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
-from audio_interference.terminal.exits import explain, refusing_exits
-from audio_interference.terminal.messages import progress, warn, warn_once
+from audio_interference.terminal.exits import refusing_exits
+from audio_interference.terminal.messages import progress, warn_once
 
 
 @contextmanager
@@ -122,8 +122,7 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         if not own.unfinished:
             check_engine(cell.model)
     except ModelUnavailableError as error:
-        own.failure = explain(error)
-        warn(f"{cell.model_folder} cannot run: {own.failure}")
+        own.set_aside(error)
         return "blocked", total
     own.unfinished.append(run)
     return "started" if saved.answered else "to do", total - len(saved.answered)
