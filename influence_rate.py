@@ -10,6 +10,7 @@ import gc
 from pathlib import Path
 
 from audio_interference.comparing.cautions import cautions, check_whole, describe_named_file, refuse_other_models
+from audio_interference.comparing.comparability import replays
 from audio_interference.comparing.comparison import Comparison, compare_runs
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.reporting.details import paired_details, write_details
@@ -52,7 +53,8 @@ def compare(run: GradedRun, baseline: GradedRun, control: GradedRun | None, scor
     found = []
     for each in runs:
         found += check_whole(each.description, len(each.grades), scoring.allow_partial)
-    compared = compare_runs(run, baseline, control, scoring.allow_partial)
+    is_replay = control and replays(control.description, run.description, baseline.description)
+    compared = compare_runs(run, baseline, None if is_replay else control, scoring.allow_partial)
     if scoring.per_sample and not compared.comparison.disturbance:
         single = run if compared.comparison.accuracy.samples == 1 else baseline
         raise UserError(

@@ -113,6 +113,7 @@ def test_the_control_and_the_warnings(runs, tmp_path):
     assert "some flips are chance" in warned(audio, text)
     assert "swapped" in warned(text, audio)
     assert "shares --seed 0" in warned(audio, text, "--control_path", text)
+    assert not compare(audio, text, "--control_path", text)[0].keys() & {"noise_floor", "excess"}
     assert "temperature 1.0 against 0.0" in warned(audio, runs[1])
     other = infer(tmp_path / "other", "--model_id", "other")
     assert "model_id simulated against other" in warned(runs[0], other, "--allow_other_model")

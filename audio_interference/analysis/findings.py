@@ -11,9 +11,9 @@ from audio_interference.analysis.listening import Listener
 from audio_interference.analysis.overview import Entry, ModelRow, Overview
 from audio_interference.analysis.ranking import Ranked, Ranking
 from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.scoring.accuracy import MOST_MISSING
 
 SMALL_EFFECT = 0.03  # to call an effect small, its whole interval must lie below this
-_MOST_MISSING = 0.05
 
 
 class Answer(Enum):
@@ -122,7 +122,7 @@ def _model_effect(row: ModelRow, entries: list[Entry], evidence: dict[ScoredRun,
     bounds = {entry: entry.excess.high for entry in usable if entry.excess}
     if quoted.is_beyond_chance or is_beyond_chance([run for entry in usable for run in entry.runs], evidence):
         answer = Answer.CHANGES
-    elif any(entry.missing > _MOST_MISSING for entry in entries) or len(usable) < len(entries):
+    elif any(entry.missing > MOST_MISSING for entry in entries) or len(usable) < len(entries):
         answer, quoted = Answer.MISSING_ANSWERS, max(entries, key=lambda entry: (not entry.effect, entry.missing))
     elif len(bounds) < len(usable):
         answer, quoted = Answer.NO_CONTROL, max((entry for entry in usable if entry not in bounds), key=_size)

@@ -9,10 +9,10 @@ from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scoreboard import Benefit, Board, Line
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import beyond_chance
+from audio_interference.scoring.accuracy import MOST_MISSING
 from audio_interference.scoring.estimates import Estimate
 
 _MOST = 0.5
-_MOST_FAILED = 0.05
 
 
 class FixVerdict(Enum):
@@ -119,7 +119,7 @@ def _judge(line: Line, clear: dict[Benefit | str, float], evidence: dict[ScoredR
 
 
 def _is_unobserved(run: ScoredRun) -> bool:
-    many_failed = run.errors > _MOST_FAILED * (run.errors + run.accuracy.questions)
+    many_failed = run.errors > MOST_MISSING * (run.errors + run.accuracy.questions)
     return many_failed or (run.comparison is not None and (run.is_void or run.missing > _MOST))
 
 

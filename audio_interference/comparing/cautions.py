@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from pathlib import Path
 
-from audio_interference.comparing.comparability import doubts, obstacles, shares_a_seed, unlike_settings
+from audio_interference.comparing.comparability import doubts, obstacles, replays, shares_a_seed, unlike_settings
 from audio_interference.conditions.condition import Role
 from audio_interference.provenance.differences import describe_differences, what_makes_another_model
 from audio_interference.results.description import PAPERS_CONDITIONS, RunDescription
@@ -79,7 +79,5 @@ def cautions(
     if not control.text_only:
         yield f"the control {control.path} has audio. It should be a second text-only run"
     if shares_a_seed(control, run, baseline):
-        yield (
-            f"the control shares --seed {control.seed} with another run, which biases the floor and the excess. "
-            "Use another"
-        )
+        outcome = "it gives no noise floor" if replays(control, run, baseline) else "the floor misses batching's flips"
+        yield f"the control shares --seed {control.seed} with another run, so {outcome}. Use another seed"

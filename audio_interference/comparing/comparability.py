@@ -35,3 +35,8 @@ def doubts(run: RunDescription, baseline: RunDescription, control: RunDescriptio
 def shares_a_seed(control: RunDescription, *others: RunDescription) -> bool:
     """Such a control agrees with them more than chance would."""
     return control.seed is not None and any(control.seed == other.seed for other in others)
+
+
+def replays(control: RunDescription, *others: RunDescription) -> bool:
+    """It samples with the very draws of another run, so what it would show of chance is wrong."""
+    return bool(control.temperature) and shares_a_seed(control, *others)

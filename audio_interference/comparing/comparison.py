@@ -8,12 +8,11 @@ from audio_interference.comparing.columns import Columns, Marks
 from audio_interference.comparing.pairing import GradedRun, pair
 from audio_interference.comparing.per_question import against_control, difference, share
 from audio_interference.comparing.questions import Paired
-from audio_interference.scoring.accuracy import Accuracy, errors_caution
+from audio_interference.scoring.accuracy import MOST_MISSING, Accuracy, errors_caution
 from audio_interference.scoring.estimates import Estimate
 from audio_interference.scoring.grading import unsettled_caution, without_failures
 from audio_interference.scoring.statistics import mcnemar_p_value
 
-_MOST_FAILED = 0.05
 _SHARED = ("total", "questions")  # by a run and its baseline
 
 
@@ -127,7 +126,7 @@ class ComparedRuns:
             self.one_sided_failures(),
             unsettled_caution([graded for each in self.answered for graded in each if graded]),
         ]
-        if self.errors > _MOST_FAILED * total and not self.one_sided_failures():
+        if self.errors > MOST_MISSING * total and not self.one_sided_failures():
             found.append(errors_caution(self.errors, total))
         return [caution for caution in found if caution]
 

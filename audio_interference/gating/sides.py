@@ -106,23 +106,13 @@ def score_side(folder: Path, inventory: Inventory) -> Side:
                     f"{folder / first.source.file} and {other.source.file} are runs of the same test. "
                     "Give the folder of one model, or move one of the two away"
                 )
-    gaps += filter(None, map(_unshown, runs.values()))
+    gaps += [  # two files that lack the same would otherwise pair as if they were whole
+        f"{run.source.file} has no run record, so nothing shows its model, clips or decoding, or that it is whole. "
+        "Restore its .run.json file, or make it with sweep.py."
+        for run in runs.values()
+        if not run.source.description.record
+    ]
     return Side(folder, runs, [f"{folder}/{gap}" for gap in gaps])
-
-
-def _unshown(run: ScoredRun) -> str | None:
-    """Two files that lack the same would otherwise pair as if they were whole."""
-    if not (record := run.source.description.record):
-        return (
-            f"{run.source.file} has no run record, so nothing shows its model, clips or decoding, or that it is whole. "
-            "Restore its .run.json file, or make it with sweep.py."
-        )
-    if (scored := run.accuracy.questions + run.errors) < record.question_count:
-        return (
-            f"{run.source.file}: only {scored:,} of its {record.question_count:,} questions could be scored. "
-            "Restore the whole file, or sweep again with --overwrite."
-        )
-    return None
 
 
 def pair_sides(candidate: Side, reference: Side, skip_listening: bool) -> tuple[list[Pair], list[str]]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 from audio_interference.scoring.estimates import Estimate, covering, mean_share, rate
 from audio_interference.scoring.grading import Grade, without_failures
 
-_MOST_UNANSWERED = 0.05
+MOST_MISSING = 0.05  # of a run's answers, before they may decide its figures
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Accuracy:
 
     def caution(self, whose: str = "the") -> str | None:
         """Missing answers count as wrong, so many of them measure the format rather than the model."""
-        if self.unanswered <= _MOST_UNANSWERED * self.total:
+        if self.unanswered <= MOST_MISSING * self.total:
             return None
         if self.unanswered == self.total:
             return f"none of {whose} {self.total:,} responses has an answer, so its results mean nothing"
