@@ -16,6 +16,8 @@ NUMBER_TEMPLATE = (
 )
 FOCUS = "Focus on the text or audio that contains useful information.\n"  # their mitigation
 
+DIRECT_TEMPLATE = "Answer the following multiple choice question.\n\n{question}\n\n{options}"
+DIRECT_INSTRUCTION = "\n\nReply with the letter of the right option alone."  # after a task's own template too
 VERDICT_TEMPLATE = NUMBER_TEMPLATE.replace(
     "'Answer: ...'.", "'Answer: $VERDICT' (without quotes) where VERDICT is {words}."
 )

@@ -25,6 +25,7 @@ class Completion:
     completion_tokens: int | None = None
     transcript: str | None = None  # what a model that transcribes made of the clip
     served_model: str | None = None  # what a server's reply called the model
+    option_probabilities: dict[str, float] | None = None  # of each of the request's `letters` as the first token
     error: str | None = None  # this request failed, and the others go on
 
 

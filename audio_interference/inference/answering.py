@@ -11,6 +11,7 @@ from audio_interference.engines.interface import Completion, Engine
 from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import prepare
+from audio_interference.inference.reusing import EarlierAnswers
 from audio_interference.inference.sampling import Attempt, Prepared, Samples
 from audio_interference.results.endings import is_broken
 from audio_interference.storage.jsonl import Row
@@ -22,11 +23,11 @@ _CLIPS_AHEAD = 16
 _TRIES = 3  # of a question whose reply the engine broke off
 
 
-def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]:
+def answer(run: Run, questions: list[Question], engine: Engine, earlier: EarlierAnswers) -> Iterator[Row]:
     """Yield each question's row as soon as all of its samples are in."""
     for tries_left in reversed(range(_TRIES)):
         broken = set()
-        for attempt in _attempts(run, questions, engine):
+        for attempt in _attempts(run, questions, engine, earlier):
             if tries_left and any(is_broken(each.finish_reason) for each in attempt.completions):
                 broken.add(attempt.asked.question.id)
             else:
@@ -35,9 +36,13 @@ def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]
             return
 
 
-def _attempts(run: Run, questions: list[Question], engine: Engine) -> Iterator[Attempt]:
+def _attempts(run: Run, questions: list[Question], engine: Engine, earlier: EarlierAnswers) -> Iterator[Attempt]:
     with _preparer() as preparer:
-        samples = Samples(run, _prepare_ahead(run, _submission_order(run, questions), preparer), len(questions))
+        prepared = _prepare_ahead(run, _submission_order(run, questions), preparer)
+        samples = Samples(run, _unless_answered(prepared, earlier), len(questions))
+        yield from samples.before_any_request()
+        if not samples.has_requests:
+            return
 
         def finished() -> Iterator[Attempt]:
             while samples.complete:
@@ -83,11 +88,17 @@ def _prepare_ahead(run: Run, questions: list[Question], preparer: ThreadPoolExec
         yield ahead.popleft().result()
 
 
+def _unless_answered(prepared: Iterator[Prepared], earlier: EarlierAnswers) -> Iterator[Prepared]:
+    for asked, request in prepared:
+        asked.earlier_answer = earlier.to(asked.as_fields()) if request else None
+        yield asked, None if asked.earlier_answer else request
+
+
 def _row(attempt: Attempt, run: Run) -> Row:
     asked, num_samples = attempt.asked, run.settings.num_samples
     completions = attempt.completions
     error = asked.error or next((completion.error for completion in completions if completion.error), None)
-    if error:
+    if error or asked.earlier_answer:
         completions = [Completion(id="", finish_reason="error")] * num_samples
     responses = [hide(completion.text.strip()) for completion in completions]
     reasons = [hide_within(completion.finish_reason) for completion in completions]
@@ -110,6 +121,9 @@ def _row(attempt: Attempt, run: Run) -> Row:
     }
     if first.transcript is not None:
         row["transcript"] = hide(first.transcript)
+    if run.settings.direct:
+        given = first.option_probabilities
+        row["option_probabilities"] = given and {letter: float(share) for letter, share in given.items()}
     if error:
         row["error"] = hide(str(error))
     row |= question.as_fields() | run.settings.condition.row_fields(question, run.settings.seed)
@@ -121,4 +135,4 @@ def _row(attempt: Attempt, run: Run) -> Row:
         row["mitigated_clip"] = asked.mitigated_clip
     if run.early_stop:
         row["planned_samples"] = num_samples
-    return row
+    return row | (asked.earlier_answer or {})

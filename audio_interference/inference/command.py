@@ -17,11 +17,13 @@ from audio_interference.inference.requesting import build_request, try_mitigatio
 from audio_interference.inference.resuming import Saved, survey
 from audio_interference.inference.runner import finish
 from audio_interference.inference.scripts import Script
+from audio_interference.inference.tally import Tally
 from audio_interference.provenance.own_files import OwnFiles
 from audio_interference.results.saved import record_of_answers
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
 from audio_interference.terminal.exits import explain, refusing_exits, run_script
+from audio_interference.terminal.messages import say
 
 
 def main(model: Model) -> None:
@@ -79,10 +81,22 @@ def _infer(script: Script, options: Namespace) -> None:
                 saved = Saved()
             if (saved.answered or saved.cut) and run.record.model.servers:
                 run, saved = _rechecked(run, saved, load_engine, options.overwrite)
-            failed = finish(run, saved, load_unless_hopeless)
-    if failed:
+            _finish_aloud(run, saved, load_unless_hopeless)
+
+
+def _finish_aloud(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> None:
+    total, kept = len(run.stimuli.questions), len(saved.answered)
+    if not saved.finished and (kept or saved.cut):
+        of_them = f" {len(saved.cut):,} of them were cut at the lower token limit." if saved.cut else ""
+        say(f"Resuming {run.path}: {total - kept:,} of {total:,} questions are left.{of_them}")
+    with Tally(run.path.name, total, kept) as tally:
+        finish(run, saved, load_engine, tally)
+    outcome = f"{run.path} is already finished" if saved.finished else f"Wrote {run.path}"
+    say(f"{outcome} ({total:,} questions).")
+    tally.give_cautions()
+    if tally.failed:
         raise UserError(
-            f"{failed:,} of {len(run.stimuli.questions):,} questions failed, and their rows in {run.path} "
+            f"{tally.failed:,} of {total:,} questions failed, and their rows in {run.path} "
             "have an `error`. The same command retries only those"
         )
 

@@ -7,6 +7,7 @@ from audio_interference.conditions.condition import TEXT_ONLY, Condition
 from audio_interference.conditions.materials import Materials
 from audio_interference.engines.interface import Backend, Model
 from audio_interference.engines.options import own_flags
+from audio_interference.inference.direct import DIRECT_HELP, direct_sampling
 from audio_interference.inference.loading import Workers
 from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation
 from audio_interference.requests.mitigations import Mitigation, papers_mitigation
@@ -51,6 +52,7 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     )
     run.add_argument("--output_path", type=path_flag, help="the JSONL file to write")
     run.add_argument("--show_prompt", action="store_true", help="print the first prompt instead, loading no weights")
+    run.add_argument("--direct", action="store_true", help=DIRECT_HELP)
     run.add_argument("--mitigate_prompt", action="store_true", help="put the paper's focusing sentence first")
     run.add_argument("--mitigation", metavar="FIX", help=MITIGATION_HELP)
     run.add_argument(
@@ -102,6 +104,7 @@ def add_shared_flags(parser: _ActionsContainer) -> None:
 
 def read_settings(options: Namespace, usual: Sampling, materials: Materials) -> RunSettings:
     mitigation = _read_mitigation(options)
+    usual = direct_sampling(usual) if options.direct else usual
     sampling = choose_sampling(usual, mitigation, options.temperature, options.top_p, options.max_tokens)
     if options.repeats > 1 and mitigation.votes > 1:
         raise UserError("--repeats grades samples alone, and --num_samples makes them vote. Drop one of the two")
@@ -120,6 +123,7 @@ def read_settings(options: Namespace, usual: Sampling, materials: Materials) -> 
         limit=options.limit,
         repeats=options.repeats,
         early_stop=options.early_stop,
+        direct=options.direct,
     )
 
 

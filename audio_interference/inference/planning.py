@@ -3,13 +3,14 @@
 import functools
 import platform
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from audio_interference import __version__
 from audio_interference.conditions.materials import Materials, Stimuli
+from audio_interference.inference.direct import check_options
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import process_of
 from audio_interference.provenance.edits import CodeGuard
@@ -33,6 +34,7 @@ class Run:
     guard: CodeGuard
     mitigation_guard: CodeGuard | None  # of a mitigation that is a script
     model: ChosenModel
+    siblings: dict[str, Path] = field(default_factory=dict)  # the runs whose answers it may reuse, by their names
 
     @property
     def settings(self) -> RunSettings:
@@ -66,6 +68,7 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
     if not model.id.strip():
         raise UserError("--model_id is empty. Name a model")
     stimuli = open_stimuli(settings, materials)
+    check_options(settings, stimuli.questions)
     longest = model.script.model.max_clip_seconds
     if settings.condition.amounts.get("duration", 0) > longest:
         raise UserError(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from audio_interference.conditions.condition import ClipIdentity
 from audio_interference.engines.interface import Engine
+from audio_interference.inference.direct import ended_at_its_letter, letters_of
 from audio_interference.inference.mitigating import stopping
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import prepare
@@ -52,10 +53,11 @@ class _Asker:
         replies = {reply.id: reply for reply in self._engine.generate(iter(requests))}
         signs = []
         for question, request in zip(questions, requests, strict=True):
-            reply = replies[request.id]
+            reply = ended_at_its_letter(replies[request.id], request.letters)
             self.outcomes[request.audio is not None].append(reply.error)
             self.names |= {hide(reply.served_model)} if reply.served_model else set()
-            signs.append(None if reply.error else signs_of(question.row, hide(reply.text), reply.finish_reason))
+            said = hide(reply.text), reply.finish_reason, reply.option_probabilities
+            signs.append(None if reply.error else signs_of(question.row, *said))
         return signs
 
 
@@ -112,7 +114,7 @@ def _witnesses_of(saved: SavedAnswers) -> Iterator[Witness[_Asked]]:
     rows.sort(key=lambda row: derive_seed(0, "witness", saved.path.name, row["id"]))
     for request, row in _made_again(saved.run, rows) if saved.run else _read_back(saved.record, rows):
         seed = derive_seed(saved.record.settings.seed, "sampling", row["id"], 0)
-        signs = signs_of(row, _first(row["response"]), _first(row.get("finish_reason")))
+        signs = signs_of(row, _first(row["response"]), _first(row.get("finish_reason")), row.get("option_probabilities"))
         # With the cap that it had: under a higher one, the same model finishes an answer that was cut.
         yield Witness(_Asked(replace(request, seed=seed, sampling=saved.record.settings.sampling), row), signs)
 
@@ -144,4 +146,5 @@ def _read_back(record: RunRecord, rows: list[Row]) -> Iterator[_Asked]:
         is_silent = not row.get("clip") or row.get("mitigated_clip") == "dropped"
         if is_silent or row["clip_fingerprint"] in clips:
             audio = None if is_silent else clips[row["clip_fingerprint"]]
-            yield _Asked(Request(id=row["id"], text=row["query"], audio=audio, sampling=settings.sampling), row)
+            letters = letters_of(row["choices"]) if settings.direct else ""
+            yield _Asked(Request(id=row["id"], text=row["query"], audio=audio, letters=letters), row)

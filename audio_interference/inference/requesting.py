@@ -7,12 +7,15 @@ import numpy as np
 from audio_interference.audio.codec import BadClipError, Samples
 from audio_interference.audio.limits import MIN_SECONDS, SAMPLING_RATE
 from audio_interference.conditions.condition import ClipIdentity
+from audio_interference.inference.direct import letters_of, query_of
 from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.mitigation_process import MitigationError
 from audio_interference.inference.planning import Run
+from audio_interference.provenance.requests import DROPPED
 from audio_interference.provenance.stimuli import digest_of_samples
 from audio_interference.requests.request import Request
 from audio_interference.results.settings import RunSettings
+from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
 
@@ -29,16 +32,29 @@ class Asked:
     clip_samples: str | None = None  # their digest
     mitigated_clip: str | None = None  # what became of the clip
     error: str | None = None
+    earlier_answer: Row | None = None  # to the same request, which is then not asked
+
+    def as_fields(self) -> Row:
+        """Those that tell it from the other requests for its question."""
+        return {
+            "id": self.question.id,
+            "query": self.query,
+            "clip": self.clip and self.clip.name,
+            "clip_fingerprint": self.clip and self.clip.fingerprint,
+            "clip_samples": self.clip_samples,
+            "mitigated_clip": self.mitigated_clip,
+        }
 
 
 def build_request(settings: RunSettings, question: Question, audio: Samples | None) -> Request:
     """What all samples of a question share. The mitigation runs once for them all."""
     plain = Request(
         id=f"{question.id}#0",
-        text=question.query,
+        text=query_of(question, settings),
         audio=audio,
         sampling=settings.sampling,
         seed=derive_seed(settings.seed, "mitigation", question.id),
+        letters=letters_of(question.choices) if settings.direct else "",
     )
     mitigated = settings.mitigation.apply(plain)
     text = settings.condition.sentence(question, settings.seed) + mitigated.text
@@ -48,7 +64,7 @@ def build_request(settings: RunSettings, question: Question, audio: Samples | No
 def prepare(run: Run, question: Question) -> tuple[Asked, Request | None]:
     """There is no request where the question has failed already."""
     clips = run.stimuli.clips
-    asked = Asked(question, question.query, clips.identify(question) if clips else None)
+    asked = Asked(question, query_of(question, run.settings), clips.identify(question) if clips else None)
     try:
         samples = clips.load(question) if clips else None
         asked.clip_samples = None if samples is None else digest_of_samples(samples)
@@ -99,5 +115,5 @@ def _what_became_of(before: Samples | None, after: Samples | None) -> str | None
     if before is None:
         return None if after is None else "added"
     if after is None:
-        return "dropped"
+        return DROPPED
     return "kept" if np.array_equal(before, after) else "changed"

@@ -127,10 +127,10 @@ def _way_to_go_on(run: Run, changed: Differences) -> str:
             steps.append(f"add @{old} to the model's id")
         elif name == "max_tokens" and old:
             steps.append(f"pass --max_tokens {old} or more")
-        elif name == "early_stop":
-            steps.append("pass --early_stop")
+        elif name in ("early_stop", "direct"):
+            steps.append(f"{'pass' if old else 'drop'} --{name}")
         elif name == "limit" and old and run.settings.limit and run.settings.limit > old:
-            steps.append(f"drop --limit or give an odd multiple of {old}, which includes the earlier questions,")
+            steps.append(f"pass --limit {3 * old} or {5 * old} (any odd multiple of {old} keeps its answers) or no limit")
         elif name == "limit":
             steps.append(f"pass --limit {old}" if old else "drop --limit")
         elif name == "questions" and run.settings.limit and "limit" not in changed:

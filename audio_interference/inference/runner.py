@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 from audio_interference.engines.interface import Engine, device_of
@@ -16,99 +16,68 @@ from audio_interference.inference.recording import (
     rewrite_record,
 )
 from audio_interference.inference.resuming import Saved, kept_rows, survey
-from audio_interference.results.endings import reasons_of
+from audio_interference.inference.reusing import REUSED_FROM, EarlierAnswers
+from audio_interference.inference.tally import Tally
 from audio_interference.results.journal import Journal
 from audio_interference.results.record import RunRecord, Timing
 from audio_interference.storage.jsonl import Row
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError, shorten
-from audio_interference.terminal.messages import progress, say, warn
 
-_FAILURES_SHOWN = 3
 _HOPELESS = 100  # failures before the first answer
-_MOST_CUT = 0.05
 
 
-@dataclass
-class _Tally:
-    failed: int = 0
-    responses: int = 0
-    cut: int = 0  # responses that reached the token limit
-
-    def count(self, row: Row) -> Row:
-        if row.get("error"):
-            self.failed += 1
-            return row
-        for reason in reasons_of(row):
-            self.responses += 1
-            self.cut += reason == "length"
-        return row
-
-
-def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool) -> int:
-    """Return the number of questions that failed. The engine is loaded only if there is work for it."""
+def execute(run: Run, load_engine: Callable[[], Engine], overwrite: bool, tally: Tally) -> None:
+    """The engine is loaded only if a question is left."""
     with exclusive(run.path):
-        return finish(run, survey(run, overwrite), load_engine)
+        finish(run, survey(run, overwrite), load_engine, tally)
 
 
-def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
+def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine], tally: Tally) -> None:
     """As `execute`, for a caller that holds the lock and has decided what is kept."""
     questions = run.stimuli.questions
     if saved.finished and saved.record:
         guards = run.guard, run.mitigation_guard
         rewrite_record(run.path, brought_up_to_date(run.path, saved.record, run.record.model, *guards))
-        say(f"{run.path} is already finished ({len(questions):,} questions).")
-        return 0
+        return
     remaining = [question for question in questions if question.id not in saved.answered]
-    if saved.answered or saved.cut:
-        of_them = f" {len(saved.cut):,} of them were cut at the lower token limit." if saved.cut else ""
-        say(f"Resuming {run.path}: {len(remaining):,} of {len(questions):,} questions are left.{of_them}")
     run.stimuli.prepare(remaining)
     engine = load_engine() if remaining else None  # first, so that a failed load replaces nothing
 
-    tally, started = _Tally(), time.monotonic()
-    rows = answer(run, remaining, engine) if engine else iter(())
+    earlier, started = EarlierAnswers(run, device_of(engine)), time.monotonic()
+    rows = answer(run, remaining, engine, earlier) if engine else iter(())
     if saved.cut:
         rows = chain(_up_to_an_answer(rows, run, saved), rows)
     record = continued_record(run, saved, device_of(engine))
-    journal = Journal(run.path, record, map(tally.count, kept_rows(run, saved)))
-    makers, kept = Makers(run, engine), len(journal)
+    record = replace(record, model=replace(record.model, code=earlier.code | record.model.code))
+    tally.begin(run.path)
+    journal = Journal(run.path, record, map(tally.kept, kept_rows(run, saved)))
+    makers, asked, failed = Makers(run, engine), 0, 0
 
     def timed() -> RunRecord:
-        spent = Timing(time.monotonic() - started, len(journal) - kept - tally.failed)
-        return replace(record, timing=record.timing + spent) if spent.questions else record
+        return replace(record, timing=record.timing + Timing(time.monotonic() - started, asked)) if asked else record
 
     try:
-        with progress(run.path.name, len(questions), "questions", len(journal)) as bar:
-            for row in rows:
-                journal.replace_record(record := makers.of(row, record))
-                journal.append(tally.count(row))
-                if tally.cut:
-                    bar.set_postfix_str(f"{tally.cut:,} cut at the token limit", refresh=False)
-                bar.update()
-                if "error" in row and tally.failed <= _FAILURES_SHOWN:
-                    warn(f"question {row['id']} failed: {shorten(row['error'], 400)}")
-                if tally.failed == len(journal) == _HOPELESS < len(questions):
-                    raise UserError(
-                        f"the first {_HOPELESS} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
-                    )
+        for row in rows:
+            journal.replace_record(record := makers.of(row, record))
+            journal.append(row)
+            failed += "error" in row
+            asked += "error" not in row and REUSED_FROM not in row
+            tally.add(row)
+            if failed == len(journal) == _HOPELESS < len(questions):
+                raise UserError(
+                    f"the first {_HOPELESS} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
+                )
         journal.publish((question.id for question in questions), timed())
     except BaseException as stop:
-        answered = len(journal) - tally.failed
-        stop.add_note(f"{answered:,} of {len(questions):,} answers are saved, and the same command continues.")
+        stop.add_note(
+            f"{len(journal) - failed:,} of {len(questions):,} answers are saved, and the same command continues."
+        )
         with suppress(OSError):  # the disk may be full
             journal.replace_record(timed())
         raise
     finally:
         journal.close()
-    say(f"Wrote {run.path} ({len(questions):,} questions).")
-    if tally.cut > _MOST_CUT * tally.responses:
-        warn(
-            f"{tally.cut:,} of {tally.responses:,} responses ({tally.cut / tally.responses:.1%}) in {run.path} were "
-            "cut at the token limit, and most of those will score as no answer. Repeat the command with a higher "
-            "--max_tokens, and on vLLM a --max_model_len to match: only the cut answers are asked again"
-        )
-    return tally.failed
 
 
 def _up_to_an_answer(rows: Iterator[Row], run: Run, saved: Saved) -> list[Row]:

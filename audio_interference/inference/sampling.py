@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from audio_interference.engines.interface import Completion
+from audio_interference.inference.direct import ended_at_its_letter, letters_of
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import Asked
 from audio_interference.requests.request import Request
@@ -13,7 +14,7 @@ from audio_interference.tasks.seeds import derive_seed
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.secrets import hide
 
-Prepared = tuple[Asked, Request | None]  # without a request where the question has failed already
+Prepared = tuple[Asked, Request | None]  # without a request where the question has failed already, or has its answer
 
 
 @dataclass
@@ -39,12 +40,25 @@ class Samples(Iterator[Request]):
 
     def __next__(self) -> Request:
         while not self._due:
-            asked, request = next(self._prepared)
-            self._questions_left -= 1
-            self._advance(Attempt(asked, request))
+            self._take(next(self._prepared))
         request, attempt, sample = self._due.popleft()
         self._sent[request.id] = attempt, sample
         return request
+
+    def before_any_request(self) -> Iterator[Attempt]:
+        """The first questions, as far as they need no engine."""
+        while not self._due and (prepared := next(self._prepared, None)):
+            self._take(prepared)
+            if self.complete:
+                yield self.complete.popleft()
+
+    @property
+    def has_requests(self) -> bool:
+        return bool(self._due)
+
+    def _take(self, prepared: Prepared) -> None:
+        self._questions_left -= 1
+        self._advance(Attempt(*prepared))
 
     def __length_hint__(self) -> int:
         return len(self._due) + self._questions_left * self._run.settings.num_samples
@@ -55,6 +69,8 @@ class Samples(Iterator[Request]):
         attempt, sample = self._sent.pop(completion.id)
         if is_broken(reason := completion.finish_reason) and not completion.error:
             completion = replace(completion, error=f"the reply broke off (its finish_reason is {reason})")
+        if self._run.settings.direct:
+            completion = ended_at_its_letter(completion, letters_of(attempt.asked.question.choices))
         attempt.received[sample] = completion
         if len(attempt.received) == attempt.wanted:
             self._advance(attempt)

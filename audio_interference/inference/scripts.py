@@ -49,8 +49,12 @@ def find_script(name: str) -> Script:
     for path in (path_flag(name or " "), script_folder() / file, Path(file)):
         if path.suffix == ".py" and path.is_file():
             return load_script(path.resolve(), path.read_bytes())
-    names = sorted(path.stem.removeprefix(_PREFIX) for path in script_folder().glob(f"{_PREFIX}*.py"))
-    raise UserError(f"{name!r} is not a model script's name or path, as in NAME=MODEL_ID. {suggest(name, names)}")
+    hint = suggest(name, shipped_names())
+    raise UserError(f"{name!r} is not a model script's name or path, as in NAME=MODEL_ID. {hint}")
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem.removeprefix(_PREFIX) for path in script_folder().glob(f"{_PREFIX}*.py"))
 
 
 def load_script(path: Path, source: bytes) -> Script:

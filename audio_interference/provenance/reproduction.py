@@ -30,11 +30,13 @@ class Signs(NamedTuple):
     opening: str
 
 
-def signs_of(row: Row, response: str, finish_reason: str | None) -> Signs:
+def signs_of(row: Row, response: str, finish_reason: str | None, probabilities: dict[str, float] | None) -> Signs:
     """Of a response to the row's question."""
     choices = read_choices(row.get("choices"))
     answer_type = ANSWER_TYPES.get(row.get("answer_type", "")) or answer_type_of(choices)
     answer, _ = answer_type.read(response.strip(), choices, finish_reason == "length")
+    if probabilities:  # a letter alone seldom tells two checkpoints apart. Rounding seldom moves this first digit
+        return Signs(answer, f"{max(probabilities.values()):.1f}")
     return Signs(answer, " ".join(response.split())[:_OPENING_CHARACTERS])
 
 

@@ -23,3 +23,4 @@ class Request:
     audio: "Samples | None" = None  # 16 kHz mono
     sampling: Sampling = Sampling()
     seed: int = 0
+    letters: str = ""  # under --direct, those of the options, such as "ABCD". The reply is to begin with one

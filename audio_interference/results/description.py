@@ -21,10 +21,11 @@ class RunDescription:
     condition: Condition
     mitigation: Mitigation
     record: RunRecord | None = None
+    direct: bool = False
 
     @classmethod
     def from_record(cls, path: Path, record: RunRecord) -> Self:
-        return cls(path, record.settings.condition, record.settings.mitigation, record)
+        return cls(path, record.settings.condition, record.settings.mitigation, record, record.settings.direct)
 
     @classmethod
     def from_name(cls, path: Path, name: str) -> Self:

@@ -16,7 +16,7 @@ TEXT_BENCH, TEXT_BENCH_INTERFERENCE = TASK_TYPES = ("text_bench", "text_bench_in
 # The recorded names that vary among the runs of one comparison. Any other difference may flip answers by itself.
 PER_CELL = {"task_id", "questions", "limit", "task_type", "task_split", "audio", "listening", "seed", "early_stop"}
 OF_MITIGATION = {"mitigate_prompt", "mitigation_name"}
-DECODING = {"temperature", "num_samples", "repeats", *OF_MITIGATION}  # those that a sweep varies for one model
+DECODING = {"temperature", "num_samples", "repeats", "direct", *OF_MITIGATION}  # a sweep varies them for one model
 RECORDED_NAMES = {*PER_CELL, *DECODING, "top_p", "max_tokens"}
 
 
@@ -32,6 +32,7 @@ class RunSettings:
     limit: int | None
     repeats: int = 1  # samples that are each graded alone, and so never those of a vote
     early_stop: bool = False  # of a vote
+    direct: bool = False  # the letter alone is asked for
 
     @property
     def num_samples(self) -> int:
@@ -60,6 +61,8 @@ class RunSettings:
             values["repeats"] = self.repeats
         if self.early_stop:
             values["early_stop"] = True
+        if self.direct:
+            values["direct"] = True
         return values
 
     @classmethod
@@ -78,6 +81,7 @@ class RunSettings:
             limit=values["limit"],
             repeats=int(values.get("repeats", 1)),
             early_stop=bool(values.get("early_stop")),
+            direct=bool(values.get("direct")),
         )
 
 

@@ -8,11 +8,12 @@ from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Conditio
 from audio_interference.conditions.kinds import DatasetSplit
 from audio_interference.conditions.materials import Materials
 from audio_interference.conditions.needed import LISTENING
+from audio_interference.inference.direct import direct_sampling
 from audio_interference.inference.flags import choose_sampling
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.requests.request import Sampling
-from audio_interference.results.manifest import CellName, Manifest
+from audio_interference.results.manifest import DIRECT_FOLDER, CellName, Manifest
 from audio_interference.results.settings import RunSettings
 from audio_interference.study.copies import Copies
 from audio_interference.study.flags import Study
@@ -60,7 +61,7 @@ def expand(study: Study, manifest: Manifest, labels: Labels, materials: Material
             model_name = name_model(model, label, labels, manifest, study.output_dir)
             for temperature, mitigation_text, arm in product(grid.temperatures, grid.mitigations, arms):
                 mitigation = study.mitigations[mitigation_text]
-                subfolder, sampling, repeats = _decoding(model, temperature, mitigation, study)
+                subfolder, sampling, repeats = _decoding(model, temperature, mitigation, grid.direct, study)
                 if mitigation.votes > 1 and study.votes:
                     mitigation = replace(mitigation, votes=study.votes)
                 settings = RunSettings(
@@ -69,14 +70,15 @@ def expand(study: Study, manifest: Manifest, labels: Labels, materials: Material
                     mitigation=mitigation,
                     sampling=sampling,
                     seed=arm.seed,
-                    limit=study.limit,
+                    limit=grid.limit,
                     repeats=repeats,
                     early_stop=study.early_stop and mitigation.votes > 1,
+                    direct=grid.direct,
                 )
                 file = PurePosixPath(model_name.folder, subfolder, f"{arm.prefix}{arm.task_name}.jsonl")
                 name = CellName(model_name.shown, arm.task_name, arm.name)
                 first = cells.setdefault(file, Cell(model, settings, name, file))
-                if (first.name.task, first.settings.mitigation) != (arm.task_name, mitigation):
+                if (first.name.task, first.settings.mitigation, first.settings.direct) != (arm.task_name, mitigation, grid.direct):
                     raise UserError(f"two different cells would both write {file}. Rename a task or a mitigation")
     if without_fsd := _lacking_fsd(study, materials):
         warn(f"FSD50K is left out of {', '.join(without_fsd)}. To add it, pass --fsd_path with its audio folder")
@@ -103,7 +105,7 @@ def _text_arms(task_id: str, grid: Grid, study: Study, labels: Labels, copies: C
             raise UserError(f"{baseline.task_name} has no split {FSD}. Pass --fsd_path with FSD50K's audio folder")
         conditions.remove(FSD)
     control = replace(baseline, name=CONTROL, prefix=f"{CONTROL}_", seed=(study.seed + 1) % 2**32)
-    return [baseline, control, *(_arm(name, baseline, study, labels, copies) for name in conditions)]
+    return [baseline, control, *(_arm(name, baseline, grid.limit, study, labels, copies) for name in conditions)]
 
 
 def _listening_arms(task_id: str, study: Study, labels: Labels, copies: Copies) -> list[_Arm]:
@@ -114,14 +116,14 @@ def _listening_arms(task_id: str, study: Study, labels: Labels, copies: Copies) 
     return [without, replace(without, name=LISTENING, prefix=f"{LISTENING}_", condition=condition)]
 
 
-def _arm(name: str, text_only: _Arm, study: Study, labels: Labels, copies: Copies) -> _Arm:
+def _arm(name: str, text_only: _Arm, limit: int | None, study: Study, labels: Labels, copies: Copies) -> _Arm:
     task, materials = text_only.task, copies.materials
     spelling = f"clips:path={study.fsd_path}" if name == FSD and study.fsd_path else name
     own_task, condition = materials.choose(task, spelling)
     if condition == TEXT_ONLY:
         raise UserError("one of --conditions is empty. Name it, or drop it")
-    own = materials.stimuli(own_task, condition, study.seed, study.limit)
-    baseline = materials.stimuli(task, TEXT_ONLY, study.seed, study.limit)
+    own = materials.stimuli(own_task, condition, study.seed, limit)
+    baseline = materials.stimuli(task, TEXT_ONLY, study.seed, limit)
     if own_task != task and {each.id for each in own.questions} != {each.id for each in baseline.questions}:
         raise UserError(
             f"the splits of {task.source} hold different questions, so {name} has no baseline. Rebuild them"
@@ -134,15 +136,16 @@ def _arm(name: str, text_only: _Arm, study: Study, labels: Labels, copies: Copie
 
 
 def _decoding(
-    model: ChosenModel, temperature: float | None, mitigation: Mitigation, study: Study
+    model: ChosenModel, temperature: float | None, mitigation: Mitigation, direct: bool, study: Study
 ) -> tuple[str, Sampling, int]:
     """The subfolder, which is empty for the model's own decoding, the sampling, and the number of repeats."""
     if mitigation.votes > 1 and temperature == 0:  # greedy samples would all be the same
         temperature = None
-    own = model.script.model.sampling
+    own = direct_sampling(model.script.model.sampling) if direct else model.script.model.sampling
     usual = choose_sampling(own, mitigation, None, study.top_p, study.max_tokens)
     sampling = choose_sampling(own, mitigation, temperature, study.top_p, study.max_tokens)
-    parts = list(map(folder_name, mitigation.parts))
+    parts = [DIRECT_FOLDER] if direct else []
+    parts += map(folder_name, mitigation.parts)
     if sampling != usual:
         parts.append(f"temperature{sampling.temperature:.10g}")
     repeats = study.repeats if sampling.temperature and mitigation.votes == 1 else 1

@@ -1,5 +1,6 @@
 """The sweep's own flags, and the models that they name."""
 
+import shlex
 import sys
 from argparse import ArgumentError, Namespace
 from collections.abc import Collection, Sequence
@@ -10,11 +11,13 @@ from typing import Any
 
 from audio_interference.engines.openai import OpenAI
 from audio_interference.engines.options import backend_options, own_flags
+from audio_interference.inference.direct import DIRECT_HELP
 from audio_interference.inference.flags import add_sample_flags, add_shared_flags, read_workers, refuse_taken_flags
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation, process_of
-from audio_interference.inference.scripts import Script, find_script
+from audio_interference.inference.scripts import Script, find_script, shipped_names
 from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation
+from audio_interference.study.engine_help import engine_help
 from audio_interference.study.labels import folder_name
 from audio_interference.study.presets import FSD, NEED_SPEECH, PRESETS, Grid
 from audio_interference.terminal.errors import UserError
@@ -41,7 +44,6 @@ class Study:
     early_stop: bool
     labels: list[str] | None  # of each grid's models, in their order
     seed: int
-    limit: int | None
     skip_bad_clips: bool
     overwrite: bool
     dry_run: bool
@@ -49,9 +51,9 @@ class Study:
 
 
 def build_parser(description: str | None) -> Parser:
-    parser = Parser(description, epilog="Engine flags, such as --max_model_len, go to the models that have them.")
+    parser = Parser(description)
     grid = parser.add_argument_group("the grid", "Each of these overrides the preset's.")
-    grid.add_argument("--preset", nargs="+", choices=PRESETS, help="the paper's experiments, or a small demo")
+    grid.add_argument("--preset", nargs="+", choices=PRESETS, help="quick for a first look at your model, the paper's experiments, or a demo")
     grid.add_argument("--models", nargs="+", metavar="SCRIPT[=MODEL_ID]", help="inference scripts, by name or path")
     grid.add_argument(
         "--labels", nargs="+", metavar="NAME", help="a name for each model, for its folder and its rows in the report"
@@ -70,6 +72,7 @@ def build_parser(description: str | None) -> Parser:
         metavar="TASK",
         help="tasks whose own clips are needed, or spoken:TASK, to check that the model still listens",
     )
+    grid.add_argument("--direct", action="store_true", help=DIRECT_HELP)
     grid.add_argument("--fsd_path", type=path_flag, help="FSD50K's audio folder, for the condition fsd")
 
     run = parser.add_argument_group("every run")
@@ -102,7 +105,8 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
     parser.refuse_unknown_flags(engine_arguments, any_engine)
     grids = _read_grids(options)
     if not grids[0].models or not (grids[0].tasks or grids[0].listening):
-        parser.error("give --models and --tasks, or a --preset such as demo")
+        lacking = "--models, as in --models vllm=MODEL_ID" if grids[0].tasks else "--models and --tasks, or a --preset"
+        parser.error(f"give {lacking}")
 
     mitigations = _find_mitigations(grids)
     voting = any(mitigation.votes > 1 for mitigation in mitigations.values())
@@ -139,7 +143,6 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         early_stop=options.early_stop,
         labels=options.labels,
         seed=options.seed,
-        limit=options.limit,
         skip_bad_clips=options.skip_bad_clips,
         overwrite=options.overwrite,
         dry_run=options.dry_run,
@@ -166,7 +169,8 @@ def read_intent() -> Namespace | None:
 def _find_scripts(description: str | None, arguments: Sequence[str]) -> dict[str, tuple[Script, str]]:
     """First, since the other flags depend on them."""
     if {"-h", "--help"} & set(arguments):
-        build_parser(description).parse_args(["--help"])
+        print(build_parser(description).format_help(), engine_help(_scripts_for_help(arguments)), sep="\n")
+        sys.exit(0)
     parser = Parser(None)
     parser.add_argument("--preset", nargs="+", choices=PRESETS, default=())
     parser.add_argument("--models", nargs="+")
@@ -175,8 +179,17 @@ def _find_scripts(description: str | None, arguments: Sequence[str]) -> dict[str
     return {name: _find(name) for name in dict.fromkeys(names)}
 
 
+def _scripts_for_help(arguments: Sequence[str]) -> list[Script]:
+    """Those in --models, or else all of ours."""
+    parser = Parser(None, add_help=False)
+    parser.add_argument("--models", nargs="*", default=())
+    names = [text.partition("=")[0] for text in parser.parse_known_args(arguments)[0].models]
+    return list(map(find_script, dict.fromkeys(names or shipped_names())))
+
+
 def _read_grids(options: Namespace) -> list[Grid]:
-    given = {item.name: tuple(value) for item in fields(Grid) if (value := getattr(options, item.name))}
+    values = {item.name: getattr(options, item.name) for item in fields(Grid)}
+    given = {name: tuple(value) if isinstance(value, list) else value for name, value in values.items() if value}
     grids = [grid for name in options.preset or () for grid in PRESETS[name]] or [Grid()]
     if not all(map(find_spec, SPEECH_MODULES)):
         grids = [_without_speech(grid, given.keys()) for grid in grids]
@@ -197,7 +210,7 @@ def _problem_with_labels(labels: list[str], grids: list[Grid]) -> str | None:
 
 
 def _without_speech(grid: Grid, overridden: Collection[str]) -> Grid:
-    listed = {name: values for name, values in asdict(grid).items() if name not in overridden}
+    listed = {name: values for name, values in asdict(grid).items() if name not in overridden and isinstance(values, tuple)}
     if left_out := [value for values in listed.values() for value in values if value in NEED_SPEECH]:
         warn(f"the preset leaves out {', '.join(left_out)}, for lack of the extra `speech`. {install_hint('speech')}")
     kept: dict[str, Any] = {
@@ -216,8 +229,18 @@ def _find_mitigations(grids: list[Grid]) -> dict[str, Mitigation]:
     return found
 
 
+def _names_a_script(name: str) -> bool:
+    """A folder may share its name with one, as a folder of its results may."""
+    return name in shipped_names() or Path(f"inference_{name}.py").is_file()
+
+
 def _find(text: str) -> tuple[Script, str]:
     name, _, model_id = (text, "", "") if Path(text).is_file() else text.partition("=")
+    if not name.endswith(".py") and ("/" in name or path_flag(name or " ").is_dir()) and not _names_a_script(name):
+        raise UserError(
+            f"{text} names no model script. For a Hub model or a checkpoint, write {shlex.quote(f'vllm={text}')}, "
+            "or transformers= in place of vllm= if vLLM cannot run it"
+        )
     script = find_script(name)
     if not (model_id := model_id or script.model.model_id or ""):
         raise UserError(f"{name} has no default model. Write {name}=MODEL_ID")

@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import sys
-from itertools import count, groupby
+from itertools import groupby
 from multiprocessing.connection import Connection
 
 from audio_interference.inference.loading import ChosenModel, engine_on_demand
@@ -13,7 +13,9 @@ from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import try_mitigation
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import USUAL_IMPORT_PATH
+from audio_interference.inference.tally import Tally
 from audio_interference.requests.mitigations import Mitigation
+from audio_interference.study.plan import ModelPlan
 from audio_interference.terminal.exits import explain, refusing_exits, unwind_on_sigterm
 from audio_interference.terminal.messages import say, warn
 from audio_interference.terminal.processes import follow_parent
@@ -21,7 +23,7 @@ from audio_interference.terminal.processes import follow_parent
 _SECONDS_TO_STOP = 20
 
 
-def run_model(model: ChosenModel, runs: list[Run], overwrite: bool) -> str | None:
+def run_model(own: ModelPlan, overwrite: bool) -> str | None:
     """Return what went wrong, or None."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
@@ -29,7 +31,7 @@ def run_model(model: ChosenModel, runs: list[Run], overwrite: bool) -> str | Non
     process.start()
     theirs.close()
     try:
-        ours.send((model, runs, overwrite))
+        ours.send((own.model, own.unfinished, overwrite, Tally(own.folder.name, own.questions_left)))
         problem: str | None = ours.recv()
         process.join(_SECONDS_TO_STOP)
         return problem
@@ -47,12 +49,12 @@ def _work(connection: Connection, import_path: list[str]) -> None:
     sys.path[:] = import_path  # without what the sweep's other scripts have added
     follow_parent()
     unwind_on_sigterm()
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # standard output is for the sweep's table
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # standard output is for the sweep's findings
     problem = None
     try:
-        model, runs, overwrite = connection.recv()
+        model, runs, overwrite, tally = connection.recv()
         with refusing_exits():
-            problem = _execute_all(model, runs, overwrite)
+            problem = _execute_all(model, runs, overwrite, tally)
     except KeyboardInterrupt:
         sys.exit(1)
     except Exception as error:
@@ -60,7 +62,7 @@ def _work(connection: Connection, import_path: list[str]) -> None:
     connection.send(problem)
 
 
-def _execute_all(model: ChosenModel, runs: list[Run], overwrite: bool) -> str | None:
+def _execute_all(model: ChosenModel, runs: list[Run], overwrite: bool, tally: Tally) -> str | None:
     """A mitigation that fails stops only its own cells, and is named before the model loads."""
     broken: dict[str, str] = {}
     for mitigation, group in groupby(runs, _mitigation):
@@ -73,14 +75,16 @@ def _execute_all(model: ChosenModel, runs: list[Run], overwrite: bool) -> str | 
                 warn(f"{broken[mitigation.name]} Its cells are left out")
     planned = runs[0].record.model
     runs = [run for run in runs if _mitigation(run).name not in broken]
-    failed, numbers = 0, count(1)
-    with engine_on_demand(model, planned) as load_engine:
+    runs.sort(key=lambda run: bool(_mitigation(run).name))  # so that a fix finds the answers without it
+    with engine_on_demand(model, planned) as load_engine, tally:
         for mitigation, group in groupby(runs, _mitigation):
             with stopping(mitigation):
                 for run in group:
-                    say(f"Cell {next(numbers)} of {len(runs)} for {model.id}")
-                    failed += execute(run, load_engine, overwrite)
-    errors = [f"{failed:,} questions have an `error` in their rows."] if failed else []
+                    execute(run, load_engine, overwrite, tally)
+    if tally.reused:
+        say(f"{tally.reused:,} answers were reused, since their requests had been asked before.")
+    tally.give_cautions()
+    errors = [f"{tally.failed:,} questions have an `error` in their rows."] if tally.failed else []
     return " ".join([*broken.values(), *errors]) or None
 
 

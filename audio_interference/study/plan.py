@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from audio_interference.inference.loading import ChosenModel
+from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run
 from audio_interference.results.record import RecordedModel, RunRecord
 from audio_interference.study.cells import Cell
@@ -21,6 +22,7 @@ class ModelPlan:
     earlier: dict[Path, RunRecord]  # of all the answers in its folder, in this grid or not
     runs: list[Run] = field(default_factory=list)
     unfinished: list[Run] = field(default_factory=list)
+    questions_left: int = 0
     kept: set[Path] = field(default_factory=set)  # the runs whose saved answers stay
     raised: list[Run] = field(default_factory=list)  # those whose token limit rises
     failure: str | None = None
@@ -49,17 +51,23 @@ class Plan:
     left: dict[PurePosixPath, int] = field(default_factory=dict)  # the questions that each cell has yet to ask
     question_counts: dict[str, int] = field(default_factory=dict)  # by text task
     to_replace: dict[str, str] = field(default_factory=dict)  # as in the manifest
+    families: dict[tuple[str, str, bool], list[str]] = field(default_factory=dict)  # of files that may share answers
     requests: int = 0
 
     @property
     def usable(self) -> list[ModelPlan]:
         return [each for each in self.models.values() if not each.failure]
 
+    @property
+    def may_need_fewer(self) -> bool:
+        """Than its `requests`: a vote may stop early, and a script may leave requests as they are."""
+        has_scripts = any(process_of(cell.settings.mitigation) for cell in self.cells)
+        return any(self.left[cell.file] and (has_scripts or cell.settings.early_stop) for cell in self.cells)
+
     def describe(self) -> str:
         states = Counter(state for _, state, _ in self.listing)
         blocked = f", {states['blocked']:,} blocked" if states["blocked"] else ""
-        stops_early = any(cell.settings.early_stop and self.left[cell.file] for cell in self.cells)
-        requests = f"{'at most ' if stops_early else ''}{self.requests:,} requests"
+        requests = f"{'at most ' if self.may_need_fewer else ''}{self.requests:,} requests"
         return f"{len(self.cells):,} cells, {states['done']:,} done{blocked}; {requests} to make."
 
     def table(self) -> str:

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
+from audio_interference.conditions.condition import CONTROL
 from audio_interference.conditions.materials import Materials
 from audio_interference.inference.loading import check_engine
 from audio_interference.inference.planning import Run, guard_of, open_stimuli, plan_run
 from audio_interference.inference.resuming import survey
 from audio_interference.provenance.differences import between_runs, describe_differences, what_makes_another_model
 from audio_interference.provenance.edits import CodeGuard, describe_edits
-from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest, version_of
+from audio_interference.results.manifest import CellName, Manifest, add_to_manifest, read_manifest, version_of
 from audio_interference.results.record import RunRecord
 from audio_interference.study.cells import Cell, expand
 from audio_interference.study.claims import claim
@@ -79,6 +81,8 @@ def _plan(study: Study, materials: Materials, redeployed: set[str]) -> Plan:
     manifest = read_manifest(study.output_dir)
     labels = Labels(manifest.labels)
     plan = Plan(expand(study, manifest, labels, materials), labels)
+    for file, named in (manifest.cells | {str(cell.file): cell.name for cell in plan.cells}).items():
+        plan.families.setdefault(_family(file, named), []).append(file)
     for cell in plan.cells:
         if (name := cell.model_folder) not in plan.models:
             earlier = dict(records_of(name, manifest, study.output_dir))
@@ -111,6 +115,7 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         return "blocked", total
     try:
         run = _among_earlier_runs(plan_run(cell.model, cell.settings, path, materials), own, is_redeployed)
+        run = replace(run, siblings=_siblings(study, plan, cell))
         own.runs.append(run)
         saved = survey(run, study.overwrite)
         if saved.answered or saved.cut:
@@ -125,7 +130,19 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         own.set_aside(error)
         return "blocked", total
     own.unfinished.append(run)
+    own.questions_left += total - len(saved.answered)
     return "started" if saved.answered else "to do", total - len(saved.answered)
+
+
+def _family(file: str, name: CellName) -> tuple[str, str, bool]:
+    """The cells that may share answers. A control never gets the baseline's."""
+    return file.partition("/")[0], name.task, name.condition == CONTROL
+
+
+def _siblings(study: Study, plan: Plan, cell: Cell) -> dict[str, Path]:
+    """By their paths within the model's folder."""
+    files = plan.families[_family(str(cell.file), cell.name)]
+    return {file.partition("/")[2]: study.output_dir / file for file in files if file != str(cell.file)}
 
 
 def _among_earlier_runs(run: Run, own: ModelPlan, is_redeployed: bool) -> Run:

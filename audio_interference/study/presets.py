@@ -1,4 +1,4 @@
-"""The paper's experiments and the demo, as grids."""
+"""The paper's experiments, a first look at a model and the demo, as grids."""
 
 from dataclasses import dataclass, replace
 
@@ -13,6 +13,8 @@ class Grid:
     temperatures: tuple[float | None, ...] = (None,)  # None is each model's own
     mitigations: tuple[str, ...] = ("none",)
     listening: tuple[str, ...] = ()  # tasks whose audio is needed
+    direct: bool = False
+    limit: int | None = None
 
 
 _MAIN = Grid(
@@ -44,7 +46,9 @@ _DEMO = Grid(
     mitigations=("none", "speech_gate", "drop_audio"),
     listening=("spoken:sample_arc",),
 )
+_QUICK = Grid(tasks=("arc",), conditions=("silence", "noise", "speech"), direct=True, limit=300)
 PRESETS: dict[str, list[Grid]] = {
+    "quick": [_QUICK],
     **{name: [grid] for name, grid in _PAPER.items()},
     "paper": list(_PAPER.values()),
     "demo": [_DEMO],

@@ -24,7 +24,7 @@ def run_study(study: Study, plan: Plan) -> None:
         for run in (run for each in with_work for run in each.unfinished):
             run.stimuli.prepare(run.stimuli.questions)
         for each in with_work:
-            each.failure = run_model(each.model, each.unfinished, study.overwrite)
+            each.failure = run_model(each, study.overwrite)
             if each.failure:
                 warn(f"{each.folder.name} failed: {each.failure}")
     except KeyboardInterrupt as stop:

@@ -1,0 +1,44 @@
+"""Asking for an option's letter alone."""
+
+from dataclasses import replace
+
+from audio_interference.answers.choices import LETTERS, read_choices
+from audio_interference.answers.prompts import DIRECT_INSTRUCTION, DIRECT_TEMPLATE
+from audio_interference.engines.interface import Completion
+from audio_interference.requests.request import Sampling
+from audio_interference.results.endings import CUT
+from audio_interference.results.settings import RunSettings
+from audio_interference.tasks.question import Question
+from audio_interference.terminal.errors import UserError
+
+DIRECT_HELP = "ask for the letter alone, in one token, and save the options' probabilities"
+
+
+def direct_sampling(usual: Sampling) -> Sampling:
+    """A model without a cap thinks before it answers, so it keeps its own settings."""
+    return Sampling(max_tokens=1) if usual.max_tokens else usual
+
+
+def check_options(settings: RunSettings, questions: list[Question]) -> None:
+    if settings.direct and not all(letters_of(question.choices) for question in questions):
+        raise UserError(
+            f"--direct asks for an option's letter, and the questions of {settings.task.name} have no options. "
+            "Choose a multiple-choice task such as arc, or run this one without --direct"
+        )
+
+
+def letters_of(choices: object) -> str:
+    return LETTERS[: len(read_choices(choices).texts)]
+
+
+def query_of(question: Question, settings: RunSettings) -> str:
+    if not settings.direct:
+        return question.query
+    return replace(question, template=question.template or DIRECT_TEMPLATE).query.rstrip() + DIRECT_INSTRUCTION
+
+
+def ended_at_its_letter(completion: Completion, letters: str) -> Completion:
+    """A letter is a whole answer, though the engine stopped at the token limit."""
+    if completion.finish_reason in CUT and completion.text.strip().strip("*().") in set(letters):
+        return replace(completion, finish_reason="stop")
+    return completion
