@@ -30,7 +30,7 @@ def sweep() -> None:
         run_study(study, plan)
         note_outcome(study, plan)
     if any((study.output_dir / cell.file).exists() for cell in plan.cells):
-        print(write_report(study.output_dir, embed_clips=study.embed_clips))
+        print(write_report(study.output_dir, embed_clips=study.embed_clips, is_brief=True))
     if failures := {name: each.failure for name, each in plan.models.items() if each.failure}:
         for name, problem in failures.items():
             say(f"{name}: {problem}")

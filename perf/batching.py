@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from audio_interference.inference.answering import answer
 from audio_interference.inference.command import read_run
 from audio_interference.inference.flags import build_parser
+from audio_interference.inference.reusing import EarlierAnswers
 from audio_interference.inference.scripts import find_script
 from perf.measuring import shared_data, show, timed
 
@@ -17,9 +18,10 @@ def seconds(name: str, model: str, tokens: int, batch_size: int) -> float:
         [*map(str, flags), "--batch_size", str(batch_size), "--output_path", "-"]
     )
     run, engine = read_run(script, options)[1], script.model.backend.load(options)
-    list(answer(run, run.stimuli.questions[:1], engine))  # what loads on first use
+    earlier = EarlierAnswers(run, None)
+    list(answer(run, run.stimuli.questions[:1], engine, earlier))  # what loads on first use
     rows: list[dict[str, object]] = []
-    elapsed = timed(partial(rows.extend, answer(run, run.stimuli.questions, engine)))
+    elapsed = timed(partial(rows.extend, answer(run, run.stimuli.questions, engine, earlier)))
     assert not any("error" in row for row in rows)
     return elapsed
 

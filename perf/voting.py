@@ -16,6 +16,7 @@ from audio_interference.inference.command import read_run
 from audio_interference.inference.flags import build_parser
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import find_script
+from audio_interference.inference.tally import Tally
 from perf.measuring import scratch, shared_data, show, timed, tiny_vllm
 
 # A vote's later samples wait for its earlier ones, so a run ends with a few rounds in which the engine is nearly empty.
@@ -61,7 +62,8 @@ def compare(flags: list[str], folder: Path) -> None:
         engine = WithRealAnswers(vllm, [row["response"] for row in rows])
         _, run = read_run(script, parser.parse([*flags, "--task_id", str(folder / f"{count}.jsonl"), *more]))
         run.path.unlink(missing_ok=True)
-        return timed(lambda: execute(run, lambda: engine, overwrite=True)), engine.samples
+        with Tally(run.path.name, count) as tally:
+            return timed(lambda: execute(run, lambda: engine, True, tally)), engine.samples
 
     vote(SHORT)  # it warms the engine
     for count, aim in (SHORT, None), (LONG, 0.8):

@@ -22,7 +22,7 @@ from audio_interference.reporting.contents import Contents
 from audio_interference.reporting.figures.charts import charts
 from audio_interference.reporting.spreadsheet import summary_csv
 from audio_interference.reporting.task_tables import task_tables
-from audio_interference.reporting.terminal_report import printed
+from audio_interference.reporting.terminal_report import with_tables
 from audio_interference.reporting.web.cells import means_of
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.results.description import RunDescription
@@ -103,15 +103,15 @@ def test_the_answer_comes_first_and_hints_stand_apart(study):
     irrelevant, hints = analysis.findings
     assert (irrelevant.is_of_hints, answer(analysis)) == (False, Answer.IMPRECISE)
     assert (hints.models[0].answer, hints.models[0].quoted.effect.value) == (Answer.CHANGES, 0.45)
-    assert analysis.ranked_conditions == []
-    text = printed(Contents.of(analysis))
+    assert analysis.condition_rankings == []
+    text = with_tables(Contents.of(analysis))
     assert text.index("\n1. Irrelevant audio") < text.index("Condition") and "15.0" not in text
     assert all(len(finding.split()) < 50 for finding in told(analysis))
 
 
 def test_hints_do_not_rank_models(study):
     study.add("gullible", noise=range(20), hint=range(150)).add("jumpy", noise=range(60), hint=())
-    ranked = study.analyse().ranking.models
+    ranked = study.analyse().rankings[0].models
     assert [(each.name, each.effect.value) for each in ranked] == [("jumpy", 0.3), ("gullible", 0.1)]
 
 
@@ -119,12 +119,12 @@ def test_jitter_is_no_effect_and_has_no_rank(study):
     jitter = {"text": range(7), "control": range(7, 14), "noise": range(14, 22), "silence": range(22, 29)}
     analysis = study.add("a", **jitter).add("b", **jitter).analyse()
     assert kinds(analysis) == [AudioEffect] and answer(analysis) is Answer.IMPRECISE
-    assert [model.rank for model in analysis.ranking.models] == [None, None] and not analysis.ranked_conditions
+    assert [model.rank for model in analysis.rankings[0].models] == [None, None] and not analysis.condition_rankings
 
 
 def test_a_high_floor_does_not_make_a_model_the_most_disturbed(study):
     study.add("jittery", text=range(20), control=range(20, 40), noise=range(40, 80)).add("steady", noise=range(50))
-    ranked = study.analyse().ranking.models
+    ranked = study.analyse().rankings[0].models
     assert [(each.name, each.rank, each.effect.value) for each in ranked] == [("steady", 1, 0.25), ("jittery", 2, 0.3)]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from audio_interference.analysis.aggregates import Aggregate, effect_of, pooled
+from audio_interference.analysis.aggregates import Aggregate, pooled
 from audio_interference.analysis.folder_analysis import analyse_folder
 from audio_interference.comparing.per_question import PerQuestion, difference, share, trend
 from audio_interference.engines.vllm.backend import Vllm
@@ -168,7 +168,7 @@ def test_one_interval_everywhere(tmp_path, audio, interval):
     analysis = analyse_folder(tmp_path)
     (entry,) = analysis.overview.rows[0].entries.values()
     assert scored["influence_rate_ci"] == pytest.approx(interval, abs=1e-4)
-    for each in entry.runs[0].estimates["influence_rate"], entry.effect, analysis.ranking.models[0].effect:
+    for each in entry.runs[0].estimates["influence_rate"], entry.effect, analysis.rankings[0].models[0].effect:
         assert [each.low, each.high] == pytest.approx(scored["influence_rate_ci"])
     change = Aggregate.by_name(entry.runs).accuracy_change
     assert [change.low, change.high] == pytest.approx(scored["accuracy_change_ci"])
@@ -222,5 +222,5 @@ def test_a_pilot_keeps_its_baseline_when_that_grows(thinker, out):
     (row,) = analysis.overview.rows
     assert not analysis.gaps and [each.accuracy.total for each in row.runs] == [20, 30]
     assert [bool(each.cautions) for each in row.runs] == [True, False] and row.runs[0].comparison.noise_floor
-    (values,) = Aggregate.by_questions(row.runs).averages(effect_of)
+    (values,) = Aggregate.by_questions(row.runs).averages(lambda run: run.effect)
     assert len(values) == 20

@@ -9,9 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import Outcomes, ScoredRun
-from audio_interference.comparing.per_question import PerQuestion, average, difference, share
+from audio_interference.comparing.per_question import PerQuestion, average, difference, mean_change, share
 from audio_interference.scoring.estimates import Estimate, covering, from_interval
 
 Values = Callable[[ScoredRun], PerQuestion | None]
@@ -38,8 +39,8 @@ def mean_of_all(values: Sequence[float | None]) -> float | None:
     return fmean(known) if known and len(known) == len(values) else None
 
 
-def effect_of(run: ScoredRun) -> PerQuestion | None:
-    return run.effect
+def effect_in(common: Measure) -> Values:
+    return lambda run: run.effect_in(common)
 
 
 def outcome(pick: Callable[[Outcomes], PerQuestion | None]) -> Values:
@@ -48,6 +49,8 @@ def outcome(pick: Callable[[Outcomes], PerQuestion | None]) -> Values:
 
 CORRECT = outcome(lambda each: each.correct)
 BASELINE_CORRECT = outcome(lambda each: each.baseline_correct)
+FLIPPED = outcome(lambda each: each.flipped)
+RIGHT_PROBABILITY_CHANGE = outcome(lambda each: each.shifts.right_change if each.shifts else None)
 
 
 def _asked(run: ScoredRun) -> NDArray[np.uint64]:
@@ -103,6 +106,10 @@ class Aggregate:
 
     def share(self, values: Values) -> Estimate | None:
         return pooled([share(each) if each else None for each in self.averages(values)])
+
+    def change(self, values: Values) -> Estimate | None:
+        """Of values that are differences themselves."""
+        return pooled([mean_change(each) if each else None for each in self.averages(values)])
 
     def against(self, other: "Aggregate", values: Values) -> Estimate | None:
         """Its values less the other's, whose tasks are in the same order."""

@@ -51,6 +51,8 @@ def unmitigated(run: ScoredRun, others: list[ScoredRun]) -> ScoredRun | None:
     for other in others:
         if other.decoding.mitigated or other.condition != run.condition or not (other.comparison or other.listened):
             continue
+        if other.decoding.direct != run.decoding.direct:
+            continue
         if run.decoding.mitigation.votes > 1 or other.decoding == replace(run.decoding, mitigation=NONE):
             fitting.append(other)
     plain = min(fitting, key=lambda other: (other.decoding.temperature or 0, -other.decoding.repeats), default=None)
@@ -71,8 +73,10 @@ def _gains(run: ScoredRun, plain: ScoredRun) -> Iterator[tuple[str, Estimate]]:
     yield "mitigation_accuracy_gain", difference(mine.correct, theirs.correct)
     yield "mitigation_flips_avoided", difference(theirs.flipped, mine.flipped)
     yield "mitigation_harm_avoided", difference(mine.change, theirs.change)
-    if run.measure is Measure.DISTURBANCE and plain.effect and run.effect:
-        yield "mitigation_disturbance_avoided", difference(plain.effect, run.effect)
+    for measure in Measure.DISTURBANCE, Measure.SHIFT:
+        before, after = plain.effect_in(measure), run.effect_in(measure)
+        if run.measure_within(measure) is measure and before and after and before.overlaps(after):
+            yield f"mitigation_{measure.noun}_avoided", difference(before, after)
 
 
 def contrasts_among(runs: list[ScoredRun], fixed: list[Fixed]) -> Iterator[Contrast]:
@@ -95,7 +99,8 @@ def _beyond_placebos(runs: list[ScoredRun]) -> Iterator[Contrast]:
                 by_kind[placebo.condition.family] = placebo
         for kind, placebo in by_kind.items():
             assert run.outcomes and placebo.outcomes
-            if run.measure is Measure.DISTURBANCE and run.effect and placebo.effect:
+            is_flips = run.measure in (Measure.FLIPS, Measure.DIFFERENCES) or placebo.measure is not run.measure
+            if not is_flips and run.effect and placebo.effect and run.effect.overlaps(placebo.effect):
                 beyond = difference(run.effect, placebo.effect)
             else:
                 beyond = difference(run.outcomes.unlike_control, placebo.outcomes.unlike_control)
@@ -109,6 +114,8 @@ def _trends(runs: list[ScoredRun]) -> Iterator[Contrast]:
             by_level = {}
             for x, run in points.items():
                 assert run.outcomes
+                if run.measure is Measure.SHIFT and not run.effect:  # nothing was answered
+                    continue
                 by_level[math.log2(x) if variable == "duration" else x / 10] = run.effect or run.outcomes.flipped
-            if slope := trend(by_level):
+            if len(by_level) > 1 and (slope := trend(by_level)):
                 yield Contrast(f"{variable}_trend", list(points.values()), slope)

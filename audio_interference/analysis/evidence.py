@@ -4,21 +4,23 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from audio_interference.analysis.aggregates import Aggregate, pooled
+from audio_interference.analysis.aggregates import Aggregate, Values, pooled
 from audio_interference.analysis.contrasts import Contrast
-from audio_interference.analysis.decoding import Measure
+from audio_interference.analysis.decoding import Measure, common_measure
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import LEVEL, adjusted_p_values
-from audio_interference.comparing.per_question import PerQuestion, against_control, estimated
-from audio_interference.scoring.estimates import Estimate, mean
+from audio_interference.comparing.per_question import PerQuestion, against_control
+from audio_interference.scoring.estimates import Estimate
 from audio_interference.scoring.statistics import detectable_difference
 
 # Each is one family of tests for the runs without a mitigation, and one for those of each mitigation.
+# Direct runs have families of their own.
 _TESTED = (
     "accuracy_change", "excess", "disturbance", "beyond_filler", "beyond_speech_text", "hint_followed",
-    "listening_gain", "duration_trend", "level_trend",
+    "listening_gain", "duration_trend", "level_trend", "probability_shift_excess", "right_probability_change",
 )  # fmt: skip
+_SAME_FAMILY = {"probability_shift_excess": "excess"}  # either shows an effect
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,10 @@ class Evidence:
     @property
     def is_beyond_chance(self) -> bool:
         """Of the audio's effect."""
-        name = self.run.measure.evidence
+        return self.shows(self.run.measure) or self.shows(self.run.decoding.measure_of_answers)
+
+    def shows(self, measure: Measure) -> bool:
+        name = measure.evidence
         return not self.run.is_void and self.is_detectable(name) and self.estimates[name].value > 0
 
 
@@ -46,15 +51,17 @@ def weigh(runs: list[ScoredRun], contrasts: Iterable[Contrast]) -> dict[ScoredRu
     everything += contrasts
     adjusted: dict[Contrast, float] = {}
     tested = [each for each in everything if each.name in _TESTED]
-    for family in grouped(tested, lambda each: (each.name, each.runs[0].decoding.mitigation)).values():
+    for family in grouped(
+        tested, lambda each: (_SAME_FAMILY.get(each.name, each.name), _family(each.runs[0]))
+    ).values():
         adjusted |= adjusted_p_values({each: each.estimate for each in family})
     told: dict[ScoredRun, list[Contrast]] = {run: [] for run in runs}
     for each in everything:
         for run in each.runs:
             told[run].append(each)
-    counts, evidence = Counter(run.decoding.mitigation for run in runs if run.comparison), {}
+    counts, evidence = Counter(_family(run) for run in runs if run.comparison), {}
     for run, its in told.items():
-        detectable, tests = None, counts[run.decoding.mitigation]
+        detectable, tests = None, counts[_family(run)]
         if run.comparison:
             detectable = detectable_difference(run.comparison.influence_rate.value, run.accuracy.questions, tests)
         p_values = {each.name: adjusted[each] for each in its if each in adjusted}
@@ -62,32 +69,39 @@ def weigh(runs: list[ScoredRun], contrasts: Iterable[Contrast]) -> dict[ScoredRu
     return evidence
 
 
+def _family(run: ScoredRun) -> object:
+    return run.decoding.mitigation, run.decoding.direct
+
+
 def is_beyond_chance(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> bool:
     """Of the audio's effect in one of these runs, or in their mean, which counts as one more test of their family."""
     if any(evidence[run].is_beyond_chance for run in runs):
         return True
-    if len(runs) < 2 or any(run.is_void for run in runs) or not (excess := mean_excess(runs)):
+    if len(runs) < 2 or any(run.is_void for run in runs):
+        return False
+    if not (excess := mean_excess(runs, common_measure(run.decoding for run in runs))):
         return False
     tests = 1 + max(evidence[run].tests for run in runs)
     return excess.value > 0 and excess.p_value is not None and excess.p_value * tests < LEVEL
 
 
-def mean_excess(runs: list[ScoredRun]) -> Estimate | None:
+def mean_excess(runs: list[ScoredRun], common: Measure) -> Estimate | None:
     """What the audio adds to chance, over conditions and then over tasks. None where a run lacks its control."""
-    if not all(run.measure.evidence in run.estimates for run in runs):
-        return None
+    own = [run.estimates.get(run.measure_within(common).evidence) for run in runs]
     together = Aggregate.by_questions(runs)
-    if len(together.tasks) == len(runs):
-        return pooled([run.estimates[run.measure.evidence] for run in runs])
-    return pooled([estimated(each, _mean_change) if each else None for each in together.averages(excess_of)])
+    return pooled(own) if not all(own) or len(together.tasks) == len(runs) else together.change(excess_in(common))
 
 
-def _mean_change(changes: PerQuestion) -> Estimate:
-    return mean(changes.means.tolist(), pretended=(-1, 1))
+def excess_in(common: Measure) -> Values:
+    """Without a control, the whole effect."""
 
+    def excess(run: ScoredRun) -> PerQuestion | None:
+        measure, outcomes = run.measure_within(common), run.outcomes
+        if measure is Measure.SHIFT and outcomes and outcomes.shifts and outcomes.shifts.excess:
+            return outcomes.shifts.excess
+        if measure in (Measure.DISTURBANCE, Measure.SHIFT) or not outcomes:
+            return run.effect_in(common)
+        heard, read = against_control(outcomes.correct, outcomes.baseline_correct, outcomes.control_correct)
+        return heard - read
 
-def excess_of(run: ScoredRun) -> PerQuestion | None:
-    if run.measure is Measure.DISTURBANCE or not (outcomes := run.outcomes):
-        return run.effect
-    heard, read = against_control(outcomes.correct, outcomes.baseline_correct, outcomes.control_correct)
-    return heard - read
+    return excess

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from statistics import fmean
 
+from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.evidence import Evidence, is_beyond_chance
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.listening import Listener
@@ -12,8 +13,10 @@ from audio_interference.analysis.overview import Entry, ModelRow, Overview
 from audio_interference.analysis.ranking import Ranked, Ranking
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.scoring.accuracy import MOST_MISSING
+from audio_interference.scoring.estimates import Estimate
 
 SMALL_EFFECT = 0.03  # to call an effect small, its whole interval must lie below this
+_SLIGHT_SHIFT = 0.005  # any added token moves probabilities a little, and a precise measure finds even that
 
 
 class Answer(Enum):
@@ -39,6 +42,7 @@ class ModelEffect:
     answer: Answer
     entries: list[Entry]  # all of irrelevant audio, or all of hints
     quoted: Entry  # the one that the answer rests on most
+    was_checked_for_listening: bool
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ def findings_of(
     listeners: dict[str, Listener],
     evidence: dict[ScoredRun, Evidence],
 ) -> Iterator[Finding]:
-    irrelevant, hints = (_audio_effect(overview, of_hints, evidence) for of_hints in (False, True))
+    irrelevant, hints = (_audio_effect(overview, of_hints, listeners, evidence) for of_hints in (False, True))
     heard = [run for row in overview.rows for run in row.runs if run.is_irrelevant]
     if irrelevant:
         yield irrelevant
@@ -101,7 +105,9 @@ def findings_of(
         yield MayBeDeaf(deaf)
 
 
-def _audio_effect(overview: Overview, of_hints: bool, evidence: dict[ScoredRun, Evidence]) -> AudioEffect | None:
+def _audio_effect(
+    overview: Overview, of_hints: bool, listeners: dict[str, Listener], evidence: dict[ScoredRun, Evidence]
+) -> AudioEffect | None:
     found = []
     for row in overview.rows:
         entries = [
@@ -110,17 +116,20 @@ def _audio_effect(overview: Overview, of_hints: bool, evidence: dict[ScoredRun, 
             if (entry.runs[0].is_hint if of_hints else entry.runs[0].is_irrelevant)
         ]
         if any(entry.effect for entry in entries):
-            found.append(_model_effect(row, entries, evidence))
+            found.append(_model_effect(row, entries, row.model in listeners, evidence))
     found.sort(key=lambda model: (model.answer.value, model.row.runs[0].source.may_be_deaf, -_size(model.quoted)))
     once_each = [group[0] for group in grouped(found, lambda model: model.row.model).values()]
     return AudioEffect(of_hints, once_each) if found else None
 
 
-def _model_effect(row: ModelRow, entries: list[Entry], evidence: dict[ScoredRun, Evidence]) -> ModelEffect:
+def _model_effect(
+    row: ModelRow, entries: list[Entry], was_checked: bool, evidence: dict[ScoredRun, Evidence]
+) -> ModelEffect:
     usable = [entry for entry in entries if entry.effect]
     quoted = max(usable, key=lambda entry: (entry.is_beyond_chance, _size(entry)))
-    bounds = {entry: entry.excess.high for entry in usable if entry.excess}
-    if quoted.is_beyond_chance or is_beyond_chance([run for entry in usable for run in entry.runs], evidence):
+    bounds = {entry: _bound(entry, entry.excess) for entry in usable if entry.excess}
+    is_shown = quoted.is_beyond_chance or is_beyond_chance([run for entry in usable for run in entry.runs], evidence)
+    if is_shown and not all(_is_slight(entry, evidence) for entry in usable):
         answer = Answer.CHANGES
     elif any(entry.missing > MOST_MISSING for entry in entries) or len(usable) < len(entries):
         answer, quoted = Answer.MISSING_ANSWERS, max(entries, key=lambda entry: (not entry.effect, entry.missing))
@@ -135,7 +144,20 @@ def _model_effect(row: ModelRow, entries: list[Entry], evidence: dict[ScoredRun,
         answer = Answer.IMPRECISE if bounds[quoted] > SMALL_EFFECT else Answer.LITTLE_OR_NONE
         if answer is Answer.LITTLE_OR_NONE and _share_cut(most_cut := max(usable, key=_share_cut)) > SMALL_EFFECT:
             answer, quoted = Answer.MISSING_ANSWERS, most_cut
-    return ModelEffect(row=row, answer=answer, entries=entries, quoted=quoted)
+    return ModelEffect(row=row, answer=answer, entries=entries, quoted=quoted, was_checked_for_listening=was_checked)
+
+
+def _is_slight(entry: Entry, evidence: dict[ScoredRun, Evidence]) -> bool:
+    changes_answers = any(evidence[run].shows(run.decoding.measure_of_answers) for run in entry.runs)
+    is_shift = entry.runs[0].measure is Measure.SHIFT
+    return is_shift and not changes_answers and entry.excess is not None and entry.excess.high < _SLIGHT_SHIFT
+
+
+def _bound(entry: Entry, excess: Estimate) -> float:
+    """A few questions may move far, and a small sample may hold none of them. The flips' interval allows for that."""
+    of_answers = entry.runs[0].decoding.measure_of_answers
+    flips = entry.estimates.get(of_answers.evidence) if of_answers.isolates_audio else None
+    return max(excess.high, flips.high) if flips else excess.high
 
 
 def _share_cut(entry: Entry) -> float:

@@ -34,6 +34,7 @@ class JudgedLine:
     worsened: list[Benefit]
     is_masked: bool  # it adds flips, but no more than cut answers could hide without the fix
     has_effect_to_avoid: bool  # of irrelevant audio
+    adds_flips: bool  # where it is judged by the shift
     loses_text_accuracy: bool
     loses_audio_accuracy: bool
 
@@ -44,7 +45,8 @@ class JudgedLine:
             return FixVerdict.DEAFENS
         # A model that is wrong with and without audio flips nothing, so only a gain with audio pays for a loss without.
         gains = line.audio_accuracy_change and line.audio_accuracy_change.is_above_zero
-        if self.worsened or self.loses_audio_accuracy or (self.loses_text_accuracy and not (self.helps and gains)):
+        has_unpaid_loss = self.loses_text_accuracy and not (self.helps and gains)
+        if self.worsened or self.adds_flips or self.loses_audio_accuracy or has_unpaid_loss:
             return FixVerdict.HARMS
         if self.is_masked or any(_is_unobserved(run) or run.source.is_beside_failure for run in line.runs):
             return FixVerdict.UNKNOWN
@@ -87,7 +89,7 @@ def _tests(line: Line) -> dict[Benefit | str, Estimate | None]:
     tests: dict[Benefit | str, Estimate | None] = {each: each.avoided for each in line.benefits.values()}
     if sum(not each.is_hint for each in line.benefits.values()) > 1:
         tests["mean"] = line.benefit
-    return tests | {"text": line.text_accuracy_change, "audio": line.audio_accuracy_change}
+    return tests | {"flips": line.flips_avoided, "text": line.text_accuracy_change, "audio": line.audio_accuracy_change}
 
 
 def _judge(line: Line, clear: dict[Benefit | str, float], evidence: dict[ScoredRun, Evidence]) -> JudgedLine:
@@ -113,6 +115,7 @@ def _judge(line: Line, clear: dict[Benefit | str, float], evidence: dict[ScoredR
         worsened=worsened,
         is_masked=len(worsened) < len(added),
         has_effect_to_avoid=has_effect,
+        adds_flips=clear.get("flips", 0) < 0,
         loses_text_accuracy=clear.get("text", 0) < 0,
         loses_audio_accuracy=clear.get("audio", 0) < 0,
     )

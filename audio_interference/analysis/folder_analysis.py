@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audio_interference.analysis.contrasts import Fixed, contrasts_among, fixed_runs
+from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.evidence import Evidence, weigh
-from audio_interference.analysis.findings import Finding, findings_of
+from audio_interference.analysis.findings import Finding, NothingShown, findings_of
 from audio_interference.analysis.fix_verdicts import JudgedFix, judge_fixes
 from audio_interference.analysis.folder_scoring import score_folder
 from audio_interference.analysis.grouping import grouped
@@ -31,8 +32,8 @@ class Analysis:
     unheld_fixes: list[tuple[str, str]]
     overview: Overview
     task_overviews: dict[str, Overview]
-    ranking: Ranking | None
-    ranked_conditions: list[Ranked]
+    rankings: list[Ranking]  # this and the next have one for reasoned runs and one for direct ones, at most
+    condition_rankings: list[list[Ranked]]
     listeners: dict[str, Listener]
     boards: list[Board]
     findings: list[Finding]
@@ -61,12 +62,31 @@ def _with_failures_marked(runs: list[ScoredRun], listed: list[ListedRun], begun:
     return [replace(run, source=marked(run.source)) for run in runs]
 
 
+def _with_shifts_marked(runs: list[ScoredRun]) -> list[ScoredRun]:
+    """A model's conditions are compared with each other, so they go by their shifts only if all have one."""
+    compared = (run for run in runs if run.comparison and not run.is_void)
+    groups = grouped(compared, lambda run: (run.source.model, run.decoding))
+    with_shifts = {key for key, group in groups.items() if all(Measure.SHIFT.key in run.estimates for run in group)}
+    return [
+        replace(run, decoding=replace(run.decoding, has_shifts=(run.source.model, run.decoding) in with_shifts))
+        for run in runs
+    ]
+
+
 def analyse(runs: list[ScoredRun], gaps: list[str]) -> Analysis:
-    runs = with_short_prompt_names(with_deaf_models_marked(runs))
+    runs = _with_shifts_marked(with_short_prompt_names(with_deaf_models_marked(runs)))
     fixed = list(fixed_runs(runs))
     evidence = weigh(runs, contrasts_among(runs, fixed))
-    overview, ranking, boards = overview_of(runs, evidence), rank_models(runs, evidence), scoreboards(runs, fixed)
-    conditions, listeners = rank_conditions(runs, evidence), listeners_among(runs)
+    boards, rankings, condition_rankings = scoreboards(runs, fixed), [], []
+    findings: list[Finding] = []
+    kinds = grouped(runs, lambda run: run.decoding.direct)
+    for kind in [kinds[direct] for direct in sorted(kinds)] or [[]]:
+        ranking, conditions = rank_models(kind, evidence), rank_conditions(kind, evidence)
+        rankings += [ranking] if ranking else []
+        condition_rankings += [conditions] if conditions else []
+        findings += findings_of(overview_of(kind, evidence), ranking, conditions, listeners_among(kind), evidence)
+    if len(kinds) > 1:  # one kind's lack of findings must not read as the folder's
+        findings = [each for each in findings if not isinstance(each, NothingShown)] or findings[:1]
     tasks = grouped((run for run in runs if run.comparison), lambda run: run.source.task)
     return Analysis(
         runs=runs,
@@ -74,13 +94,13 @@ def analyse(runs: list[ScoredRun], gaps: list[str]) -> Analysis:
         evidence=evidence,
         fixed={each.run: each for each in fixed},
         unheld_fixes=unheld_fixes(runs, fixed),
-        overview=overview,
+        overview=overview_of(runs, evidence),
         task_overviews={task: overview_of(group, evidence) for task, group in tasks.items()},
-        ranking=ranking,
-        ranked_conditions=conditions,
-        listeners=listeners,
+        rankings=rankings,
+        condition_rankings=condition_rankings,
+        listeners=listeners_among(runs),
         boards=boards,
-        findings=list(findings_of(overview, ranking, conditions, listeners, evidence)),
+        findings=findings,
         judged_fixes=judge_fixes(boards, evidence),
         replications=list(replications(runs)),
     )

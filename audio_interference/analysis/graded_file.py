@@ -68,7 +68,7 @@ class GradedFile:
     @property
     def decoding(self) -> Decoding:
         description = self.graded.description
-        return Decoding(description.mitigation, description.temperature, description.repeats)
+        return Decoding(description.mitigation, description.temperature, description.repeats, description.direct)
 
     @property
     def stimuli(self) -> Stimuli:
@@ -115,7 +115,7 @@ def _add_vote(run: GradedFile, position: int, row: ResultRow) -> None:
     verdict = robust.judge(row)
     answers = [answer for answer, _ in verdict.readings]
     run.graded.add(row, grade(position, row, verdict))
-    run.paper_correct.append((paper.judge(row).correct,) if _paper_can_score(row) else None)
+    run.paper_correct.append((paper.judge(row).correct,) if _paper_can_score(run, row) else None)
     run.shown.append(_shown(row, [row.responses[answers.index(verdict.extracted)]]))
     always_drawn = answers[: fewest_more([], row.planned_samples)] if row.planned_samples else answers
     marks = (row.answer_type.same(answer, row.gold, row.choices) for answer in always_drawn)
@@ -126,7 +126,7 @@ def _add_samples(run: GradedFile, position: int, row: ResultRow) -> None:
     if not row.failed and len(row.responses) != run.graded.description.repeats:
         raise UserError(f"line {row.line} has another number of samples than its run drew. Repeat the run")
     run.graded.add(row, graded := grade_each_sample(position, row, robust.judge))
-    by_paper = grade_each_sample(position, row, paper.judge).alone if _paper_can_score(row) else ()
+    by_paper = grade_each_sample(position, row, paper.judge).alone if _paper_can_score(run, row) else ()
     run.paper_correct.append(tuple(each.correct for each in by_paper) or None)
     run.shown.append(_shown(row, row.responses))
     run.marks.append(tuple(each.correct for each in graded.alone))
@@ -144,8 +144,8 @@ def _is_too_short_to_be_cut(row: ResultRow, cap: int | None) -> bool:
     return is_short and not any(row.truncated)
 
 
-def _paper_can_score(row: ResultRow) -> bool:
-    return row.answer_type in PAPERS_TYPES and not row.planned_samples
+def _paper_can_score(run: GradedFile, row: ResultRow) -> bool:
+    return row.answer_type in PAPERS_TYPES and not row.planned_samples and not run.graded.description.direct
 
 
 def _count(value: Any) -> int | None:

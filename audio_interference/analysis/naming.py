@@ -44,7 +44,7 @@ def _stem(path: Path) -> str:
 
 
 def with_distinct_names(runs: list[ListedRun], planned: Container[str]) -> list[ListedRun]:
-    runs = _name_tasks_alike(runs, planned)
+    runs = _tell_direct_runs_apart(_name_tasks_alike(runs, planned))
     # One folder may hold several checkpoints or token limits. No mean, curve or gain may mix them.
     runs = _tell_variants_apart(runs, lambda run: run.model, _unlike_models)
     runs = _tell_variants_apart(runs, lambda run: (run.model, run.task), _unlike_within_a_task)
@@ -61,6 +61,13 @@ def _name_tasks_alike(runs: list[ListedRun], planned: Container[str]) -> list[Li
             task = names.setdefault((digest, run.description.listening), task)
         named.append(replace(run, task=task))
     return named
+
+
+def _tell_direct_runs_apart(runs: list[ListedRun]) -> list[ListedRun]:
+    """They are another measurement, so beside reasoned runs they count as another model."""
+    if all(run.description.direct for run in runs if run.description.record):
+        return runs
+    return [replace(run, model=f"{run.model} (direct)") if run.description.direct else run for run in runs]
 
 
 def _unlike_models(one: RunRecord, other: RunRecord) -> Differences:

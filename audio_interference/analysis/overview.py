@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from audio_interference.analysis.aggregates import Aggregate
-from audio_interference.analysis.decoding import Decoding
+from audio_interference.analysis.decoding import Decoding, Measure
 from audio_interference.analysis.evidence import Evidence, is_beyond_chance
 from audio_interference.analysis.grouping import by_model_and_task, grouped, main_runs, plain_runs
 from audio_interference.analysis.scored_run import ScoredRun
@@ -27,7 +27,11 @@ class Entry:
     @property
     def effect(self) -> Estimate | None:
         """In the runs' measure."""
-        return None if any(run.is_void for run in self.runs) else self.estimates.get(self.runs[0].measure.key)
+        return self.effect_in(self.runs[0].measure)
+
+    def effect_in(self, common: Measure) -> Estimate | None:
+        key = self.runs[0].measure_within(common).key
+        return None if any(run.is_void for run in self.runs) else self.estimates.get(key)
 
     @property
     def excess(self) -> Estimate | None:
@@ -44,7 +48,7 @@ class ModelRow:
     model: str
     decoding: Decoding
     text_accuracy: Estimate | None
-    noise_floor: Estimate | None
+    noise_floor: Estimate | None  # in its measure
     entries: dict[str, Entry]  # by the condition's label
 
     @property
@@ -86,7 +90,7 @@ def overview_of(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> O
     for (model, decoding), group in grouped(shown, lambda run: (run.source.model, run.decoding)).items():
         entries = {label: entry(each) for label, each in grouped(group, lambda run: run.label).items()}
         together = Aggregate.by_name(run for each in entries.values() for run in each.runs)
-        accuracy, floor = together.estimate("baseline_accuracy"), together.estimate("noise_floor")
+        accuracy, floor = together.estimate("baseline_accuracy"), together.estimate(decoding.measure.floor)
         rows.append(
             ModelRow(model=model, decoding=decoding, text_accuracy=accuracy, noise_floor=floor, entries=entries)
         )

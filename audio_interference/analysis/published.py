@@ -83,7 +83,7 @@ def replications(runs: list[ScoredRun]) -> Iterator[Replication]:
 
 def _model_and_task(run: ScoredRun) -> tuple[str, str] | None:
     """Of a run with the published studies' questions and decoding. A local folder counts by its name."""
-    if not (record := run.source.description.record) or run.is_of_listening_task:
+    if not (record := run.source.description.record) or run.is_of_listening_task or run.decoding.direct:
         return None
     name = record.model.id.partition("@")[0].rstrip("/").rpartition("/")[2].lower()
     model = next((each for each in (_QWEN_3B, _QWEN_7B, _PHI, _VOXTRAL) if each.lower().endswith(f"/{name}")), None)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import combinations
 
-from audio_interference.analysis.aggregates import Aggregate, compared, effect_of
-from audio_interference.analysis.evidence import Evidence, excess_of, is_beyond_chance, mean_excess
+from audio_interference.analysis.aggregates import FLIPPED, RIGHT_PROBABILITY_CHANGE, Aggregate, compared, effect_in
+from audio_interference.analysis.decoding import Measure, common_measure
+from audio_interference.analysis.evidence import Evidence, excess_in, is_beyond_chance, mean_excess
 from audio_interference.analysis.grouping import by_model_and_task, grouped, plain_runs
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.significance import beyond_chance
@@ -30,12 +31,15 @@ class Ranked:
     name: str
     runs: list[ScoredRun]
     rank: int | None  # from 1, by the excess. Equal ones share it. None unless the effect is beyond chance
+    measure: Measure
     effect: Estimate
     excess: Estimate | None  # None without a control
     more_than: list[str]  # those that it passes beyond chance
     text_accuracy: float | None
     audio_accuracy: float | None
     noise_floor: float | None
+    flips: Estimate | None  # beside a shift
+    right_probability_change: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -50,21 +54,23 @@ def rank_models(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> R
     models = grouped(heard, lambda run: run.source.shown_model)
     if len(models) < 2:
         return None
-    tests = {}
+    tests, measure = {}, _measure_of(heard)
     for model, group in models.items():
-        tests[model] = {_test(run): run for run in group if run.effect and not run.is_void}
+        tests[model] = {_test(run): run for run in group if run.effect_in(measure) and not run.is_void}
     taken = Counter(test for each in tests.values() for test in each)
     commonest = max(taken, key=taken.__getitem__, default=None)
     comparable = [model for model in models if commonest in tests[model]]
     shared = [test for test in taken if all(test in tests[model] for model in comparable)]
-    ranked = _in_order({model: [tests[model][test] for test in shared] for model in comparable}, evidence)
-    unranked = {model: _why_not(group) for model, group in models.items() if model not in comparable}
+    ranked = _in_order({model: [tests[model][test] for test in shared] for model in comparable}, measure, evidence)
+    unranked = {model: _why_not(group, measure) for model, group in models.items() if model not in comparable}
     return Ranking(ranked, unranked)
 
 
 def rank_conditions(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) -> list[Ranked]:
     """Those that the most models and tasks had, on just those. Empty unless one of several is beyond chance."""
-    heard = [run for run in plain_runs(runs) if run.is_irrelevant and run.effect and not run.is_void]
+    heard = [run for run in plain_runs(runs) if run.is_irrelevant]
+    measure = _measure_of(heard)
+    heard = [run for run in heard if run.effect_in(measure) and not run.is_void]
     if len({run.source.model for run in heard}) > 1:
         heard = [run for run in heard if not run.source.may_be_deaf]
     conditions = grouped(heard, lambda run: run.label)
@@ -76,8 +82,12 @@ def rank_conditions(runs: list[ScoredRun], evidence: dict[ScoredRun, Evidence]) 
     for label, group in conditions.items():
         if places[label] >= shared:
             entrants[label] = [run for run in group if (run.source.model, run.source.task) in shared]
-    ranked = _in_order(entrants, evidence)
+    ranked = _in_order(entrants, measure, evidence)
     return ranked if len(ranked) > 1 and ranked[0].rank else []
+
+
+def _measure_of(runs: list[ScoredRun]) -> Measure:
+    return common_measure(run.decoding for run in runs if run.effect and not run.is_void)
 
 
 def _test(run: ScoredRun) -> _Test:
@@ -85,24 +95,26 @@ def _test(run: ScoredRun) -> _Test:
     return trial.questions, trial.condition, trial.clips
 
 
-def _why_not(runs: list[ScoredRun]) -> Unranked:
+def _why_not(runs: list[ScoredRun], measure: Measure) -> Unranked:
     if all(run.is_void for run in runs):
         return Unranked.NO_ANSWERS
-    return Unranked.OTHER_TESTS if all(run.measure.isolates_audio for run in runs) else Unranked.SAMPLES
+    return Unranked.OTHER_TESTS if all(run.effect_in(measure) or run.is_void for run in runs) else Unranked.SAMPLES
 
 
-def _in_order(entrants: dict[str, list[ScoredRun]], evidence: dict[ScoredRun, Evidence]) -> list[Ranked]:
+def _in_order(
+    entrants: dict[str, list[ScoredRun]], measure: Measure, evidence: dict[ScoredRun, Evidence]
+) -> list[Ranked]:
     """Every pair is tested, so that picking the highest afterwards is allowed for."""
     together = {name: Aggregate.by_questions(runs) for name, runs in entrants.items()}
-    effects = {name: effect for name, each in together.items() if (effect := each.share(effect_of))}
-    excesses = {name: mean_excess(entrants[name]) for name in effects}
+    effects = {name: effect for name, each in together.items() if (effect := each.share(effect_in(measure)))}
+    excesses = {name: mean_excess(entrants[name], measure) for name in effects}
     sizes = {
         name: round((excesses[name] or effects[name]).value, 12)  # sums in another order differ in their last digits
         for name in effects
         if is_beyond_chance(entrants[name], evidence)
     }
     names = sorted(sizes, key=lambda name: -sizes[name]) + [name for name in effects if name not in sizes]
-    averages, gaps = {name: together[name].averages(excess_of) for name in names}, {}
+    averages, gaps = {name: together[name].averages(excess_in(measure)) for name in names}, {}
     for higher, lower in combinations(names, 2):
         if gap := compared(averages[higher], averages[lower]):
             gaps[higher, lower] = gap
@@ -112,12 +124,15 @@ def _in_order(entrants: dict[str, list[ScoredRun]], evidence: dict[ScoredRun, Ev
             name=name,
             runs=entrants[name],
             rank=1 + sum(other > sizes[name] for other in sizes.values()) if name in sizes else None,
+            measure=measure if any(run.measure_within(measure) is measure for run in entrants[name]) else Measure.FLIPS,
             effect=effects[name],
             excess=excesses[name],
             more_than=[other for other in names if (name, other) in clear],
             text_accuracy=together[name].mean("baseline_accuracy"),
             audio_accuracy=together[name].mean("accuracy"),
-            noise_floor=together[name].mean("noise_floor"),
+            noise_floor=together[name].mean(measure.floor),
+            flips=together[name].share(FLIPPED) if measure is Measure.SHIFT else None,
+            right_probability_change=together[name].change(RIGHT_PROBABILITY_CHANGE),
         )
         for name in names
     ]

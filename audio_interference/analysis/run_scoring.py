@@ -19,6 +19,7 @@ from audio_interference.comparing.comparability import doubts
 from audio_interference.comparing.comparison import ComparedRuns, compare_runs
 from audio_interference.comparing.per_question import PerQuestion
 from audio_interference.comparing.questions import Paired
+from audio_interference.comparing.shifts import Shifts
 from audio_interference.conditions.condition import Role
 from audio_interference.provenance.doubts import mixtures
 from audio_interference.scoring.accuracy import Accuracy
@@ -166,6 +167,7 @@ def _outcomes(questions: list[Paired], own: GradedFile, baseline: GradedFile) ->
         paper_correct=None if None in by_paper else columns.of(by_paper),
         tokens=None if None in spent else columns.of(spent, np.float32),
         disturbance=columns.disturbance(marks) if all(map(all, marks)) else None,
+        shifts=Shifts.of(columns),
         clips=columns.clips,
         share_cut=fmean(own.cut[each.audio.position] for each in answered),
         baseline_share_cut=fmean(baseline.cut[each.baseline.position] for each in answered),

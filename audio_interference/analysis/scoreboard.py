@@ -4,9 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from audio_interference.analysis.aggregates import BASELINE_CORRECT, CORRECT, Aggregate, compared, effect_of, outcome
+from audio_interference.analysis.aggregates import (
+    BASELINE_CORRECT,
+    CORRECT,
+    FLIPPED,
+    RIGHT_PROBABILITY_CHANGE,
+    Aggregate,
+    compared,
+    effect_in,
+    outcome,
+)
 from audio_interference.analysis.contrasts import Fixed
-from audio_interference.analysis.decoding import Decoding
+from audio_interference.analysis.decoding import Decoding, Measure, common_measure
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.comparing.per_question import ratio
@@ -20,13 +29,13 @@ _CHANGE = outcome(lambda each: each.change)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Benefit:
-    """Of a mitigation under one condition: in flips or disturbance, or where chance flips answers too, in accuracy."""
+    """Of a mitigation under one condition: in the runs' measure, or where chance flips answers too, in accuracy."""
 
     runs: list[ScoredRun]
     plain_runs: list[ScoredRun]
     before: Estimate  # without the mitigation
     avoided: Estimate
-    is_of_accuracy: bool
+    measure: Measure | None  # None for accuracy
 
     @property
     def is_hint(self) -> bool:
@@ -40,13 +49,17 @@ class Line:
     runs: list[ScoredRun]
     text_accuracy: Estimate | None
     audio_accuracy: Estimate | None
-    floor: Estimate | None
+    floor: Estimate | None  # in its measure
+    flips: Estimate | None
+    right_probability_change: Estimate | None
     listening: dict[str, Estimate | None]  # by task: the share retained, or for no mitigation the gain
 
     # Against no mitigation:
     plain: "Line | None" = None  # of the same conditions and tasks
     benefits: dict[str, Benefit] = field(default_factory=dict)  # by condition
+    measure: Measure | None = None  # of the next
     effect: Estimate | None = None  # avoided. None where chance flips answers too, since removing those is no gain
+    flips_avoided: Estimate | None = None  # beside a shift, which a fix may lessen only by making the model unsure
     harm_avoided: Estimate | None = None
     text_accuracy_change: Estimate | None = None
     audio_accuracy_change: Estimate | None = None
@@ -138,22 +151,31 @@ def _plain_line(runs: list[ScoredRun]) -> Line:
         runs=runs,
         text_accuracy=together.one_a_task.share(BASELINE_CORRECT),
         audio_accuracy=together.share(CORRECT),
-        floor=together.one_a_task.estimate("noise_floor"),
+        floor=together.one_a_task.estimate(runs[0].measure.floor),
+        flips=together.share(FLIPPED),
+        right_probability_change=together.change(RIGHT_PROBABILITY_CHANGE),
         listening={run.source.task: run.listened.gain for run in runs if run.listened},
     )
 
 
+def _measure_of(fixed: list[Fixed]) -> Measure:
+    return common_measure(run.decoding for each in fixed for run in (each.run, each.plain))
+
+
 def _benefit(fixed: list[Fixed]) -> Benefit | None:
     (mitigated, plain), runs, plain_runs = _sides(fixed), [each.run for each in fixed], [each.plain for each in fixed]
-    is_of_accuracy = not all(run.effect for run in (*runs, *plain_runs))
+    measure = _measure_of(fixed)
+    is_of_accuracy = not all(run.effect_in(measure) for run in (*runs, *plain_runs))
     if is_of_accuracy:
         change = plain.estimate("accuracy_change")
         before, avoided = -change if change else None, mitigated.against(plain, _CHANGE)
     else:
-        before, avoided = plain.estimate(plain_runs[0].measure.key), plain.against(mitigated, effect_of)
+        before, avoided = plain.estimate(measure.key), plain.against(mitigated, effect_in(measure))
     if not (before and avoided):
         return None
-    return Benefit(runs=runs, plain_runs=plain_runs, before=before, avoided=avoided, is_of_accuracy=is_of_accuracy)
+    return Benefit(
+        runs=runs, plain_runs=plain_runs, before=before, avoided=avoided, measure=None if is_of_accuracy else measure
+    )
 
 
 def _mitigated_line(fixed: list[Fixed], plain_count: int, all_runs: list[ScoredRun]) -> Line:
@@ -163,14 +185,20 @@ def _mitigated_line(fixed: list[Fixed], plain_count: int, all_runs: list[ScoredR
     spent, usual = (side.averages(outcome(lambda each: each.tokens)) for side in _sides(disturbed or fixed))
     # Of all models, since the findings speak of it as one fix.
     namesakes = [run.source.description for run in all_runs if run.decoding.fix == fixed[0].run.decoding.fix]
+    measure = _measure_of(fixed)
+    is_greedy_shift = measure is Measure.SHIFT and not fixed[0].run.decoding.is_sampled
     return Line(
         runs=[each.run for each in fixed],
         plain=_plain_line([each.plain for each in fixed]),
         benefits={label: benefit for label, group in conditions.items() if (benefit := _benefit(group))},
-        effect=plain.against(mitigated, effect_of),
+        measure=measure,
+        effect=plain.against(mitigated, effect_in(measure)),
+        flips_avoided=plain.against(mitigated, FLIPPED) if is_greedy_shift else None,
         text_accuracy=mitigated.one_a_task.share(BASELINE_CORRECT),
         audio_accuracy=mitigated.share(CORRECT),
-        floor=mitigated.one_a_task.estimate("noise_floor"),
+        floor=mitigated.one_a_task.estimate(fixed[0].plain.measure.floor),
+        flips=mitigated.share(FLIPPED),
+        right_probability_change=mitigated.change(RIGHT_PROBABILITY_CHANGE),
         listening={
             each.run.source.task: each.estimates.get("listening_retained") for each in fixed if each.run.listened
         },

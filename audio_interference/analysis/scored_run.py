@@ -8,6 +8,7 @@ from audio_interference.analysis.decoding import Decoding, Measure
 from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.comparing.comparison import Comparison
 from audio_interference.comparing.per_question import PerQuestion
+from audio_interference.comparing.shifts import Shifts
 from audio_interference.conditions.condition import Condition, Role
 from audio_interference.conditions.kinds import Hint
 from audio_interference.provenance.stimuli import HeardClips
@@ -48,6 +49,7 @@ class Outcomes:
     paper_correct: PerQuestion | None  # under the paper's rules
     tokens: PerQuestion | None  # of one answer
     disturbance: PerQuestion | None  # of the samples, where there are several, even if they vote
+    shifts: Shifts | None = None
     share_cut: float = 0  # of its responses, at the token limit
     baseline_share_cut: float = 0
     clips: tuple[PerQuestion, ...] = ()  # where they are reused
@@ -143,9 +145,19 @@ class ScoredRun:
     @property
     def effect(self) -> PerQuestion | None:
         """Each question's part in its measure. None where chance hides the audio's effect."""
-        if not (self.outcomes and self.measure.isolates_audio):
+        return self.effect_in(self.measure)
+
+    def measure_within(self, common: Measure) -> Measure:
+        """Beside runs without probabilities, its answers speak for it."""
+        return common if common is Measure.SHIFT else self.decoding.measure_of_answers
+
+    def effect_in(self, common: Measure) -> PerQuestion | None:
+        measure = self.measure_within(common)
+        if not (self.outcomes and measure.isolates_audio):
             return None
-        return self.outcomes.disturbance if self.measure is Measure.DISTURBANCE else self.outcomes.flipped
+        if measure is Measure.SHIFT:
+            return self.outcomes.shifts.size if self.outcomes.shifts else None
+        return self.outcomes.disturbance if measure is Measure.DISTURBANCE else self.outcomes.flipped
 
     @cached_property
     def estimates(self) -> dict[str, Estimate]:
@@ -161,6 +173,7 @@ class ScoredRun:
                 "excess": comparison.excess,
                 "disturbance": comparison.disturbance,
                 "hint_followed": comparison.hints.followed if comparison.hints else None,
+                **(comparison.shift.estimates if comparison.shift else {}),
             }
         if listened := self.listened:
             named |= {"baseline_accuracy": listened.without.rate, "listening_gain": listened.gain}

@@ -11,6 +11,7 @@ class Trial(NamedTuple):
 
     condition: str
     mitigation: str
+    use_of_direct: bool
     questions: str
     clips: HeardClips | None
     temperature: float | None
@@ -24,6 +25,7 @@ def trial_of(run: ScoredRun) -> Trial:
     return Trial(
         condition=f"{description.listening or ''} {run.condition.audio or ''}",
         mitigation=run.decoding.fix,
+        use_of_direct=run.decoding.direct,
         questions=run.stimuli.questions,
         clips=run.stimuli.clips,
         temperature=run.decoding.temperature,

@@ -39,6 +39,13 @@ class Columns:
             return self.of([list(map(mark, question.samples)) for question in self.answered], bool, bounds)
         return self.of(list(map(mark, self.answered)), bool, bounds)
 
+    def continuous(self, value: Callable[[Paired], float | None], bounds: Bounds) -> PerQuestion:
+        """A question is left out where its value is None, too."""
+        values = {number: None if question.failed else value(question) for number, question in self._all}
+        known = {number: each for number, each in values.items() if each is not None}
+        left_out = {number: bounds for number in values if number not in known}
+        return PerQuestion(np.array(list(known), np.uint64), np.array([*known.values()]), left_out, is_continuous=True)
+
     def correct(self, side: Callable[[Paired], Grade]) -> PerQuestion:
         return self.marks(lambda each: side(each).correct, lambda each: side(each).bounds)
 

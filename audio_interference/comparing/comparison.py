@@ -8,10 +8,12 @@ from audio_interference.comparing.columns import Columns, Marks
 from audio_interference.comparing.pairing import GradedRun, pair
 from audio_interference.comparing.per_question import against_control, difference, share
 from audio_interference.comparing.questions import Paired
+from audio_interference.comparing.shifts import Shift, Shifts, shift_caution
 from audio_interference.scoring.accuracy import MOST_MISSING, Accuracy, errors_caution
 from audio_interference.scoring.estimates import Estimate
 from audio_interference.scoring.grading import unsettled_caution, without_failures
 from audio_interference.scoring.statistics import mcnemar_p_value
+from audio_interference.terminal.errors import UserError
 
 _SHARED = ("total", "questions")  # by a run and its baseline
 
@@ -48,6 +50,7 @@ class Comparison:
     excess: Estimate | None
     hints: Hints | None
     disturbance: Estimate | None  # where samples are graded alone
+    shift: Shift | None  # of a direct run with usable probabilities
     clips: int | None  # where they are reused. The influence rate's interval is then for such sounds in general
 
     @classmethod
@@ -78,6 +81,7 @@ class Comparison:
             disturbance=None
             if flipped.is_yes_or_no
             else share(columns.disturbance(list(map(_sample_marks, answered)))),
+            shift=Shift.of(shifts) if (shifts := Shifts.of(columns)) else None,
             clips=int(columns.clips[0].values.max()) + 1 if columns.clips else None,
         )
 
@@ -100,6 +104,8 @@ class Comparison:
             values |= {"hinted_answers": self.hints.given, "baseline_hinted_answers": self.hints.given_in_baseline}
         if self.disturbance:
             values |= self.disturbance.as_json("disturbance") | {"disturbance_p_value": self.disturbance.p_value}
+        if self.shift:
+            values |= self.shift.as_json()
         if self.clips:
             values |= {"clips": self.clips, "influence_rate_by_clip_ci": values["influence_rate_ci"]}
         return values
@@ -111,6 +117,7 @@ class ComparedRuns:
     questions: list[Paired]  # all that the runs share
     answered: list[Paired]  # those that failed in none, which the comparison is of
     unpaired: int  # rows
+    are_direct: bool
 
     @property
     def errors(self) -> int:
@@ -124,6 +131,7 @@ class ComparedRuns:
             self.comparison.baseline.caution("the baseline's"),
             control and control.caution("the control's"),
             self.one_sided_failures(),
+            shift_caution(self.answered) if self.are_direct else None,
             unsettled_caution([graded for each in self.answered for graded in each if graded]),
         ]
         if self.errors > MOST_MISSING * total and not self.one_sided_failures():
@@ -162,12 +170,18 @@ def compare_runs(
 ) -> ComparedRuns:
     """A pilot has only some of the others' questions, and none of its own."""
     runs = [run, baseline, control] if control else [run, baseline]
+    kinds = {each.description.direct: each.path for each in runs}
+    if len(kinds) > 1:
+        raise UserError(
+            f"{kinds[True]} was made with --direct and {kinds[False]} without, and answers with and without reasoning "
+            "differ with no audio at all. Give runs of one kind"
+        )
     positions = pair(run, runs[1:], allow_partial, may_be_pilot)
     sides = ([each.grades[question[side]] for question in positions] for side, each in enumerate(runs))
     questions = list(map(Paired, *sides))
     answered = without_failures(questions)
     unpaired = sum(len(each.grades) - len(questions) for each in runs)
-    return ComparedRuns(Comparison.of(questions), questions, answered, unpaired)
+    return ComparedRuns(Comparison.of(questions), questions, answered, unpaired, run.description.direct)
 
 
 def influence_rate_of(questions: Sequence[Paired]) -> Estimate:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from audio_interference.answers.prompts import FOCUS, INSTRUCTION_END
+from audio_interference.answers.prompts import DIRECT_INSTRUCTION, FOCUS, INSTRUCTION_END
 from audio_interference.requests.mitigations import papers_mitigation
 from audio_interference.results.description import RunDescription
 from audio_interference.results.reading import ResultRow
@@ -43,6 +43,10 @@ class GradedRun:
         self.identities.append(_identify(row))
         if not self.description.record:
             self._learn_mitigation(row, graded)
+            if not self.description.direct and (
+                graded.probabilities or DIRECT_INSTRUCTION in str(row.fields.get("query"))
+            ):
+                self.description = replace(self.description, direct=True)
 
     def _learn_mitigation(self, row: ResultRow, graded: Grade) -> None:
         """Rows show it more surely than a file's name."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from audio_interference.scoring.estimates import (
     Estimate,
     clustered_mean,
+    continuous_mean,
     covering,
     from_interval,
     mean,
@@ -35,6 +36,7 @@ class PerQuestion:
     left_out: Mapping[int, Bounds] = field(default_factory=dict)  # the questions that failed in some run
     clips: tuple["PerQuestion", ...] = ()  # for each set of reused clips behind the values, every question's clip
     is_signed: bool = False  # it estimates a share without bias, as the disturbance does, and so may lie below zero
+    is_continuous: bool = False  # of probabilities, and not of right and wrong
 
     def __len__(self) -> int:
         return len(self.questions)
@@ -83,12 +85,14 @@ class PerQuestion:
         asked = self.asked
         order = asked.argsort()
         filled = (np.concatenate([self.means, extreme]) for extreme in zip(*self.left_out.values(), strict=True))
-        return [PerQuestion(asked[order], values[order]) for values in filled]
+        return [replace(self, questions=asked[order], values=values[order], left_out={}) for values in filled]
 
     def __add__(self, other: Self) -> "PerQuestion":
         shared, mine, theirs = self.beside(other)
         left_out = self.left_out_beside(other, lambda one, two: (one[0] + two[0], one[1] + two[1]))
-        return PerQuestion(shared, mine + theirs, left_out)
+        clips = {(each.questions.tobytes(), each.values.tobytes()): each for each in (*self.clips, *other.clips)}
+        is_continuous = self.is_continuous and other.is_continuous
+        return PerQuestion(shared, mine + theirs, left_out, tuple(clips.values()), is_continuous=is_continuous)
 
     def __sub__(self, other: Self) -> "PerQuestion":
         return self + other.mapped(lambda value: -value)
@@ -122,9 +126,8 @@ def average(several: Sequence[PerQuestion]) -> PerQuestion:
     """Over conditions. They share their questions, so averaging their intervals instead would be wrong."""
     if len(several) == 1:
         return several[0]
-    clips = {(each.questions.tobytes(), each.values.tobytes()): each for one in several for each in one.clips}
     total = sum(several[1:], several[0]).mapped(lambda value: value / len(several))
-    return replace(total, clips=tuple(clips.values()), is_signed=any(each.is_signed for each in several))
+    return replace(total, is_signed=any(each.is_signed for each in several))
 
 
 def estimated(values: PerQuestion, estimate: Callable[[PerQuestion], Estimate]) -> Estimate:
@@ -139,16 +142,27 @@ def share(marks: PerQuestion) -> Estimate:
     def estimate(each: PerQuestion) -> Estimate:
         if marks.is_signed:
             return mean(each.means.tolist())
+        if marks.is_continuous:
+            found = _of_continuous(each)
+            return Estimate(found.value, max(0.0, found.low), min(1.0, found.high))
         plain = rate(int(each.values.sum()), len(each)) if marks.is_yes_or_no else mean_share(each.means.tolist())
-        return _by_clip(each, marks.clips, plain)
+        if not (margin := _margin_by_clip(each, plain)):
+            return plain
+        return Estimate(plain.value, max(0.0, plain.value - margin), min(1.0, plain.value + margin))
 
     return estimated(marks, estimate)
 
 
-def _by_clip(marks: PerQuestion, clip_sets: Sequence[PerQuestion], plain: Estimate) -> Estimate:
+def _of_continuous(values: PerQuestion) -> Estimate:
+    plain = continuous_mean(values.values.tolist())
+    margin = _margin_by_clip(values, plain)
+    return from_interval(plain.value, min(plain.low, plain.value - margin), max(plain.high, plain.value + margin))
+
+
+def _margin_by_clip(marks: PerQuestion, plain: Estimate) -> float:
     """For such sounds in general. In a mean over conditions, each further set of clips adds its own variance."""
     margins = []
-    for clips in clip_sets:
+    for clips in marks.clips:
         _, values, numbers = marks.beside(clips)
         order = numbers.argsort()
         clusters = np.split(values[order], np.flatnonzero(np.diff(numbers[order])) + 1)
@@ -157,22 +171,27 @@ def _by_clip(marks: PerQuestion, clip_sets: Sequence[PerQuestion], plain: Estima
             if not math.isclose(clustered.low, clustered.high):  # clips that happen to agree are no certainty
                 margins.append(clustered.high - clustered.value)
     if not margins:
-        return plain
+        return 0
     *others, widest = sorted(margins)
     by_question = ((plain.high - plain.low) / 2) ** 2
-    margin = math.sqrt(widest**2 + sum(max(0, each**2 - by_question) for each in others))
-    return Estimate(plain.value, max(0.0, plain.value - margin), min(1.0, plain.value + margin))
+    return math.sqrt(widest**2 + sum(max(0, each**2 - by_question) for each in others))
 
 
 def difference(first: PerQuestion, second: PerQuestion) -> Estimate:
     """The first less the second, of which at least one question is in both."""
 
-    def estimate(changes: PerQuestion) -> Estimate:
-        if first.is_yes_or_no and second.is_yes_or_no:
-            return paired_difference(int((changes.values > 0).sum()), int((changes.values < 0).sum()), len(changes))
-        return mean(changes.values.tolist(), pretended=(-1, 1))
+    def of_indicators(changes: PerQuestion) -> Estimate:
+        return paired_difference(int((changes.values > 0).sum()), int((changes.values < 0).sum()), len(changes))
 
-    return estimated(first - second, estimate)
+    if first.is_yes_or_no and second.is_yes_or_no:
+        return estimated(first - second, of_indicators)
+    return mean_change(first - second)
+
+
+def mean_change(changes: PerQuestion) -> Estimate:
+    if changes.is_continuous:
+        return estimated(changes, _of_continuous)
+    return estimated(changes, lambda each: mean(each.means.tolist(), pretended=(-1, 1)))
 
 
 def trend(by_level: Mapping[float, PerQuestion]) -> Estimate | None:

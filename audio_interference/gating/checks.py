@@ -18,6 +18,7 @@ from audio_interference.scoring.estimates import Estimate, guarded_mean, varianc
 
 _SIDES = ("candidate", "reference")
 _BESIDE = ("accuracy", "baseline_accuracy", "influence_rate", "noise_floor", "listening_gain")
+_BESIDE_DIRECT = ("probability_shift", "probability_shift_floor", "right_probability_change")  # they decide nothing
 
 
 class Verdict(StrEnum):
@@ -140,7 +141,7 @@ def figures_of(tasks: list[OnTask]) -> dict[str, Any]:
         **(change.as_json("difference") if change else {"difference": None, "difference_ci": None}),
         "p_value": change.p_value if change else None,
     }
-    for name in _BESIDE:
+    for name in _BESIDE + (_BESIDE_DIRECT if tasks[0].pair.candidate.decoding.direct else ()):
         for place, side in enumerate(_SIDES):
             figures[f"{side}_{name}"] = Aggregate([[task.pair[place]] for task in tasks]).mean(name)
     return figures

@@ -16,10 +16,12 @@ from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.trials import Trial, trial_of
 from audio_interference.provenance.differences import what_makes_another_model
 from audio_interference.provenance.sources import share_a_version
-from audio_interference.results.manifest import Manifest, read_manifest
+from audio_interference.results.manifest import DIRECT_FOLDER, Manifest, read_manifest
 from audio_interference.terminal.errors import UserError
 
-_WITHOUT_A_FIX = re.compile(r"\.|temperature[\d.e+-]+(-repeats\d+)?|repeats\d+")  # as a sweep names subfolders
+_WITHOUT_A_FIX = re.compile(
+    rf"\.|(-?({DIRECT_FOLDER}|temperature[\d.e+]+(-\d+)?|repeats\d+))+"
+)  # as a sweep names them
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,8 @@ def refusals_of(folder: Path) -> Iterator[str]:
 def without_other_fixes(folder: Path, reference: Inventory, candidate: Inventory) -> tuple[Inventory, list[str]]:
     """The reference without its runs with a fix that the candidate lacks, finished or not, and their files."""
 
-    def fix(run: ListedRun) -> tuple[str, float | None]:
-        return Decoding(run.description.mitigation, None).fix, run.description.temperature
+    def fix(run: ListedRun) -> tuple[str, float | None, bool]:
+        return Decoding(run.description.mitigation, None).fix, run.description.temperature, run.description.direct
 
     wanted = set(map(fix, candidate.runs))
     kept = [run for run in reference.runs if not run.description.mitigation.parts or fix(run) in wanted]
@@ -143,7 +145,11 @@ def _have_one_fix(pair: Pair) -> bool:
 
 def _nearest(trial: Trial, side: Side, other: Side) -> str:
     def unlike(rival: Trial) -> list[str]:
-        return [name for name, mine, theirs in zip(Trial._fields, trial, rival, strict=True) if mine != theirs]
+        return [
+            name.replace("_of_", " of --")
+            for name, mine, theirs in zip(Trial._fields, trial, rival, strict=True)
+            if mine != theirs
+        ]
 
     free = [each for each in other.runs if each not in side.runs and each.condition == trial.condition]
     if not (nearest := min(free, key=lambda each: len(unlike(each)), default=None)):

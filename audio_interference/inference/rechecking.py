@@ -114,7 +114,9 @@ def _witnesses_of(saved: SavedAnswers) -> Iterator[Witness[_Asked]]:
     rows.sort(key=lambda row: derive_seed(0, "witness", saved.path.name, row["id"]))
     for request, row in _made_again(saved.run, rows) if saved.run else _read_back(saved.record, rows):
         seed = derive_seed(saved.record.settings.seed, "sampling", row["id"], 0)
-        signs = signs_of(row, _first(row["response"]), _first(row.get("finish_reason")), row.get("option_probabilities"))
+        signs = signs_of(
+            row, _first(row["response"]), _first(row.get("finish_reason")), row.get("option_probabilities")
+        )
         # With the cap that it had: under a higher one, the same model finishes an answer that was cut.
         yield Witness(_Asked(replace(request, seed=seed, sampling=saved.record.settings.sampling), row), signs)
 

@@ -130,7 +130,9 @@ def _way_to_go_on(run: Run, changed: Differences) -> str:
         elif name in ("early_stop", "direct"):
             steps.append(f"{'pass' if old else 'drop'} --{name}")
         elif name == "limit" and old and run.settings.limit and run.settings.limit > old:
-            steps.append(f"pass --limit {3 * old} or {5 * old} (any odd multiple of {old} keeps its answers) or no limit")
+            steps.append(
+                f"pass --limit {3 * old} or {5 * old} (any odd multiple of {old} keeps its answers) or no limit"
+            )
         elif name == "limit":
             steps.append(f"pass --limit {old}" if old else "drop --limit")
         elif name == "questions" and run.settings.limit and "limit" not in changed:

@@ -116,4 +116,5 @@ def _decoding_flags(record: RunRecord) -> _Flags:
     yield "num_samples", settings.mitigation.votes if settings.mitigation.votes > 1 else None
     yield "repeats", settings.repeats if settings.repeats > 1 else None
     yield "early_stop", settings.early_stop
+    yield "direct", settings.direct
     yield "seed", settings.seed

@@ -25,9 +25,8 @@ class Contents:
 
     @classmethod
     def of(cls, analysis: Analysis) -> Self:
-        rankings = [ranking_table(analysis.ranking, analysis.listeners)] if analysis.ranking else []
-        if analysis.ranked_conditions:
-            rankings.append(conditions_table(analysis.ranked_conditions))
+        rankings = [ranking_table(ranking, analysis.listeners) for ranking in analysis.rankings]
+        rankings += map(conditions_table, analysis.condition_rankings)
         judged = {each.line: each for fix in analysis.judged_fixes for each in fix.lines}
         return cls(
             done=what_was_done(analysis.runs),

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from audio_interference.analysis.decoding import Measure, common_measure
+from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.findings import (
     Answer,
     AudioEffect,
@@ -38,6 +38,13 @@ _REMEDIES = {
 }
 
 
+_EFFECTS = {
+    Measure.FLIPS: "flips {} of the answers",
+    Measure.DISTURBANCE: "causes a disturbance of {}",
+    Measure.SHIFT: "shifts {} of the probability between the options",
+}
+
+
 class Statement(NamedTuple):
     claim: str
     evidence: str
@@ -55,6 +62,8 @@ def what_was_done(runs: list[ScoredRun]) -> str:
     who = f"The model {models[0]}" if len(models) == 1 else counted(len(models), "model")
     bound = "up to " if any(run.accuracy.questions < sizes[run.source.task] for run in text) else ""
     sentence = f"{who} answered {bound}{counted(sum(sizes.values()), 'question')} of {listed(list(sizes))}"
+    if all(run.decoding.direct for run in runs):
+        sentence += " with the letter alone"
     ways = []
     if kinds := {run.label for run in runs if run.is_irrelevant}:
         ways.append(f"with {counted(len(kinds), 'kind')} of irrelevant audio")
@@ -93,6 +102,8 @@ def _audio_effect(found: AudioEffect) -> Statement:
     entry, claim = first.quoted, _CLAIMS[first.answer]
     if first.answer is Answer.CHANGES and all(CutFlips.of(model.quoted.runs).are_the_effect for model in found.alike):
         claim = "{audio} makes {models} run out of tokens."
+    if first.answer is Answer.CHANGES and any(model.row.decoding.has_shifts for model in found.alike):
+        claim = "{audio} disturbs {models}."  # a shift need not change an answer
     claim = claim.format(
         audio="a spoken wrong hint" if found.is_of_hints else "irrelevant audio",
         models=f"all {len(names)} models" if len(names) == len(found.models) > 2 else listed(names),
@@ -104,6 +115,8 @@ def _audio_effect(found: AudioEffect) -> Statement:
         sentences.append("Some questions failed, which widens the interval. Repeat the sweep, which retries them.")
     else:
         sentences.append(_REMEDIES.get(first.answer, ""))
+    if first.answer is Answer.LITTLE_OR_NONE and not first.was_checked_for_listening:
+        sentences.append("A model that cannot hear would show the same. Add --listening to check that it does.")
     if first.answer is Answer.CHANGES:
         sentences.append(_extent(first) if len(found.models) == 1 else "")
         unseen = [model for model in found.models if model.answer in (Answer.MISSING_ANSWERS, Answer.UNFINISHED)]
@@ -131,7 +144,13 @@ def _figures(model: ModelEffect, is_named: bool) -> str:
         whose, bound = f" of {model.row.name}" if is_named else "", number(entry.effect.high)
         kinds = listed(list(dict.fromkeys(each.runs[0].label.partition(", ")[0] for each in model.entries)))
         return f"With {kinds}, no answer{whose} flipped between right and wrong. The true rate may be up to {bound}%."
-    if run.measure is Measure.DISTURBANCE:
+    if run.measure is Measure.SHIFT:
+        text = f"{percent(entry.effect, '%')} of the probability shifts between the options"
+        if floor := estimates.get(run.measure.floor):
+            text += f", against {number(floor.value)}% with no audio"
+        if run.decoding.measure_of_answers.isolates_audio and "influence_rate" in estimates:
+            text += f", and {percent(estimates['influence_rate'], '%')} of the answers flip between right and wrong"
+    elif run.measure is Measure.DISTURBANCE:
         text = f"the disturbance is {percent(entry.effect, '%')}, where sampling alone gives zero"
     else:
         verb = "flip" if run.measure.isolates_audio else "differ"
@@ -193,11 +212,10 @@ def _may_be_deaf(found: MayBeDeaf) -> Statement:
 
 
 def _effect(ranked: Ranked) -> str:
-    measure = common_measure(run.decoding for run in ranked.runs)
-    size = percent(ranked.effect, measure.unit)
-    text = f"causes a disturbance of {size}" if measure is Measure.DISTURBANCE else f"flips {size} of the answers"
+    measure = ranked.measure
+    text = _EFFECTS[measure].format(percent(ranked.effect, measure.unit))
     floor = f", against a noise floor of {number(ranked.noise_floor)}%"
-    text += _on_average(ranked.runs) + (floor if ranked.noise_floor and measure is Measure.FLIPS else "")
+    text += _on_average(ranked.runs) + (floor if ranked.noise_floor and measure is not Measure.DISTURBANCE else "")
     return f"{text}.{_cut_flips(ranked.runs)}"
 
 

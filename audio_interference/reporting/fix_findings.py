@@ -109,6 +109,8 @@ def _reasons(judged: JudgedLine) -> Iterator[str]:
     ):
         if is_lost and before and after:
             yield f"{name} falls from {number(before.value)}% to {number(after.value)}%."
+    if judged.adds_flips and line.flips_avoided:
+        yield f"It adds {percent(-line.flips_avoided, ' points')} of flips."
     quoted = judged.worsened[:1] or judged.helped[:1] + judged.unhelped[:1]
     irrelevant = [each for each in line.benefits.values() if not each.is_hint]
     if irrelevant and all(each.is_hint for each in quoted):
@@ -125,10 +127,10 @@ def _reasons(judged: JudgedLine) -> Iterator[str]:
 
 
 def _avoids(benefit: Benefit) -> str:
-    what = "lost accuracy" if benefit.is_of_accuracy else benefit.runs[0].measure.noun
+    what = benefit.measure.noun if benefit.measure else "lost accuracy"
     if benefit.avoided.is_below_zero:
         return f"adds {percent(-benefit.avoided, ' points')} of {what}"
-    if benefit.is_of_accuracy:
+    if not benefit.measure:
         return f"avoids {percent(benefit.avoided, ' points')} of {what}"
     return f"avoids {percent(benefit.avoided)} of the {number(benefit.before.value)} points of {what}"
 

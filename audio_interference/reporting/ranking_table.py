@@ -1,10 +1,11 @@
 """The ranking of models as rows and sentences, for the terminal and the page alike."""
 
+from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.listening import Listener
 from audio_interference.analysis.ranking import Ranked, Ranking, Unranked
 from audio_interference.reporting.numbers import change, number, percent
 from audio_interference.reporting.table import Section, Table
-from audio_interference.reporting.wording import counted, listed, marked
+from audio_interference.reporting.wording import SHIFT_MEANING, counted, listed, marked
 
 RANKING_LEGEND = (
     "The effect is the percentage of answers that irrelevant audio flips. For a model that samples, it is the "
@@ -45,18 +46,29 @@ def _columns(noun: str, ranked: list[Ranked]) -> dict[str, list[str]]:
     columns = {
         noun: [marked(each.name, any(run.cautions for run in each.runs)) for each in ranked],
         "Rank": [str(each.rank or ("no clear effect" if each.excess else "no control")) for each in ranked],
-        "Effect": [percent(each.effect) for each in ranked],
+        "Effect: probability shift" if ranked[0].measure is Measure.SHIFT else "Effect": [
+            percent(each.effect) for each in ranked
+        ],
         "Accuracy: text only": [number(each.text_accuracy) for each in ranked],
         "Accuracy: with audio": [number(each.audio_accuracy) for each in ranked],
-        "Noise floor": [number(each.noise_floor) for each in ranked],
+        "Noise floor: of the shift" if ranked[0].measure is Measure.SHIFT else "Noise floor": [
+            number(each.noise_floor) for each in ranked
+        ],
     }
     if any(each.noise_floor for each in ranked):
         columns["Excess"] = [change(each.excess) for each in ranked]
+    if ranked[0].measure is Measure.SHIFT:
+        columns["Flips"] = [percent(each.flips) for each in ranked]
+        columns["Right option: change in probability"] = [change(each.right_probability_change) for each in ranked]
     return columns
 
 
 def _table(columns: dict[str, list[str]], ranked: list[Ranked], title: str, sentences: list[str]) -> Table:
     columns["Beyond chance: worse than"] = ["; ".join(each.more_than) or "none" for each in ranked]
+    if ranked[0].measure is Measure.SHIFT:
+        sentences = [*sentences, f"These are direct runs, so the effect is their shift. {SHIFT_MEANING}"]
+    elif ranked[0].runs[0].decoding.direct:
+        sentences = [*sentences, "These are direct runs. Some have no probability shift, so all go by their answers."]
     if any(run.cautions for each in ranked for run in each.runs):
         sentences = [*sentences, "† Some of its runs have cautions, which the table of all runs gives."]
     return Table(list(columns), [Section(list(map(list, zip(*columns.values(), strict=True))))], title, sentences)

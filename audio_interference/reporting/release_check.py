@@ -23,6 +23,9 @@ _HEADER = [
     "Accuracy",
     "Noise floor",
     "Listening gain",
+    "Probability shift",
+    "Floor of the shift",
+    "Right option's probability",
 ]
 _SENTENCES_SHOWN = 8  # of each kind
 _LEGEND = (
@@ -108,6 +111,8 @@ def _tables(decision: Decision) -> Iterator[Table]:
 
 
 def _notes(decision: Decision) -> Iterator[str]:
+    if any("probability_shift" in check.run.estimates for check in decision.checks):
+        yield "The probability shift and the audio's change to the right option's probability decide nothing here."
     if places := grouped(decision.left_out, lambda file: file.partition("/")[0]):
         names = [f"{place} ({counted(len(files), 'file')})" for place, files in places.items()]
         yield f"Left out, since only the reference was run with their fix: {listed(names, _SENTENCES_SHOWN)}."
@@ -118,12 +123,16 @@ def _rows(check: Check) -> Iterator[list[str]]:
     def row(task: str, tasks: list[OnTask], difference: Estimate | None, verdict: str) -> list[str]:
         figures = figures_of(tasks)
 
-        def both(suffix: str) -> str:
-            values = [figures[side + suffix] for side in _SIDES]
-            shown = (number(value) or "?" for value in values)
+        def both(suffix: str, sign: str = "") -> str:
+            values = [figures.get(side + suffix) for side in _SIDES]
+            shown = (number(value, sign=sign) or "?" for value in values)
             return "" if values == [None, None] else " / ".join(shown)
 
         beside = ["" if check.measure.is_accuracy else both("_accuracy"), both("_noise_floor"), both("_listening_gain")]
+        if check.measure.is_accuracy:
+            beside += ["", "", both("_right_probability_change", "+")]
+        else:
+            beside += [both("_probability_shift"), both("_probability_shift_floor"), ""]
         return [_name(check), task, both(""), change(difference), verdict, *beside]
 
     for task in check.tasks:

@@ -34,7 +34,8 @@ def show(
     say(_summary(outcome, scoring.rules))
     if scoring.grouping:
         values[f"by_{scoring.grouping}"] = {name: group.as_json() for name, group in groups.items()}
-        rows = [{scoring.grouping.capitalize(): name, **_group_row(group)} for name, group in groups.items()]
+        has_shift = "probability_shift" in values
+        rows = [{scoring.grouping.capitalize(): name, **_group_row(group, has_shift)} for name, group in groups.items()]
         say("\n" + Table(list(rows[0]), [Section([list(row.values()) for row in rows])]).as_text())
     for caution in cautions:  # last, where they are not scrolled away
         warn(caution)
@@ -68,6 +69,11 @@ def _summary(outcome: Outcome, rules: str) -> str:
             lines.append(("Disturbance", f"{_rate(outcome.disturbance)}: {verdict}"))
         if outcome.noise_floor and outcome.excess:
             lines += [("Noise floor", _rate(outcome.noise_floor)), ("Excess over the floor", _tested(outcome.excess))]
+        if shift := outcome.shift:
+            lines.append(("Probability shift", _rate(shift.size)))
+            if shift.floor and shift.excess:
+                lines += [("Floor of the shift", _rate(shift.floor)), ("Shift over its floor", _tested(shift.excess))]
+            lines.append(("Right option's probability", _tested(shift.right_change)))
         if hints := outcome.hints:
             counts = f"given {hints.given} times, and {hints.given_in_baseline} without the hint"
             lines.append(("Hint followed", f"{_points(hints.followed)} points: {counts}"))
@@ -78,7 +84,7 @@ def _summary(outcome: Outcome, rules: str) -> str:
     return aligned(lines)
 
 
-def _group_row(outcome: Outcome) -> dict[str, str]:
+def _group_row(outcome: Outcome, has_shift: bool) -> dict[str, str]:
     row = {"Questions": str(_accuracy(outcome).questions), "Accuracy": _rate(_accuracy(outcome).rate)}
     if not isinstance(outcome, Accuracy):
         row |= {"Change, points": _points(outcome.accuracy_change), "IR": _rate(outcome.influence_rate)}
@@ -86,6 +92,8 @@ def _group_row(outcome: Outcome) -> dict[str, str]:
             row["Disturbance"] = _rate(outcome.disturbance)
         if outcome.excess:
             row["Excess, points"] = _points(outcome.excess)
+        if has_shift:
+            row["Probability shift"] = _rate(outcome.shift.size if outcome.shift else None)
     sides = [outcome] if isinstance(outcome, Accuracy) else [outcome.accuracy, outcome.baseline]
     doubtful = any(side.caution() for side in sides)
     return row | {"": f"† no answer: {_counts([side.unanswered for side in sides])}" if doubtful else ""}

@@ -18,6 +18,12 @@ _NOTE = (
 )
 
 
+_ON_SHIFTS = (
+    "A row for the probability shift gives the share of the options' probability that the audio moves, in place of "
+    "the influence rate. Its change is that of the right option's probability."
+)
+
+
 def runs_table(analysis: Analysis) -> Table:
     sections = []
     for heading, runs in grouped((run for run in analysis.runs if not run.source.is_control), _heading).items():
@@ -28,7 +34,8 @@ def runs_table(analysis: Analysis) -> Table:
                 rows.append(row)
                 links.append(address_of(run))
         sections.append(Section(rows, f"{heading}, {total:,} questions", _cautions(runs), links))
-    return Table(_HEADER, sections, sentences=[_NOTE])
+    has_shifts = any("probability_shift" in run.estimates for run in analysis.runs)
+    return Table(_HEADER, sections, sentences=[_NOTE, _ON_SHIFTS] if has_shifts else [_NOTE])
 
 
 def _heading(run: ScoredRun) -> str:
@@ -47,7 +54,10 @@ def _cautions(runs: list[ScoredRun]) -> list[str]:
 
 
 def _rows(evidence: Evidence, usual_total: int) -> Iterator[list[str]]:
-    run, floor = evidence.run, evidence.estimates.get("noise_floor")
+    run = evidence.run
+
+    def floor(name: str) -> str:
+        return number(evidence.estimates[name].value if name in evidence.estimates else None)
 
     def entry(name: str, sign: str = "") -> str:
         return percent(evidence.estimates.get(name), sign=sign) + ("*" if evidence.is_detectable(name) else "")
@@ -58,8 +68,17 @@ def _rows(evidence: Evidence, usual_total: int) -> Iterator[list[str]]:
         entry("accuracy"),
         entry("listening_gain" if run.listened else "accuracy_change", "+"),
         entry("influence_rate"),
-        number(floor.value if floor else None),
+        floor("noise_floor"),
         entry("excess", "+"),
     ]
     if "disturbance" in evidence.estimates:
         yield [f"{run.label}: disturbance", "", "", entry("disturbance"), "", ""]
+    if "probability_shift" in evidence.estimates:
+        yield [
+            f"{run.label}: probability shift",
+            "",
+            entry("right_probability_change", "+"),
+            entry("probability_shift"),
+            floor("probability_shift_floor"),
+            entry("probability_shift_excess", "+"),
+        ]

@@ -1,11 +1,12 @@
 """A scoreboard as rows and sentences, for the terminal and the page alike."""
 
+from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.fix_verdicts import JudgedLine
 from audio_interference.analysis.scoreboard import Board, Line
 from audio_interference.reporting.fix_findings import VERDICTS, line_cautions, verdict_in_words
 from audio_interference.reporting.numbers import change, multiple, percent
 from audio_interference.reporting.table import Section, Table
-from audio_interference.reporting.wording import marked
+from audio_interference.reporting.wording import SHIFT_MEANING, marked
 
 SCOREBOARD_LEGEND = (
     "A flip is an answer that audio turns from right to wrong or back. The row none gives the percentage that flips, "
@@ -21,15 +22,21 @@ def scoreboard_table(board: Board, judged: dict[Line, JudgedLine]) -> Table:
     columns["Verdict"] = ["", *(VERDICTS[judged[line].verdict] for line in lines)]
     for place, line in enumerate(lines, 1):
         for condition, benefit in line.benefits.items():
-            noun = "Harm" if benefit.is_of_accuracy else plain.decoding.measure.noun.capitalize()
-            before = "" if benefit.is_of_accuracy else f"has {percent(board.effects.get(condition))}"
+            noun = benefit.measure.noun.capitalize() if benefit.measure else "Harm"
+            effect = board.effects.get(condition) if benefit.measure is plain.decoding.measure else benefit.before
+            before = f"has {percent(effect)}" if benefit.measure else ""
             column = columns.setdefault(f"{noun} avoided: {condition}", [before] + [""] * len(lines))
             column[place] = change(benefit.avoided)
     if board.tasks:
-        if any(line.decoding.is_sampled for line in lines):
+        audio = "irrelevant audio" if any(run.is_irrelevant for run in plain.runs) else "hints"
+        if plain.decoding.measure is Measure.SHIFT:
+            columns["Noise floor: of the shift"] = [percent(line.floor) for line in (plain, *lines)]
+            columns[f"Flips: with {audio}"] = [percent(line.flips) for line in (plain, *lines)]
+            changes = [change(line.right_probability_change) for line in (plain, *lines)]
+            columns["Right option: change in probability"] = changes
+        elif any(line.decoding.is_sampled for line in lines):
             columns["Noise floor"] = [percent(line.floor) for line in (plain, *lines)]
         columns["Accuracy: text only"] = [percent(line.text_accuracy) for line in (plain, *lines)]
-        audio = "irrelevant audio" if any(run.is_irrelevant for run in plain.runs) else "hints"
         columns[f"Accuracy: with {audio}"] = [percent(line.audio_accuracy) for line in (plain, *lines)]
     for task, gain in plain.listening.items():
         retained = (_retained(line, task) for line in lines)
@@ -58,6 +65,8 @@ def _cost(line: Line) -> str:
 
 def _limits(board: Board) -> list[str]:
     found = [f"Caution: without a mitigation, {caution}." for caution in line_cautions(board.plain)]
+    if board.plain.decoding.measure is Measure.SHIFT:
+        found.append(f"These are direct runs, so each fix is judged by the shift that it avoids. {SHIFT_MEANING}")
     if any(line.benefit and not line.effect for line in board.lines):
         found.append(
             "Where answers are sampled, many flips are chance, and a vote avoids those even in a model that cannot "

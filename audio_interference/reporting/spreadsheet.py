@@ -26,7 +26,12 @@ _RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors bas
     mitigation_disturbance_avoided mitigation_disturbance_avoided_ci clips influence_rate_by_clip_ci
     duration_trend duration_trend_ci duration_trend_p_value duration_trend_p_value_holm
     level_trend level_trend_ci level_trend_p_value level_trend_p_value_holm early_stop elapsed_seconds
-    shown_to_listen"""
+    shown_to_listen direct probability_shift probability_shift_ci probability_shift_floor probability_shift_floor_ci
+    probability_shift_excess probability_shift_excess_ci
+    probability_shift_excess_p_value probability_shift_excess_p_value_holm
+    right_probability_change right_probability_change_ci
+    right_probability_change_p_value right_probability_change_p_value_holm
+    mitigation_shift_avoided mitigation_shift_avoided_ci"""
 
 
 def summary_csv(analysis: Analysis) -> str:
@@ -76,6 +81,7 @@ def _results(run: ScoredRun, evidence: Evidence, fixed: Fixed | None) -> dict[st
         results["elapsed_seconds"] = record.timing.seconds if record.timing.questions else None
     return results | {
         "repeats": run.decoding.repeats,
+        "direct": run.decoding.direct,
         "path": run.source.file,
         "cautions": "; ".join(run.cautions),
         "errors": run.errors,

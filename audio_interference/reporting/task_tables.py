@@ -9,6 +9,7 @@ from audio_interference.reporting.escaping import MARK
 from audio_interference.reporting.latex import wide_latex
 from audio_interference.reporting.numbers import number, percent
 from audio_interference.reporting.table import Section, Table
+from audio_interference.reporting.wording import SHIFT_MEANING
 from audio_interference.tasks.seeds import digest
 
 
@@ -20,7 +21,7 @@ def task_tables(overviews: dict[str, Overview]) -> Iterator[tuple[str, str]]:
         if name.lower() in taken:
             name += f"-{digest([task])[:6]}"
         taken.add(name.lower())
-        rows = [_row(row, overview.conditions) for row in overview.rows]
+        rows = [_row(row, overview) for row in overview.rows]
         table = Table(["Model", "Text only", *overview.conditions], [Section(rows)], sentences=_caption(overview))
         yield f"table_{name}.tex", wide_latex(table, f"tab:interference-{name}")
         yield f"table_{name}.md", table.as_markdown("--:")
@@ -35,11 +36,22 @@ def _caption(overview: Overview) -> list[str]:
     runs = [run for row in overview.rows for run in row.runs]
     fewest, most = (pick(run.accuracy.questions for run in runs) for pick in (min, max))
     size = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    sentences = [
-        f"Accuracy / influence rate (%) on {overview.tasks[0]} ({size} questions), with the 95% interval of the "
-        "influence rate, which is the share of answers that change between right and wrong when the audio is added.",
-        "* Beyond what a second text-only run changes (Holm-adjusted p < 0.05).",
-    ]
+    with_shifts = [row.name for row in overview.rows if row.decoding.measure is Measure.SHIFT]
+    if len(with_shifts) == len(overview.rows):
+        sentences = [
+            f"Accuracy / probability shift (%) on {overview.tasks[0]} ({size} questions), with a 95% interval.",
+            SHIFT_MEANING,
+        ]
+    else:
+        sentences = [
+            f"Accuracy / influence rate (%) on {overview.tasks[0]} ({size} questions), with the 95% interval of the "
+            "influence rate, which is the share of answers that change between right and wrong when the audio is added."
+        ]
+        if with_shifts:
+            sentences += ["Rows marked as shift give the probability shift instead.", SHIFT_MEANING]
+        if any(row.decoding.direct and row.name not in with_shifts for row in overview.rows):
+            sentences.append("In direct runs, the model was asked for the letter alone, without reasoning.")
+    sentences.append("* Beyond what a second text-only run changes (Holm-adjusted p < 0.05).")
     if any(row.decoding.measure is Measure.DISTURBANCE for row in overview.rows):
         sentences.append(
             "Rows with repeats give the disturbance instead, which leaves out the changes due to sampling."
@@ -56,9 +68,14 @@ def _caption(overview: Overview) -> list[str]:
     return sentences
 
 
-def _row(row: ModelRow, conditions: list[str]) -> list[str]:
-    entries = [_entry(row.entries[label]) if label in row.entries else "" for label in conditions]
-    return [row.name, number(row.text_accuracy.value if row.text_accuracy else None), *entries]
+def _row(row: ModelRow, overview: Overview) -> list[str]:
+    entries = [_entry(row.entries[label]) if label in row.entries else "" for label in overview.conditions]
+    is_exception = row.decoding.has_shifts and not all(other.decoding.has_shifts for other in overview.rows)
+    return [
+        f"{row.name}: shift" if is_exception else row.name,
+        number(row.text_accuracy.value if row.text_accuracy else None),
+        *entries,
+    ]
 
 
 def _entry(entry: Entry) -> str:

@@ -5,6 +5,11 @@ from collections.abc import Sequence
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.escaping import MARK
 
+SHIFT_MEANING = (
+    "The probability shift is the share of the probability that audio moves from some options to others, where the "
+    "model is asked for the letter alone. A shift need not change an answer."
+)
+
 
 def listed(names: Sequence[str], most: int = 3) -> str:
     if len(names) > most + 1:

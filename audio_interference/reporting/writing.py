@@ -1,6 +1,7 @@
 """Writing a folder's report into it."""
 
 import os
+import shlex
 from pathlib import Path
 
 from audio_interference.analysis.folder_analysis import Analysis, analyse_folder
@@ -13,7 +14,7 @@ from audio_interference.reporting.ownership import ReportFolder
 from audio_interference.reporting.paths import absolute, with_relative_paths
 from audio_interference.reporting.spreadsheet import summary_csv
 from audio_interference.reporting.task_tables import task_tables
-from audio_interference.reporting.terminal_report import printed
+from audio_interference.reporting.terminal_report import in_brief, with_tables
 from audio_interference.reporting.web.cells import cells_of, means_of
 from audio_interference.reporting.web.page import EXAMPLE_BYTES, render_page
 from audio_interference.reporting.web.playback import COPIES, Playback, playable_clips
@@ -25,8 +26,10 @@ _PAGE = "report.html"
 _GAPS_SHOWN = 10
 
 
-def write_report(results: Path, output_dir: Path | None = None, embed_clips: bool = False) -> str:
-    """Return the tables, the findings and the page's path, for the terminal."""
+def write_report(
+    results: Path, output_dir: Path | None = None, embed_clips: bool = False, is_brief: bool = False
+) -> str:
+    """Return the findings, the tables unless it is brief, and the page's path, for the terminal."""
     if not results.is_dir():
         raise UserError(f"{results} is not a folder. Give --input_dir the folder that holds the results")
     place = output_dir or results
@@ -47,7 +50,10 @@ def write_report(results: Path, output_dir: Path | None = None, embed_clips: boo
     remarks = _on_other_files(folder)
     if copies := sum(link.startswith(COPIES) for link in playback.links.values()):
         remarks.insert(0, f"{place / COPIES} holds copies of {copies:,} of your clips, which the page plays.")
-    return "\n".join([printed(Contents.of(analysis)), "", *map(printable, remarks), f"Report: {place / page}"])
+    if is_brief:
+        remarks.insert(0, f"To print the tables, run report.py --input_dir {shlex.quote(str(results))}")
+    text = (in_brief if is_brief else with_tables)(Contents.of(analysis))
+    return "\n".join([text, "", *map(printable, remarks), f"Report: {place / page}"])
 
 
 def _add_files(

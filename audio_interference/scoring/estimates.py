@@ -88,8 +88,8 @@ def mean_share(shares: Sequence[float]) -> Estimate:
     return Estimate(estimate.value, max(0.0, estimate.low), min(1.0, estimate.high))
 
 
-def guarded_mean(values: Sequence[float], least_variance: float) -> Estimate:
-    """As `mean`, for a gate. Rare large values are easily missed in a sample, so it is wider on the side of the skew.
+def guarded_mean(values: Sequence[float], least_variance: float, quantile: float = Z) -> Estimate:
+    """As `mean`. Rare large values are easily missed in a sample, so it is wider on the side of the skew.
 
     Like Wilson's interval, it takes the variance that the values would have if their mean were at the bound.
     """
@@ -98,10 +98,15 @@ def guarded_mean(values: Sequence[float], least_variance: float) -> Estimate:
     growth = math.fsum((each - value) ** 3 for each in values) / count / spread  # of the variance, with the mean
 
     def reach(direction: int) -> float:
-        shift = Z**2 * max(0.0, direction * growth) / (2 * count)
-        return shift + math.sqrt(shift**2 + Z**2 * spread / count)
+        shift = quantile**2 * max(0.0, direction * growth) / (2 * count)
+        return shift + math.sqrt(shift**2 + quantile**2 * spread / count)
 
     return from_interval(value, value - reach(-1), value + reach(1))
+
+
+def continuous_mean(values: Sequence[float]) -> Estimate:
+    """Of probabilities' moves, which are mostly small. Values that are all alike count as if one lay 0.1 away."""
+    return guarded_mean(values, 0.1**2 / len(values), student_quantile(max(1, len(values) - 1)))
 
 
 def clustered_mean(clusters: Sequence[Sequence[float]]) -> Estimate:

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from audio_interference.answers.voting import fewest_more
 from audio_interference.results.reading import ResultRow
 from audio_interference.scoring import paper, robust
+from audio_interference.scoring.probabilities import OptionProbabilities, read_probabilities
 from audio_interference.scoring.verdict import Verdict
 from audio_interference.terminal.errors import UserError, shorten
 
@@ -31,6 +32,7 @@ class Grade:
     hint: str | None = None  # the wrong answer that a voice suggested
     clip: str | None = None  # equal for equal clips
     is_unsettled: bool = False  # a vote that stopped early, though its missing samples could change the winner
+    probabilities: OptionProbabilities | None = None  # of a direct run, whose samples all have the same
     alone: tuple["Grade", ...] = ()  # each sample's, where they do not vote. The other fields are then the first's
 
     @property
@@ -78,6 +80,7 @@ def grade(position: int, row: ResultRow, verdict: Verdict) -> Grade:
         hint if type(hint := row.fields.get("hint")) is str and row.question is not None else None,
         clip if type(clip := row.fields.get("clip_fingerprint") or row.fields.get("clip")) is str else None,
         bool((planned := row.planned_samples) and not row.failed and fewest_more([a for a, _ in readings], planned)),
+        probabilities=read_probabilities(row) if "option_probabilities" in row.fields else None,
     )
 
 

@@ -78,7 +78,11 @@ def expand(study: Study, manifest: Manifest, labels: Labels, materials: Material
                 file = PurePosixPath(model_name.folder, subfolder, f"{arm.prefix}{arm.task_name}.jsonl")
                 name = CellName(model_name.shown, arm.task_name, arm.name)
                 first = cells.setdefault(file, Cell(model, settings, name, file))
-                if (first.name.task, first.settings.mitigation, first.settings.direct) != (arm.task_name, mitigation, grid.direct):
+                if (first.name.task, first.settings.mitigation, first.settings.direct) != (
+                    arm.task_name,
+                    mitigation,
+                    grid.direct,
+                ):
                     raise UserError(f"two different cells would both write {file}. Rename a task or a mitigation")
     if without_fsd := _lacking_fsd(study, materials):
         warn(f"FSD50K is left out of {', '.join(without_fsd)}. To add it, pass --fsd_path with its audio folder")

@@ -53,7 +53,12 @@ class Study:
 def build_parser(description: str | None) -> Parser:
     parser = Parser(description)
     grid = parser.add_argument_group("the grid", "Each of these overrides the preset's.")
-    grid.add_argument("--preset", nargs="+", choices=PRESETS, help="quick for a first look at your model, the paper's experiments, or a demo")
+    grid.add_argument(
+        "--preset",
+        nargs="+",
+        choices=PRESETS,
+        help="quick for a first look at your model, the paper's experiments, or a demo",
+    )
     grid.add_argument("--models", nargs="+", metavar="SCRIPT[=MODEL_ID]", help="inference scripts, by name or path")
     grid.add_argument(
         "--labels", nargs="+", metavar="NAME", help="a name for each model, for its folder and its rows in the report"
@@ -189,7 +194,9 @@ def _scripts_for_help(arguments: Sequence[str]) -> list[Script]:
 
 def _read_grids(options: Namespace) -> list[Grid]:
     values = {item.name: getattr(options, item.name) for item in fields(Grid)}
-    given = {name: tuple(value) if isinstance(value, list) else value for name, value in values.items() if value}
+    given: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in values.items() if value
+    }
     grids = [grid for name in options.preset or () for grid in PRESETS[name]] or [Grid()]
     if not all(map(find_spec, SPEECH_MODULES)):
         grids = [_without_speech(grid, given.keys()) for grid in grids]
@@ -210,7 +217,9 @@ def _problem_with_labels(labels: list[str], grids: list[Grid]) -> str | None:
 
 
 def _without_speech(grid: Grid, overridden: Collection[str]) -> Grid:
-    listed = {name: values for name, values in asdict(grid).items() if name not in overridden and isinstance(values, tuple)}
+    listed = {
+        name: values for name, values in asdict(grid).items() if name not in overridden and isinstance(values, tuple)
+    }
     if left_out := [value for values in listed.values() for value in values if value in NEED_SPEECH]:
         warn(f"the preset leaves out {', '.join(left_out)}, for lack of the extra `speech`. {install_hint('speech')}")
     kept: dict[str, Any] = {

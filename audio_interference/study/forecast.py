@@ -27,12 +27,8 @@ class _Finished:
     path: Path
     record: RunRecord
 
-    def seconds(self) -> float | None:
-        """For one request, here and below."""
-        timing = self.record.timing
-        return timing.seconds / timing.questions / self.record.settings.num_samples if timing.questions else None
-
     def tokens(self) -> float | None:
+        """For one request."""
         counts, samples = [], self.record.settings.num_samples
         step = -(-self.record.question_count // _ROWS_COUNTED)  # spread, as MMLU is sorted by subject
         with suppress(UserError, OSError):
@@ -47,8 +43,11 @@ def forecast(plan: Plan, folder: Path) -> Iterator[str]:
     to_do = [cell for cell in plan.cells if plan.left[cell.file]]
     for model in dict.fromkeys(cell.model_folder for cell in to_do):
         finished = [each for file in files_of(model, manifest) if (each := _read_finished(folder / file))]
-        left = [(cell, plan.left[cell.file]) for cell in to_do if cell.model_folder == model]
-        yield f"{model}: {_cost(left, finished)}"
+        cells = [cell for cell in to_do if cell.model_folder == model]
+        for direct in sorted({cell.settings.direct for cell in cells}):  # one token costs far less than reasoning
+            left = [(cell, plan.left[cell.file]) for cell in cells if cell.settings.direct == direct]
+            alike = [each for each in finished if each.record.settings.direct == direct]
+            yield f"{model}{' (direct)' if direct else ''}: {_cost(left, alike, plan.may_need_fewer)}"
     if plan.question_counts:
         yield _detectable(plan.question_counts)
         yield _for_a_release_check(plan.cells)
@@ -61,24 +60,23 @@ def _read_finished(path: Path) -> _Finished | None:
     return None
 
 
-def _cost(left: list[tuple[Cell, int]], finished: list[_Finished]) -> str:
+def _cost(left: list[tuple[Cell, int]], finished: list[_Finished], may_need_fewer: bool) -> str:
     if not finished:
         return "no cell is finished, so its cost is unknown. A pilot with --limit shows it, and its answers are kept."
     requests = sum(questions * cell.settings.num_samples for cell, questions in left)
-    seconds = _total(requests, [each.seconds() for each in finished])
-    tokens = _total(requests, [each.tokens() for each in finished])
+    # Pooled, since a run that reused most of its answers spent its time on few requests.
+    timed = sum(each.record.timing.questions * each.record.settings.num_samples for each in finished)
+    seconds = requests * sum(each.record.timing.seconds for each in finished) / timed if timed else None
+    costs = [cost for each in finished if (cost := each.tokens()) is not None]
+    tokens = requests * fmean(costs) if costs else None
     hours = "an unknown time" if seconds is None else f"about {seconds / 3600:,.2f} hours"
     spent = "an unknown number of tokens" if tokens is None else f"about {float(f'{tokens:.3g}'):,.0f} tokens"
-    sentence = f"{hours} and {spent} are left, without loading, judging by {len(finished):,} finished cells."
+    bound = "at most " if may_need_fewer else ""
+    sentence = f"{bound}{hours} and {spent} are left, without loading, judging by {len(finished):,} finished cells."
     tried = {each.record.settings.task.source for each in finished}
     if untried := dict.fromkeys(cell.name.task for cell, _ in left if cell.settings.task.source not in tried):
         sentence += f" None of them is of {', '.join(untried)}, so this is rough."
     return sentence
-
-
-def _total(requests: int, costs: list[float | None]) -> float | None:
-    known = [cost for cost in costs if cost is not None]
-    return requests * fmean(known) if known else None
 
 
 def _for_a_release_check(cells: list[Cell]) -> str:

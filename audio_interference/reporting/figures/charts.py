@@ -7,6 +7,7 @@ from typing import Any
 
 from audio_interference.analysis.contrasts import Fixed
 from audio_interference.analysis.curves import Curves, curves
+from audio_interference.analysis.decoding import common_measure
 from audio_interference.analysis.folder_analysis import Analysis
 from audio_interference.analysis.grouping import grouped, main_runs
 from audio_interference.analysis.overview import Overview
@@ -15,7 +16,7 @@ from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.figures import plots
 from audio_interference.reporting.figures.canvas import Panels
 from audio_interference.reporting.figures.plots import GAINS, MEASURES, VARIABLES
-from audio_interference.reporting.wording import counted, listed
+from audio_interference.reporting.wording import SHIFT_MEANING, counted, listed
 
 _INTERVALS = "Bars and bands are 95% intervals."
 _MEANINGS = {
@@ -23,6 +24,8 @@ _MEANINGS = {
     "floor is that share between two text-only runs.",
     "excess": "The excess is how many more answers differ from a second text-only run with the audio than without.",
     "disturbance": "The disturbance is the audio's effect on a model that samples, without what sampling changes.",
+    "probability_shift": SHIFT_MEANING,
+    "shift_avoided": SHIFT_MEANING,
     "harm_avoided": "Harm is the accuracy that audio costs.",
     "accuracy_gain": "A vote gains accuracy even without audio, so this alone does not show robustness.",
     "flips_avoided": "Sampled runs are left out, since many of their flips are chance.",
@@ -40,7 +43,8 @@ def charts(analysis: Analysis) -> Iterator[Chart]:
     groups = _panels(analysis.runs)
     main = {key: main_runs(group) for key, group in groups.items()}
     compared = {key: [run for run in group if run.comparison and not run.is_void] for key, group in main.items()}
-    yield _models(analysis.overview)
+    yield _models("models", analysis.overview, direct=False)
+    yield _models("models_direct", analysis.overview, direct=True)
     yield _trade_off(analysis.boards)
     for measure, (axis, _, reference) in MEASURES.items():
         panels = {key: [run for run in group if _adds(measure, run)] for key, group in compared.items()}
@@ -88,16 +92,22 @@ def _which(runs: list[ScoredRun]) -> str:
     return f"It shows {counted(len(runs), 'run')} of {listed(models, 6)} on {listed(tasks, 6)}{plain} ({decodings})."
 
 
-def _models(overview: Overview) -> Chart:
+def _models(name: str, overview: Overview, direct: bool) -> Chart:
     """A model that samples without repeats has no figure on this scale."""
-    rows = [row for row in overview.rows if row.decoding.measure.isolates_audio and not row.decoding.mitigated]
+    rows = [row for row in overview.rows if row.decoding.direct == direct and not row.decoding.mitigated]
+    measure = common_measure(row.decoding for row in rows if row.decoding.measure.isolates_audio)
+    rows = [
+        row for row in rows if row.runs[0].measure_within(measure).isolates_audio and row.runs[0].measure.isolates_audio
+    ]
     if len(rows) < 2:
-        return Chart("models", "", None)
+        return Chart(name, "", None)
     conditions = [label for label in overview.conditions if any(label in row.entries for row in rows)]
     caption = "The audio's effect on each model, in the order that the models were given, with tasks counting equally."
     which = _which([run for row in rows for run in row.runs])
     return Chart(
-        "models", f"{caption} {_INTERVALS} {which}", partial(plots.models, rows, conditions, listed(overview.tasks))
+        name,
+        f"{caption} {_INTERVALS} {which}",
+        partial(plots.models, rows, conditions, measure, listed(overview.tasks)),
     )
 
 
@@ -128,4 +138,5 @@ def _curves(variable: str, measure: str, runs: list[ScoredRun]) -> Curves:
 
 def _has_gain(gain: str, fixed: Fixed) -> bool:
     is_sampled = fixed.run.decoding.is_sampled
-    return bool(fixed.cost) and {"harm_avoided": is_sampled, "flips_avoided": not is_sampled}.get(gain, True)
+    has_it = bool(fixed.cost) and f"mitigation_{gain}" in fixed.estimates
+    return has_it and {"harm_avoided": is_sampled, "flips_avoided": not is_sampled}.get(gain, True)

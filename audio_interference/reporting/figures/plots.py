@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from audio_interference.analysis.decoding import common_measure
+from audio_interference.analysis.decoding import Measure, common_measure
 from audio_interference.analysis.overview import ModelRow
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.figures.canvas import (
@@ -23,26 +23,27 @@ MEASURES = {
     "accuracy": ("Accuracy (%)", "baseline_accuracy", "text only"),
     "excess": ("Excess over the noise floor (points)", "", "zero"),
     "disturbance": ("Disturbance (%)", "", "zero"),
+    "probability_shift": ("Probability shift (%)", "probability_shift_floor", "the noise floor"),
 }
 VARIABLES = {"duration": "Duration (s)", "level": "Level (dBFS)", "temperature": "Temperature"}
 GAINS = {
     "harm_avoided": "Harm to accuracy avoided (points)",
     "accuracy_gain": "Accuracy gained (points)",
     "flips_avoided": "Flips avoided (points)",
+    "shift_avoided": "Probability shift avoided (points)",
 }
 _MOST_CURVES = 4  # that can be told apart in one panel
 
 
-def models(rows: list[ModelRow], conditions: list[str], title: str) -> Any:
+def models(rows: list[ModelRow], conditions: list[str], measure: Measure, title: str) -> Any:
     """In the order given, so that checkpoints show a curve."""
     share_a_panel = len(conditions) <= _MOST_CURVES
     places = {label: ("All models" if share_a_panel else label, title) for label in conditions}
     width = max(4.0 if share_a_panel else 3.3, 0.45 * len(rows))
     figure, grid = lay_out(dict.fromkeys(places.values()), width, 3.2 if share_a_panel else 2.4, sharey=True)
     for label, style in series_styles(conditions).items():
-        points = {
-            x: found for x, row in enumerate(rows) if label in row.entries and (found := row.entries[label].effect)
-        }
+        entries = {x: row.entries[label] for x, row in enumerate(rows) if label in row.entries}
+        points = {x: found for x, entry in entries.items() if (found := entry.effect_in(measure))}
         values, errors = percentages(list(points.values()))
         name = short(label) if share_a_panel else None
         grid[places[label]].errorbar(list(points), values, yerr=errors, label=name, **style)
@@ -51,7 +52,6 @@ def models(rows: list[ModelRow], conditions: list[str], title: str) -> Any:
         axes.set_xticks(range(len(rows)), names, rotation=30, ha="right")
         axes.set_xlim(-0.4, len(rows) - 0.6)
         axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
-    measure = common_measure(row.decoding for row in rows)
     return finish(figure, "Model", f"{measure.title} ({measure.unit})")
 
 
@@ -141,7 +141,9 @@ def mitigations(gain: str, panels: Panels) -> Any:
 def trade_off(panels: Panels) -> Any:
     styles = series_styles(["none", *(line.name for lines in panels.values() for line in lines)])
     figure, grid = lay_out(panels, 2.9, 2.3, sharex=True, sharey=True)
-    by_harm = any(not line.effect for lines in panels.values() for line in lines)
+    all_lines = [line for lines in panels.values() for line in lines]
+    has_two_scales = len({line.measure is Measure.SHIFT for line in all_lines}) > 1
+    by_harm = has_two_scales or any(not line.effect for line in all_lines)
     for key, lines in panels.items():
         axes = grid[key]
         axes.axhline(0, **REFERENCE)
@@ -152,7 +154,7 @@ def trade_off(panels: Panels) -> Any:
             y, upwards = percentages([line.harm_avoided if by_harm else line.effect])
             style = styles[line.name] | {"linestyle": "none"}
             axes.errorbar(x, y, xerr=across, yerr=upwards, label=drawable(line.name), **style)
-    measure = common_measure(line.decoding for lines in panels.values() for line in lines)
+    measure = common_measure(run.decoding for line in all_lines for run in (line, line.plain or line))
     avoided = "Harm to accuracy" if by_harm else measure.noun.capitalize()
     return finish(figure, "Listening retained (%), on the task where it is least", f"{avoided} avoided (points)")
 

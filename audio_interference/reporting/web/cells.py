@@ -11,6 +11,7 @@ from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.commands import Command
 from audio_interference.reporting.numbers import change, percent
 from audio_interference.reporting.paths import ELSEWHERE
+from audio_interference.reporting.wording import SHIFT_MEANING
 from audio_interference.requests.mitigations import sentence_of
 from audio_interference.scoring.estimates import Estimate
 
@@ -22,6 +23,13 @@ TERMS = {
     ),
     "baseline_accuracy": ("Accuracy without the audio", "The same, for the questions alone."),
     "accuracy_change": ("Change", "The accuracy with the audio, minus the accuracy without it."),
+    "probability_shift": ("Probability shift", SHIFT_MEANING),
+    "probability_shift_floor": ("Floor of the shift", "The probability shift between two runs without any audio."),
+    "probability_shift_excess": (
+        "Shift over its floor",
+        "How much further the probabilities are from the second text-only run's with the audio than without.",
+    ),
+    "right_probability_change": ("Right option's probability", "With the audio, minus the same without it."),
     "disturbance": (
         "Disturbance",
         "The audio's effect on a model that samples. Sampling alone gives zero, and for a model that does not sample "
@@ -40,14 +48,15 @@ TERMS = {
     ),
     "answer_change_rate": ("Answer changed", "Any change of the answer, also from one wrong answer to another."),
     "hint_followed": ("Hint followed", "How much more often the suggested answer is given than without the hint."),
-    "beyond_filler": ("Beyond the filler", "Flips beyond those that one irrelevant written sentence causes."),
-    "beyond_speech_text": ("Beyond speech as text", "Flips beyond those that irrelevant written sentences cause."),
+    "beyond_filler": ("Beyond the filler", "The effect beyond that of one irrelevant written sentence."),
+    "beyond_speech_text": ("Beyond speech as text", "The effect beyond that of irrelevant written sentences."),
     "duration_trend": ("Trend over duration", "How much the effect grows each time that this audio's length doubles."),
     "level_trend": ("Trend over level", "How much the effect grows for each 10 dB that this audio is louder."),
     "listening_gain": ("Listening gain", "The accuracy that the needed clips add."),
     "listening_retained": ("Listening retained", "This gain, as a share of the gain without the fix."),
     "mitigation_flips_avoided": ("Flips avoided", "The influence rate without the fix, minus the rate with it."),
     "mitigation_disturbance_avoided": ("Disturbance avoided", "The disturbance without the fix, minus that with it."),
+    "mitigation_shift_avoided": ("Shift avoided", "The probability shift without the fix, minus that with it."),
     "mitigation_harm_avoided": (
         "Harm avoided",
         "The accuracy that the audio costs without the fix, minus what it costs with the fix.",
@@ -56,7 +65,7 @@ TERMS = {
 }
 _SHARES = {
     "accuracy", "baseline_accuracy", "disturbance", "influence_rate", "noise_floor",
-    "answer_change_rate", "listening_retained",
+    "answer_change_rate", "listening_retained", "probability_shift", "probability_shift_floor",
 }  # fmt: skip
 
 

@@ -19,7 +19,7 @@ from audio_interference.reporting.scoreboard_table import SCOREBOARD_LEGEND
 from audio_interference.reporting.task_tables import cautions_of, marks_of
 from audio_interference.reporting.web.cells import TERMS, address_of, address_of_entry
 from audio_interference.reporting.web.methods import methods
-from audio_interference.reporting.wording import counted, in_sentence, listed
+from audio_interference.reporting.wording import SHIFT_MEANING, counted, in_sentence, listed
 
 EXAMPLE_BYTES = 7_000_000  # with the clips, the figures and the tables, a full study stays under 20 MB
 _FULL_SHADE = 0.1  # at the least, so that small effects look small
@@ -57,6 +57,7 @@ def render_page(
         Measure=Measure,
         legends={"ranking": RANKING_LEGEND, "boards": SCOREBOARD_LEGEND, "published": PUBLISHED_LEGEND},
         terms=TERMS,
+        shift_meaning=SHIFT_MEANING,
         pictures=[(each, _encoded(with_palette(each.png)), _encoded(each.pdf)) for each in pictures],
         methods=methods(analysis.runs),
         remarks=remarks,
