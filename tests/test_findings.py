@@ -56,7 +56,13 @@ class Study:
             path = write_rows(self.folder / f"{len(self.listed)}.jsonl", rows)
             source = Listening.SPOKEN if "listening" in conditions else None
             special = {"text_only": TEXT_ONLY, "control": TEXT_ONLY, "listening": NeededAudio(source)}
-            made = Described(path, special.get(name, OnlyNamed(name)), Mitigation(name=fix), None, source, temperature)
+            made = Described(
+                path,
+                special.get(name, OnlyNamed(name)),
+                Mitigation(name=fix),
+                listening=source,
+                temperature=temperature,
+            )
             self.listed.append(ListedRun(made, path.name, 0, model, task, name, **links))
             return self.listed[-1]
 

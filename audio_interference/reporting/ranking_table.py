@@ -8,10 +8,10 @@ from audio_interference.reporting.table import Section, Table
 from audio_interference.reporting.wording import SHIFT_MEANING, counted, listed, marked
 
 RANKING_LEGEND = (
-    "The effect is the percentage of answers that irrelevant audio flips. For a model that samples, it is the "
-    "disturbance, which leaves out what sampling changes. Only an effect beyond chance gets a rank, which goes by its "
-    "excess over the noise floor. Tasks count equally, and brackets are 95% intervals. A less accurate model tends to "
-    "flip more, so read the effect and the accuracy together."
+    "Unless its column says otherwise, the effect is the percentage of answers that irrelevant audio flips. For a "
+    "model that samples, it is the disturbance, which leaves out what sampling changes. Only an effect beyond chance "
+    "gets a rank, which goes by its excess over the noise floor. Tasks count equally, and brackets are 95% intervals. "
+    "A less accurate model tends to flip more, so read the effect and the accuracy together."
 )
 UNRANKED = {
     Unranked.NO_ANSWERS: "one side of its comparisons has no answers",

@@ -9,10 +9,10 @@ from audio_interference.reporting.table import Section, Table
 from audio_interference.reporting.wording import SHIFT_MEANING, marked
 
 SCOREBOARD_LEGEND = (
-    "A flip is an answer that audio turns from right to wrong or back. The row none gives the percentage that flips, "
-    "and each other row says how many points of that the mitigation avoids. The listening gain is the accuracy that a "
-    "needed clip adds, and each mitigation retains a percentage of it. Cost is a multiple of the tokens or requests "
-    "without a mitigation. Tasks count equally, and brackets are 95% intervals."
+    "A flip is an answer that audio turns from right to wrong or back. The row none gives the audio's effect in "
+    "percent, and each other row says how many points of that the mitigation avoids. The listening gain is the "
+    "accuracy that a needed clip adds, and each mitigation retains a percentage of it. Cost is a multiple of the "
+    "tokens or requests without a mitigation. Tasks count equally, and brackets are 95% intervals."
 )
 
 
