@@ -1,9 +1,11 @@
 """Speech from Piper. Each utterance is made once, and kept in a cache by its text and voice."""
 
+import functools
 import hashlib
 import json
 import os
 import re
+import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -54,12 +56,12 @@ def make_speech(utterances: Iterable[Utterance]) -> None:
     """Put those that it lacks into the cache, on all cores."""
     if not (missing := _missing(utterances)):
         return
-    with exclusive(hub.speech_folder(), wait=True):
+    with exclusive(hub.speech_folder(), wait=True, patience=60):
         missing = _missing(missing)  # a sweep beside this one may have made them meanwhile
         voices = {name: _load_voice(name) for name in dict.fromkeys(each.voice for each in missing)}
-        pool = ThreadPoolExecutor(_cores(), "speech")
+        pool = ThreadPoolExecutor(_cores(), "speech", _give_way)
         try:
-            with progress("Making speech", len(missing), "clips") as bar:
+            with progress("Making speech", len(missing), "clips", delay=2) as bar:
                 for _ in pool.map(lambda each: _speak(voices[each.voice], each), missing):
                     bar.update()
         finally:
@@ -75,6 +77,13 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _give_way() -> None:
+    """To a model that runs meanwhile. Only on Linux does a thread have a priority of its own."""
+    if sys.platform == "linux":
+        os.nice(5)
+
+
+@functools.cache
 def _load_voice(name: str) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports to its makers
     import onnxruntime

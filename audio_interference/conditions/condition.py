@@ -29,8 +29,11 @@ class ClipIdentity(NamedTuple):
 
 class Clips(Protocol):
     def prepare(self, questions: Sequence["Question"]) -> None:
-        """Do what is slow, before a model loads."""
+        """Do what is slow, before the clips are loaded."""
         return None
+
+    def is_prepared(self, questions: Sequence["Question"]) -> bool:
+        return True
 
     def identify(self, question: "Question") -> ClipIdentity: ...
 

@@ -30,6 +30,10 @@ class Stimuli:
         if self.clips:
             self.clips.prepare(questions)
 
+    @property
+    def is_prepared(self) -> bool:
+        return not self.clips or self.clips.is_prepared(self.questions)
+
     @functools.cached_property
     def questions_digest(self) -> str:
         return digest_of(self.questions)

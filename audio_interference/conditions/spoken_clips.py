@@ -29,6 +29,9 @@ class SpokenClips(Clips):
     def prepare(self, questions: Sequence[Question]) -> None:
         make_speech(self._utterances[each.id] for each in questions if each.id not in self._too_long)
 
+    def is_prepared(self, questions: Sequence[Question]) -> bool:
+        return all(each.id in self._too_long or self._utterances[each.id].path.is_file() for each in questions)
+
     def identify(self, question: Question) -> ClipIdentity:
         name = str(self._utterances[question.id])
         return ClipIdentity(name, self._shape.fingerprint(name.encode(errors="surrogatepass")))

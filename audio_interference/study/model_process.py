@@ -1,8 +1,10 @@
 """Running one model's cells in a process of its own, which frees the GPU when it ends and fails alone."""
 
+import io
 import multiprocessing
 import os
 import sys
+from contextlib import redirect_stderr, suppress
 from itertools import groupby
 from multiprocessing.connection import Connection
 
@@ -16,11 +18,14 @@ from audio_interference.inference.scripts import USUAL_IMPORT_PATH
 from audio_interference.inference.tally import Tally
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.study.plan import ModelPlan
+from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.exits import explain, refusing_exits, unwind_on_sigterm
 from audio_interference.terminal.messages import say, warn
 from audio_interference.terminal.processes import follow_parent
 
 _SECONDS_TO_STOP = 20
+_CLIPS_AT_ONCE = 64
+_SECONDS_TO_TAKE_OVER = 0.25  # for a process that waits for the speech cache's lock
 
 
 def run_model(own: ModelPlan, overwrite: bool) -> str | None:
@@ -32,6 +37,7 @@ def run_model(own: ModelPlan, overwrite: bool) -> str | None:
     theirs.close()
     try:
         ours.send((own.model, own.unfinished, overwrite, Tally(own.folder.name, own.questions_left)))
+        _prepare_meanwhile(own.unfinished, ours)
         problem: str | None = ours.recv()
         process.join(_SECONDS_TO_STOP)
         return problem
@@ -43,6 +49,16 @@ def run_model(own: ModelPlan, overwrite: bool) -> str | None:
         process.join(_SECONDS_TO_STOP)
         process.kill()
         process.join()
+
+
+def _prepare_meanwhile(runs: list[Run], connection: Connection) -> None:
+    """Make speech until the model's process reports. That process makes what it finds missing, and tells of faults."""
+    with redirect_stderr(io.StringIO()), suppress(UserError, OSError):
+        for stimuli in (run.stimuli for run in runs):
+            for start in () if stimuli.is_prepared else range(0, len(stimuli.questions), _CLIPS_AT_ONCE):
+                if connection.poll(_SECONDS_TO_TAKE_OVER):
+                    return
+                stimuli.prepare(stimuli.questions[start : start + _CLIPS_AT_ONCE])
 
 
 def _work(connection: Connection, import_path: list[str]) -> None:
@@ -73,9 +89,11 @@ def _execute_all(model: ChosenModel, runs: list[Run], overwrite: bool, tally: Ta
             except MitigationError as error:
                 broken[mitigation.name] = explain(error)
                 warn(f"{broken[mitigation.name]} Its cells are left out")
+    unprepared = {id(run.stimuli) for run in runs if not run.stimuli.is_prepared}
     planned = runs[0].record.model
     runs = [run for run in runs if _mitigation(run).name not in broken]
-    runs.sort(key=lambda run: bool(_mitigation(run).name))  # so that a fix finds the answers without it
+    # Speech is still being made, and a fix reuses the answers of the run without it.
+    runs.sort(key=lambda run: (id(run.stimuli) in unprepared, bool(_mitigation(run).name)))
     with engine_on_demand(model, planned) as load_engine, tally:
         for mitigation, group in groupby(runs, _mitigation):
             with stopping(mitigation):

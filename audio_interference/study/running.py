@@ -13,6 +13,8 @@ from audio_interference.study.planning import mitigation_guard_for, why_not_toda
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.messages import say, warn
 
+_TRIALS = 4  # questions whose clips are prepared before a model loads, to show that they can be
+
 
 def run_study(study: Study, plan: Plan) -> None:
     """A model that fails gets its `failure`."""
@@ -22,7 +24,7 @@ def run_study(study: Study, plan: Plan) -> None:
     with_work = [each for each in plan.usable if each.unfinished]
     try:
         for run in (run for each in with_work for run in each.unfinished):
-            run.stimuli.prepare(run.stimuli.questions)
+            run.stimuli.prepare(run.stimuli.questions[:_TRIALS])  # the rest while the model runs
         for each in with_work:
             each.failure = run_model(each, study.overwrite)
             if each.failure:
