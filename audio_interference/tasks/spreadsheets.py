@@ -1,125 +1,182 @@
-"""Rows from CSV, TSV and Excel files. Every cell is the text that was typed."""
+"""Finding the table of questions in a CSV, TSV or Excel file, among its titles, totals and other sheets."""
 
-import csv
 import re
-import warnings
-from collections.abc import Iterable, Iterator
-from datetime import date, time, timedelta
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
-from audio_interference.storage.jsonl import MAX_ROW_LENGTH, Row, open_text
-from audio_interference.terminal.errors import UserError, describe, shorten
-from audio_interference.terminal.messages import warn_once
+from audio_interference.storage.jsonl import Row
+from audio_interference.tasks.csv_files import TOP_ROWS, Line, csv_lines
+from audio_interference.tasks.names import Naming, plain_name
+from audio_interference.tasks.workbooks import Carried, Reformatted, visible_sheets
+from audio_interference.terminal.errors import UserError, shorten
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
-_NO_TITLE = "The first row must name the columns: delete any title or other line above it"
-_PLAIN_FORMAT = re.compile(r"(?P<grouped>#,##)?(?P<whole>0+)(?:\.(?P<decimals>0+))?(?P<percent>%)?")
-_Lines = Iterable[tuple[str, list[str]]]  # each with its place in the file
+HEADER_ADVICE = "If the first row is a title, delete it. If the header is missing, add one, or set header = [...]"
+_LETTER = re.compile(r"\s*\(?[A-Ja-j]\)?\s*")
+_NUMBER = re.compile(r"\W*\d[\d\W]*")
+_TOTAL = re.compile(
+    r"\W*(?:(?:grand |sub-?)?totals?|sum|count|average|avg|mean|number|no|summe|gesamt|totale|totaal|итого|合计|总计|合計)"
+    r"\.?(?: (?:number )?(?:of )?(?:questions|items|rows|marks|points|score|answers|correct))?[\s:：=*]*",
+    re.IGNORECASE,
+)
+
+LeaveOut = Callable[[str], None]  # is told each place that holds text and no question
 
 
-def read_spreadsheet(path: Path) -> Iterator[tuple[str, Row]]:
-    lines = _excel_lines(path) if path.suffix.lower() == ".xlsx" else _csv_lines(path)
-    filled = ((place, cells) for place, cells in lines if any(map(str.strip, cells)))
-    place, names = next(filled, ("", []))
-    if not names:
+class MissingHeaderError(UserError):
+    def __init__(self, message: str, width: int) -> None:
+        super().__init__(message)
+        self.width = width
+
+
+def read_spreadsheet(
+    path: Path, naming: Naming = Naming(), leave_out: LeaveOut = lambda place: None
+) -> Iterator[tuple[str, Row]]:
+    sheets = visible_sheets(path) if path.suffix.lower() == ".xlsx" else {"": csv_lines(path, naming)}
+    sheets = {title: [line for line in lines if _filled(line[1])] for title, lines in sheets.items()}
+    if not any(sheets.values()):
         raise UserError(f"{path} is empty. Check the path, or save the file again")
-    header = [name.strip() for name in names]
-    if sum(map(bool, header)) < 2:
-        raise UserError(f"{path}, {place}: {shorten(repr(' '.join(header).strip()))} is no header. {_NO_TITLE}")
-    if repeated := next((name for name in header if name and header.count(name) > 1), None):
-        raise UserError(f"{path}, {place}: two columns are called {shorten(repeated)}. {_NO_TITLE}, or rename one")
-    header = [name or f"column {number}" for number, name in enumerate(header, 1)]
-    for place, cells in filled:
-        if len(cells) < len(header) and any(map(str.strip, names[len(cells) :])):
+    spellings: dict[str, str] = {}  # one sheet's Question is another's question
+    for lines in _sheets_with_questions(path, sheets, naming, leave_out):
+        names, body = _header_and_body(path, lines, naming, leave_out)
+        header = [spellings.get(plain_name(name), name) or f"column {n}" for n, name in enumerate(names, 1)]
+        spellings = {plain_name(name): name for name in names if plain_name(name)} | spellings
+        for place, cells in body:
+            if _is_total(cells):
+                leave_out(place)
+            elif not _continues_row_above(names, cells, naming):
+                _check_cells(f"{path}, {place}", names, cells, naming)
+                yield place, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+
+
+def _sheets_with_questions(
+    path: Path, sheets: dict[str, list[Line]], naming: Naming, leave_out: LeaveOut
+) -> list[list[Line]]:
+    tables = [title for title, lines in sheets.items() if any(len(_filled(cells)) > 1 for _, cells in lines)]
+    if not tables:
+        place, cells = next(lines[0] for lines in sheets.values() if lines)
+        raise UserError(
+            f"{path}, {place}: {shorten(repr(_filled(cells)[0]))} is no header, and no row has two cells. "
+            "Give the questions and the keys a column each"
+        )
+    headed = [title for title in tables if _header_row(sheets[title], naming) is not None]
+    unheaded = [title for title in tables if title not in headed and _may_be_questions(sheets[title])]
+    chosen = tables if naming.header else headed or unheaded[:1] or tables[:1]
+    if headed and (missed := [title for title in unheaded if title not in chosen]):
+        raise UserError(
+            f"{path}: the sheet {missed[0]} seems to hold questions, and lacks a header like that of {headed[0]}. "
+            "Give it one, or hide the sheet"
+        )
+    for title, lines in sheets.items():
+        if lines and title not in chosen:
+            leave_out(f"sheet {title}")
+    return [sheets[title] for title in chosen]
+
+
+def _may_be_questions(lines: list[Line]) -> bool:
+    rows = [cells for _, all_cells in lines if len(cells := _filled(all_cells)) > 1]
+    asking = [cells for cells in rows if any(map(_asks, cells)) or _is_sentence_with_key(cells)]
+    return 2 * len(asking) >= len(rows)
+
+
+def _is_sentence_with_key(cells: list[str]) -> bool:
+    has_key = _LETTER.fullmatch(cells[-1]) or (_NUMBER.fullmatch(cells[-1]) and not _TOTAL.match(cells[0]))
+    return bool(has_key) and any(len(cell.split()) > 3 for cell in cells)
+
+
+def _asks(cell: str) -> bool:
+    return cell.rstrip().endswith(("?", "？"))
+
+
+def _header_row(lines: list[Line], naming: Naming) -> int | None:
+    return next((row for row, (_, cells) in enumerate(lines[:TOP_ROWS]) if naming.is_header(cells)), None)
+
+
+def _header_and_body(
+    path: Path, lines: list[Line], naming: Naming, leave_out: LeaveOut
+) -> tuple[list[str], list[Line]]:
+    if naming.header:
+        has_it_already = list(map(plain_name, _filled(lines[0][1]))) == list(map(plain_name, naming.header))
+        return list(naming.header), lines[1:] if has_it_already else lines
+    row = _header_row(lines, naming)
+    if row is None:
+        row = next(row for row, (_, cells) in enumerate(lines) if len(_filled(cells)) > 1)
+    place, names = lines[row][0], [cell.strip() for cell in lines[row][1]]
+    if _is_like_the_rows_below([cells for _, cells in lines[row:]]):
+        problem = f"{path}, {place} reads like a question, so the header may be missing. Add one, or set header = [...]"
+        raise MissingHeaderError(problem, len(names))
+    if repeated := next((name for name in names if name and names.count(name) > 1), None):
+        raise UserError(
+            f"{path}, {place}: two columns are called {shorten(repeated)}. Rename one. {HEADER_ADVICE} in a task file"
+        )
+    for above, cells in lines[:row]:
+        if _fills_the_columns(names, cells, naming):
             raise UserError(
-                f"{path}, {place}: the row has {len(cells)} cells, and the header {len(header)}. "
-                "Give it a separator for each column, an empty one too"
+                f"{path}, {above} is above the header, and may be a question. "
+                "Move it below the header, or delete it if it is a title"
             )
-        if any(map(str.strip, cells[len(header) :])):
-            raise UserError(
-                f"{path}, {place}: the row has more cells than the header's {len(header)}. "
-                f"Put quotes around a cell that holds the separator. {_NO_TITLE}"
-            )
-        if [cell.strip() for cell in cells] == [name.strip() for name in names]:
-            raise UserError(f"{path}, {place}: the header is repeated here. Delete this row")
-        yield place, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+        leave_out(above)
+    return names, lines[row + 1 :]
 
 
-def _csv_lines(path: Path) -> _Lines:
-    csv.field_size_limit(MAX_ROW_LENGTH)
-    line = 1
-    try:
-        with open_text(path) as file:
-            header = next((text for text in file if text.strip(' ,;|"\t\n')), "")
-            if "\0" in header:
-                raise UnicodeError
-            file.seek(0)
-            separator = max(",;\t|", key=header.count)
-            reader = csv.reader(file, delimiter=separator, skipinitialspace=f"{separator} " in header, strict=True)
-            for cells in reader:
-                yield f"line {line}", cells
-                line = reader.line_num + 1
-    except UnicodeError:
-        raise UserError(f"{path} is not UTF-8 or UTF-16 text. Save it as CSV UTF-8, or as .xlsx") from None
-    except csv.Error as error:
-        raise UserError(f"{path}, line {line}: a quote is out of place ({error}). Save the file again as CSV") from None
+def _is_like_the_rows_below(rows: list[list[str]]) -> bool:
+    """Whether the first row has a sentence, and ends in a key as they all do."""
+    has_sentence = any(_asks(cell) or len(cell.split()) > 2 for cell in rows[0])
+    keys = [_filled(cells)[-1] for cells in rows if not _is_total(cells)]
+    return has_sentence and any(all(map(kind.fullmatch, keys)) for kind in (_LETTER, _NUMBER))
 
 
-def _excel_lines(path: Path) -> _Lines:
-    rows = _first_sheet(path, results=False)
-    has_formulas = any(cell.data_type == "f" for row in rows for cell in row)
-    results = _first_sheet(path, results=True) if has_formulas else rows
-    for number, (row, computed) in enumerate(zip(rows, results, strict=True), 1):
-        # A formula that was never computed is text that starts with =, as pandas writes it.
-        cells = [cell if result.value is None else result for cell, result in zip(row, computed, strict=True)]
-        yield f"row {number}", [_as_typed(cell) for cell in cells]
+def _fills_the_columns(names: list[str], cells: list[str], naming: Naming) -> bool:
+    question, key = (_cell_for(part, names, cells, naming) for part in ("question", "answer"))
+    is_as_wide = len(_filled(cells)) >= len(_filled(names)) > 2
+    return bool(question and key and (is_as_wide or _asks(question) or _LETTER.fullmatch(key) or key.isdigit()))
 
 
-def _first_sheet(path: Path, results: bool) -> list[list[Any]]:
-    from openpyxl import load_workbook
-
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it passes over
-            book = load_workbook(path, data_only=results, rich_text=True)
-    except Exception as error:
-        raise UserError(f"{path} is not a readable Excel file ({describe(error)}). Save it again as .xlsx") from None
-    sheets = [sheet for sheet in book.worksheets if sheet.max_row > 1] or book.worksheets
-    if others := [sheet.title for sheet in sheets[1:]]:
-        warn_once(f"only the sheet {sheets[0].title} of {path} is read, and not {', '.join(others)}")
-    rows = [list(row) for row in sheets[0].iter_rows()]
-    for merged in sheets[0].merged_cells.ranges:  # such as one passage beside several questions
-        for row in rows[merged.min_row : merged.max_row] if merged.min_row > 1 else ():
-            row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-    return rows
+def _cell_for(part: str, names: list[str], cells: list[str], naming: Naming) -> str:
+    position = naming.position(names[: len(cells)], part)
+    return "" if position is None else cells[position].strip()
 
 
-def _as_typed(cell: Any) -> str:
-    from openpyxl.utils.escape import unescape
+def _is_total(cells: list[str]) -> bool:
+    """Whether its only words are Total or the like."""
 
-    value = cell.value
-    if isinstance(value, list):  # text in several fonts
-        if any(
-            getattr(getattr(part, "font", None), "vertAlign", None) in ("superscript", "subscript") for part in value
-        ):
-            return Reformatted(
-                f"cell {cell.coordinate} has raised or lowered characters, and would read {str(value)!r}"
-            )
-        value = str(value)
-    if value is None or isinstance(value, str | bool):
-        return "" if value is None else str(unescape(str(value))).replace("\r\n", "\n")
-    if isinstance(value, int | float) and cell.number_format in ("General", "@"):
-        return f"{value:.15g}" if isinstance(value, float) else str(value)
-    if isinstance(value, date | time | timedelta) or not (form := _PLAIN_FORMAT.fullmatch(cell.number_format)):
-        return Reformatted(f"cell {cell.coordinate} holds {value} in the format {cell.number_format}")
-    decimals = len(form["decimals"] or "")
-    width = len(form["whole"]) + (decimals + 1 if decimals else 0)
-    number = 100 * value if form["percent"] else value
-    shown = f"{number:0{width}{',' if form['grouped'] else ''}.{decimals}f}"
-    if abs(float(shown.replace(",", "")) - number) > 1e-9:
-        return Reformatted(f"cell {cell.coordinate} holds {value} and shows {shown}")
-    return shown + (form["percent"] or "")
+    def is_figure(cell: str) -> bool:
+        return isinstance(cell, Reformatted) or cell.startswith("=") or bool(_NUMBER.fullmatch(cell))
+
+    words = [cell for cell in _filled(cells) if not is_figure(cell)]
+    return len(words) == 1 and bool(_TOTAL.fullmatch(re.sub(r"[\d\s]+$", "", words[0])))
 
 
-class Reformatted(str):
-    """In place of a cell that Excel has turned into something else, such as 1/2 into a date. It says which."""
+def _continues_row_above(names: list[str], cells: list[str], naming: Naming) -> bool:
+    """Whether all that we would use of it is merged with the row above."""
+    if Carried not in map(type, cells):
+        return False
+    own = [name for name, cell in zip(names, cells, strict=False) if cell.strip() and not isinstance(cell, Carried)]
+    return not any(map(naming.is_known, own))
+
+
+def _check_cells(place: str, names: list[str], cells: list[str], naming: Naming) -> None:
+    if len(cells) < len(names) and _lacks_a_needed_cell(names, cells, naming):
+        raise UserError(
+            f"{place}: the row has {len(cells)} cells, and the header {len(names)}. "
+            "Give it a separator for each column, an empty one too"
+        )
+    if _filled(cells[len(names) :]):
+        raise UserError(
+            f"{place}: the row has more cells than the header's {len(names)}. "
+            "Put quotes around a cell that holds the separator, or name every column in the header"
+        )
+    if [cell.strip() for cell in cells] == names:
+        raise UserError(f"{place}: the header is repeated here. Delete this row")
+
+
+def _lacks_a_needed_cell(names: list[str], cells: list[str], naming: Naming) -> bool:
+    if naming.position(names[len(cells) :], "question", "passage", "answer", "audio") is not None:
+        return True
+    # If it is an option that was left out, the key has moved one column to the left.
+    key = naming.position(names[: len(cells)], "answer")
+    return bool(key and cells[key].strip().isdigit() and len(cells[key - 1].strip()) == 1)
+
+
+def _filled(cells: Sequence[str]) -> list[str]:
+    return [cell for cell in cells if cell.strip()]
