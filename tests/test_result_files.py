@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audio_interference.storage import jsonl
+from audio_interference.tasks.names import Naming
 from audio_interference.tasks.spreadsheets import read_spreadsheet
 from audio_interference.terminal.errors import UserError
 from tests.support.scripts import refusal, run, write_rows
@@ -117,7 +118,7 @@ def test_a_byte_of_another_encoding_is_named_with_its_line(tmp_path, good):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_a_csv_file_has_the_same_encodings(tmp_path, encoding):
     (path := tmp_path / "questions.csv").write_text("question\tanswer\r\ncafé?\t1\r\n", encoding)
-    assert list(read_spreadsheet(path)) == [("line 2", {"question": "café?", "answer": "1"})]
+    assert read_spreadsheet(path, Naming()).rows == [("line 2", {"question": "café?", "answer": "1"})]
 
 
 def test_strings_with_scs_are_one_vote_each(tmp_path):

@@ -9,11 +9,12 @@ from audio_interference.answers.choices import LETTERS, Choices
 from audio_interference.terminal.errors import UserError, shorten
 
 _NUMBER = re.compile(r"[-+]?(?:\d{1,50}(?:\.\d{0,50})?|\.\d{1,50})(?:[eE][-+]?\d{1,2}|/[1-9]\d{0,20})?")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
 
 
 def number_key(answer: Any, choices: Choices) -> str:
-    number = _as_text(answer).rpartition("###")[2].strip().replace("$", "").replace("−", "-")
-    number = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", number)
+    number = re.sub("[$€£¥]", "", _as_text(answer).rpartition("###")[2]).strip().replace("−", "-")
+    number = _THOUSANDS.sub(lambda found: found[0].replace(",", ""), number)
     if _NUMBER.fullmatch(number) and not ("." in number and "/" in number):
         return number_text(Fraction(number))
     raise UserError(f"no `choices`, and `answer` is {shorten(repr(answer))}. Give a number, or end with '#### 18'")

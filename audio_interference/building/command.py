@@ -70,8 +70,6 @@ def build(benchmark: Benchmark, wanted: Build) -> None:
     task, source = open_task(wanted.source or benchmark.hub_name)
     loaded = load_questions(task, source)
     say(loaded.account)
-    if loaded.warning:
-        warn(loaded.warning)
     if found := next((q.answer_type for q in loaded.questions if q.answer_type is not benchmark.answer_type), None):
         raise UserError(f"{source.name} has the columns of {form_name(found)}, not {benchmark.name}. Use that builder")
     if len(clips) < (rows := len(loaded.questions)):

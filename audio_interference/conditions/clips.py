@@ -15,6 +15,7 @@ from audio_interference.audio.shaping import at_length, at_level
 from audio_interference.conditions.condition import ClipIdentity, Clips, Heard, Replayed
 from audio_interference.storage import hub
 from audio_interference.tasks.loading import load_questions
+from audio_interference.tasks.names import Naming
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
 from audio_interference.tasks.tables import read_audio
@@ -93,8 +94,8 @@ class FolderClips(Clips):
 class DatasetClips(Clips):
     """The audio column, streamed: asking in dataset order reads each file once."""
 
-    def __init__(self, files: Sequence[Path], column: str) -> None:
-        self._files, self._column = files, column
+    def __init__(self, files: Sequence[Path], column: str, naming: Naming) -> None:
+        self._files, self._column, self._naming = files, column, naming
         self._identities: dict[int, ClipIdentity] = {}
         self._rewind()
 
@@ -140,7 +141,9 @@ class DatasetClips(Clips):
     def _bytes(self, question: Question) -> bytes:
         if question.position < self._position or self._values is None:
             self._rewind()
-            self._values = ((file, value) for file in self._files for value in read_audio(file, self._column))
+            self._values = (
+                (file, value) for file in self._files for value in read_audio(file, self._column, self._naming)
+            )
         while self._position < question.position:
             self._current, self._position = next(self._values), self._position + 1
         file, value = self._current
@@ -169,7 +172,7 @@ def replay_dataset(heard: Heard, task: Task) -> Replayed:
     with hub.cache_only():
         reopened, source = open_task(task.source, task.revision)
         loaded = load_questions(replace(reopened, split=task.split), source)
-    clips, wanted = DatasetClips(loaded.files, loaded.audio_column), dict(heard)
+    clips, wanted = DatasetClips(loaded.files, loaded.audio_column, loaded.naming), dict(heard)
     for question in loaded.questions:
         if (clip := wanted.get(question.id)) and clips.identify(question).fingerprint == clip.fingerprint:
             yield clip, clips.load(question), clips.last_file()

@@ -44,7 +44,7 @@ class DatasetSplit(Condition):
     def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
         from audio_interference.conditions.clips import DatasetClips
 
-        clips = DatasetClips(asked.files, asked.audio_column)
+        clips = DatasetClips(asked.files, asked.audio_column, asked.naming)
         clips.check(asked.questions, checker.skip_bad)
         return clips
 

@@ -16,7 +16,7 @@ from audio_interference.tasks.sources import Source
 from audio_interference.tasks.task import SPOKEN_PREFIX, Listening, Task
 from audio_interference.tasks.task_file import open_task
 from audio_interference.terminal.errors import UserError, suggest
-from audio_interference.terminal.messages import say, warn
+from audio_interference.terminal.messages import say
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,4 @@ class Materials:
         if task not in self._questions:
             self._questions[task] = loaded = load_questions(task, self._source(task))
             say(loaded.account)
-            if loaded.warning:
-                warn(loaded.warning)
         return self._questions[task]

@@ -7,22 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from audio_interference.storage.jsonl import Row
+from audio_interference.tasks.names import ONE_OPTION, USUAL_NAMES, plain_name
 from audio_interference.tasks.tables import EMBEDDED
 from audio_interference.tasks.task import Columns
 from audio_interference.terminal.errors import UserError, shorten, suggest
 
-# The first that is there counts. Solutions, explanations and the like are in no list, so they reach no prompt.
-_USUAL_NAMES = {
-    "question": "question problem question_stem question_text instruction prompt query input",
-    "passage": "passage context body article paragraph story",
-    "choices": "choices options choices_text answer_choices endings",
-    "answer": "answer answer_key answer_number answer_gt official_answer final_answer correct_answer correct_option "
-    "correct answer_index answer_idx ground_truth gold label target key",
-    "id": "id question_id unique_id record_id",
-    "subject": "subject category subdomain topic domain",
-    "audio": "audio context audio_path audio_id audio_file audio_filepath file_name filename wav path file clip",
-}
-_ONE_OPTION = re.compile(r"(option|choice|answer|ending|opt|op|ans|sol|)([a-k]|\d\d?)")
 _WRONG_OPTION = re.compile(r"(?:(?:incorrect|wrong)(?:answer|option|choice)?|distractor)s?\d?")
 _LIKE_OPTIONS = re.compile(
     r"(?!num|is|has).*(?:option|choice|candidate|distractor|alternative)(?!.*(?:count|type))|[a-j]\d$"
@@ -49,10 +38,6 @@ def is_blank(value: Any) -> bool:
     if isinstance(value, str):
         return not value.strip()
     return value is None or value == [] or (isinstance(value, float) and math.isnan(value))
-
-
-def plain_name(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
 
 
 def find_layout(rows: Sequence[Row], named: Columns, keys_are_first: bool) -> Layout:
@@ -83,7 +68,7 @@ def find_layout(rows: Sequence[Row], named: Columns, keys_are_first: bool) -> La
         raise unknown(f"no `question` {among}")
     if not answer and not (keys_are_first and choices):
         raise unknown(f"no `answer` with any keys {among}")
-    like_options = _ONE_OPTION.fullmatch if len(choices) > 1 else _LIKE_OPTIONS.match
+    like_options = ONE_OPTION.fullmatch if len(choices) > 1 else _LIKE_OPTIONS.match
     if (
         named.choices is None
         and len(choices) != 1
@@ -113,7 +98,7 @@ class _Finder:
     def column(self, part: str, usual_names: str | None = None) -> str:
         if (given := getattr(self._given, part)) is not None:
             return str(given)
-        for usual in (usual_names or _USUAL_NAMES[part]).split():
+        for usual in (usual_names or USUAL_NAMES[part]).split():
             fitting = [name for name in self._called(usual) if self._may_be(part, name)]
             if len(fitting) > 1 and usual not in fitting:
                 raise UserError(f"the columns {' and '.join(fitting)} could both be the {part}. Rename one")
@@ -129,7 +114,7 @@ class _Finder:
             return listed, *map(self.take, labels)
         series: dict[str, dict[int, str]] = {}
         for name in self.names:
-            if found := _ONE_OPTION.fullmatch(plain_name(name)):
+            if found := ONE_OPTION.fullmatch(plain_name(name)):
                 mark = found[2]
                 series.setdefault(found[1], {})[int(mark) if mark.isdigit() else ord(mark) - ord("a")] = name
         for prefix, columns in sorted(series.items(), reverse=True):

@@ -16,32 +16,21 @@ Line = tuple[str, list[str]]  # its place in the file, and its cells
 
 TOP_ROWS = 30  # among which the header must be
 _SEPARATORS = ",;\t|"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)  # Excel's way to name it
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\w])"?[,;\t]*\n?', re.IGNORECASE)  # Excel's way to name it
 
 
-def csv_lines(path: Path, naming: Naming) -> list[Line]:
+def csv_lines(path: Path, naming: Naming) -> tuple[list[Line], str]:
+    """With the separator."""
     texts = _texts(path)
-    separator = _separator(texts, naming)
-    if texts and _SEPARATOR_LINE.fullmatch(texts[0]):
-        texts[0] = ""
+    if texts and (named := _SEPARATOR_LINE.fullmatch(texts[0])):
+        separator, texts[0] = named[1], ""
+    else:
+        separator = max(_SEPARATORS, key=lambda each: _fit(_top_rows(texts, each), naming))
     top = _top_rows(texts, separator)
     header = next(filter(naming.is_header, top), top[0] if top else [])
     is_spaced = any(cell.startswith(" ") for cell in header[1:])
     dialect = {"delimiter": separator, "skipinitialspace": is_spaced}
-    if separator != "\t":
-        return _split(path, texts, **dialect)
-    # Excel quotes a TSV's cells. Most programs do not, and then a quote is part of the text.
-    unquoted = _split(path, texts, quoting=csv.QUOTE_NONE, **dialect)
-    with suppress(UserError):
-        quoted = _split(path, texts, **dialect)
-        has_swallowed_rows = len(quoted) < len(unquoted) and len({len(cells) for _, cells in unquoted if cells}) == 1
-        if not has_swallowed_rows:
-            return quoted
-    return unquoted
-
-
-def separator_of(path: Path, naming: Naming) -> str:
-    return _separator(_texts(path), naming)
+    return (_split_tsv if separator == "\t" else _split)(path, texts, **dialect), separator
 
 
 def _texts(path: Path) -> list[str]:
@@ -53,18 +42,11 @@ def _texts(path: Path) -> list[str]:
     raise UserError(f"{path} is not UTF-8 or UTF-16 text. Save it as CSV UTF-8, or as .xlsx")
 
 
-def _separator(texts: list[str], naming: Naming) -> str:
-    """The one that gives a header, or else the most rows of one width."""
-    if texts and (named := _SEPARATOR_LINE.fullmatch(texts[0])):
-        return named[1]
-
-    def fit(separator: str) -> tuple[bool, int, int]:
-        rows = _top_rows(texts, separator)
-        widths = Counter(map(len, rows))
-        count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
-        return any(map(naming.is_header, rows)), count if width > 1 else 0, width
-
-    return max(_SEPARATORS, key=fit)
+def _fit(rows: list[list[str]], naming: Naming) -> tuple[bool, int, int]:
+    """The right separator gives a header, or else the most rows of one width."""
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
+    return width == len(naming.header) > 0 or any(map(naming.is_header, rows)), count, width
 
 
 def _top_rows(texts: list[str], separator: str) -> list[list[str]]:
@@ -72,6 +54,17 @@ def _top_rows(texts: list[str], separator: str) -> list[list[str]]:
         filled = (cells for cells in csv.reader(texts, delimiter=separator) if any(map(str.strip, cells)))
         return list(islice(filled, TOP_ROWS))
     return []
+
+
+def _split_tsv(path: Path, texts: list[str], **dialect: Any) -> list[Line]:
+    """Excel quotes a TSV's cells. Most programs do not, and then a quote is part of the text."""
+    unquoted = _split(path, texts, quoting=csv.QUOTE_NONE, **dialect)
+    try:
+        quoted = _split(path, texts, **dialect)
+    except UserError:
+        return unquoted
+    every_line_is_a_row = len({len(cells) for _, cells in unquoted if cells}) == 1
+    return unquoted if every_line_is_a_row and len(quoted) < len(unquoted) else quoted
 
 
 def _split(path: Path, texts: list[str], **dialect: Any) -> list[Line]:

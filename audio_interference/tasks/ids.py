@@ -9,6 +9,10 @@ from audio_interference.tasks.seeds import digest
 from audio_interference.terminal.errors import UserError, shorten
 
 
+def content_of(subject: str, question: str, options: Sequence[str]) -> str:
+    return digest([subject, question.strip(), *options])
+
+
 def ambiguous_contents(contents: Sequence[str], keys: Sequence[str]) -> set[str]:
     """Those that have several keys, so that something else must decide the answer."""
     counts = Counter(content for content, _ in set(zip(contents, keys, strict=True)))

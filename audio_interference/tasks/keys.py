@@ -1,15 +1,13 @@
 """Deciding once for a whole file how its keys are written. Row by row, the note D would pass for the fourth option."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from audio_interference.answers.choices import LETTERS, NO_CHOICES, Choices
-from audio_interference.answers.keys import letter_key
 from audio_interference.answers.types import LATEX, NUMBER, VERDICTS, YES_NO, AnswerType
-from audio_interference.tasks.columns import plain_name
+from audio_interference.tasks.names import plain_name
 from audio_interference.terminal.errors import UserError, shorten
 
 _LATEX_SIGN = re.compile(r"[\\^]")
@@ -19,17 +17,21 @@ _PROSE = re.compile(r"####|(?<![\\{a-zA-Z])[a-zA-Z]{3,} [a-zA-Z]{3,} [a-zA-Z]{2,
 class Keyed(NamedTuple):
     place: str
     answer: Any
-    choices: Choices
+    choices: Choices  # as the prompt shows them
+    typed: Sequence[str] = ()  # the same options, with any labels of their own
 
 
 class Keys(NamedTuple):
     way: str
     values: list[str]
-    warning: str | None = None
 
 
 class AmbiguousKeysError(UserError):
-    """A task file must say which."""
+    """A task file must say which of these ways it is."""
+
+    def __init__(self, message: str, ways: Iterable[str]) -> None:
+        super().__init__(message)
+        self.ways = list(ways)
 
 
 def _text_of(answer: Any) -> str:
@@ -46,9 +48,14 @@ def _by_index(first: int) -> Callable[[Keyed, Sequence[str]], int | None]:
     return find
 
 
+def letter_in(answer: Any) -> str:
+    """Of a key such as b, (B) or Option B. Empty for any other."""
+    found = re.fullmatch(r"(?:OPTION )?\(?([A-Z])[).]?", _text_of(answer).upper())
+    return found[1] if found else ""
+
+
 def _by_letter(row: Keyed, columns: Sequence[str]) -> int | None:
-    found = re.fullmatch(r"(?:OPTION )?\(?([A-J])[).]?", _text_of(row.answer).upper())
-    return LETTERS.index(found[1]) if found else None
+    return ord(letter) - ord("A") if (letter := letter_in(row.answer)) else None
 
 
 def _by_label(row: Keyed, columns: Sequence[str]) -> int | None:
@@ -64,7 +71,7 @@ def _by_label(row: Keyed, columns: Sequence[str]) -> int | None:
 
 def _by_text(row: Keyed, columns: Sequence[str]) -> int | None:
     texts, key = row.choices.texts, str(row.answer).strip()
-    exact = [text for text in texts if text.strip() == key]
+    exact = [text for text, typed in zip(texts, row.typed, strict=True) if key in (text.strip(), typed.strip())]
     alike = exact or [text for text in texts if _text_of(text).casefold() == _text_of(key).casefold()]
     return texts.index(alike[0]) if len({text.strip() for text in alike}) == 1 else None
 
@@ -77,7 +84,7 @@ WAYS = {
     "text": _by_text,
 }
 FIRST = "first"  # no keys: the right option always comes first
-PLAIN_WAYS = ("index", "letter", "label", "index or letter")
+PLAIN_WAYS = ("index", "letter", "label")
 
 
 def option_keys(rows: Sequence[Keyed], columns: Sequence[str], way: str | None) -> Keys:
@@ -91,25 +98,20 @@ def option_keys(rows: Sequence[Keyed], columns: Sequence[str], way: str | None) 
     read = {name: list(takewhile(bool, letters_by(name))) for name in ways}
     fitting = {name: letters for name, letters in read.items() if len(letters) == len(rows)}
     if not fitting:
-        if not way:
-            with suppress(UserError):
-                mixed = [letter_key(row.answer, row.choices) for row in rows]
-                return Keys("index or letter", mixed, "its keys are written in more than one way. Check them")
         raise _misfit(rows, {name: list(letters_by(name)) for name in ways})
 
     chosen = next(iter(fitting))
-    warning = None
+    # A single key shows nothing of how a file counts, and is an index as in MMLU.
+    if chosen == "index" and not way and len(rows) > 1 and all(from_1 := list(letters_by("index_from_1"))):
+        fitting["index_from_1"] = from_1
     for other, letters in fitting.items():
-        if (row := _first_disagreement(rows, fitting[chosen], letters)) is None:
-            continue
-        both = f"{row.place}: the key {shorten(repr(row.answer))} can be read as {chosen} or as {other}"
-        if other == "text" and chosen == "index" and not any(isinstance(each.answer, str) for each in rows):
-            warning = f'{both}. Integers are taken as indices; if they are not, set keys = "text" in a task file'
-        else:
-            raise AmbiguousKeysError(f'{both}, and both fit every row. Set keys = "{chosen}" or keys = "{other}"')
-    if chosen == "index" and not way and len(rows) > 2 and "A" not in fitting[chosen]:
-        warning = 'no key is 0, and keys count from 0. If yours count from 1, set keys = "index_from_1" in a task file'
-    return Keys(chosen, fitting[chosen], warning)
+        if row := _first_disagreement(rows, fitting[chosen], letters):
+            raise AmbiguousKeysError(
+                f"{row.place}: the key {shorten(repr(row.answer))} can be read as {chosen} or as {other}, "
+                f'and both fit every row. Set keys = "{chosen}" or keys = "{other}"',
+                WAYS,
+            )
+    return Keys(chosen, fitting[chosen])
 
 
 def _letter(index: int | None, row: Keyed) -> str:
@@ -137,7 +139,7 @@ def _misfit(rows: Sequence[Keyed], read: dict[str, list[str]]) -> UserError:
     }[way]
     problem = f"{row.place}: `answer` is {shorten(repr(row.answer))}. Give {expected}"
     if way == "index" and all(_letter(WAYS["index_from_1"](each, ()), each) for each in rows):
-        return AmbiguousKeysError(f'{problem}. If the keys count from 1, set keys = "index_from_1"')
+        return AmbiguousKeysError(f'{problem}. If the keys count from 1, set keys = "index_from_1"', WAYS)
     return UserError(f"{problem}, and write every key in the same way")
 
 

@@ -19,30 +19,32 @@ def have_labels(rows: Sequence[Sequence[str]]) -> bool:
     return 2 * sum(_are_in_order(_LABEL, [text.strip() for text in texts]) for texts in rows) > len(rows)
 
 
-def without_labels(options: Sequence[str], in_labelled_file: bool, key_is_letter: bool) -> list[str]:
+def in_order_of_labels(options: Sequence[str]) -> list[str]:
+    """A letter key names the option with that label, wherever it stands."""
+    labels = [_LABEL.match(text.strip()) for text in options]
+    by_place = {_place(label): text for label, text in zip(labels, options, strict=True) if label}
+    places = range(len(options))
+    return [by_place[place] for place in places] if by_place.keys() == set(places) else list(options)
+
+
+def without_labels(options: Sequence[str], in_labelled_file: bool) -> list[str]:
     """And without outer spaces, which can give the right option away."""
     texts = [text.strip() for text in options]
     if in_labelled_file:
-        texts = _without_untidy_labels(texts, key_is_letter)
+        bare = [_without_untidy_label(text, position) for position, text in enumerate(texts)]
+        if any(bare) and 2 * sum(map(str.__ne__, bare, texts)) >= max(len(texts), 3):
+            texts = bare
     while _are_in_order(_SURE_LABEL, texts):  # AQuA has A)A)59
         texts = [_SURE_LABEL.sub("", text, count=1) for text in texts]
     return texts
 
 
-def _without_untidy_labels(texts: list[str], key_is_letter: bool) -> list[str]:
-    """Typed labels change their style within a row, and some are missing, repeated or out of order."""
-    places, rests = [], []
-    for position, text in enumerate(texts):
-        label = _LABEL.match(text) or _BARE_LABEL.match(text)
-        place = _place(label) if label else None
-        is_label = label and (place == position or (label[0].strip().endswith(")") and place in range(len(texts))))
-        places.append(place if is_label else None)
-        rests.append(text[label.end() :] if label and is_label else text)
-    if 2 * places.count(None) > len(texts) or (len(texts) == 2 and None in places):
-        return texts
-    if key_is_letter and set(places) == set(range(len(texts))):  # the key names a label, wherever that stands
-        return [rests[places.index(place)] for place in range(len(texts))]
-    return rests
+def _without_untidy_label(text: str, position: int) -> str:
+    """Typed labels change their style within a row, and some are missing or have the wrong letter."""
+    label = _LABEL.match(text) or _BARE_LABEL.match(text)
+    if label and (_place(label) == position or _SURE_LABEL.match(text)):
+        return text[label.end() :]
+    return text
 
 
 def split_off_options(question: str) -> tuple[str, list[str]]:

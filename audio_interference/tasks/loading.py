@@ -2,12 +2,19 @@
 
 from audio_interference.tasks.columns import UnknownLayoutError
 from audio_interference.tasks.keys import AmbiguousKeysError
+from audio_interference.tasks.names import Naming
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.rows import QuestionSet, Rows
 from audio_interference.tasks.sources import Source
+from audio_interference.tasks.spreadsheets import MissingHeaderError
 from audio_interference.tasks.tables import is_spreadsheet, read_text
-from audio_interference.tasks.task import Columns, Task
-from audio_interference.tasks.task_file import refusal_with_task_file
+from audio_interference.tasks.task import Task
+from audio_interference.tasks.task_file import (
+    columns_to_fill_in,
+    header_to_fill_in,
+    keys_to_fill_in,
+    refusal_with_task_file,
+)
 from audio_interference.terminal.errors import UserError
 
 _USUAL_SPLITS = {"train", "validation", "valid", "dev", "test"}
@@ -17,20 +24,23 @@ def load_questions(task: Task, source: Source) -> QuestionSet:
     """Read a split's text. No audio is decoded."""
     split = task.split or _default_split(task, source)
     files = source.files(split)
-    rows = [(f"{file}, {place}", row) for file in files for place, row in read_text(file)]
-    if not rows:
-        raise UserError(f"{source.name} has no rows in its split {split}. Check the dataset")
     try:
-        table = Rows(task, source, split, files, rows)
+        table = Rows(task, source, split, {file: read_text(file, Naming(task.columns, task.header)) for file in files})
         if not task.split and split != "test" and len(source.splits) > 1 and not table.has_audio:
             raise _no_test_split(task, source)  # its splits are not conditions after all
         return table.read()
     except UnknownLayoutError as error:
-        title = " If the first row is a title, delete it." if is_spreadsheet(files[0]) else ""
-        problem = f"{source.name}: {error}.{title} Or else name the columns"
-        raise refusal_with_task_file(problem, task, source, split, error.found, error.names) from None
+        advice = (
+            " If the header is missing, add one or set header = [...]. Or else name"
+            if is_spreadsheet(files[0])
+            else " Name"
+        )
+        problem, setting = f"{source.name}: {error}.{advice} the columns", columns_to_fill_in(error.found, error.names)
+    except MissingHeaderError as error:
+        problem, setting = str(error), header_to_fill_in(error.width)
     except AmbiguousKeysError as error:
-        raise refusal_with_task_file(str(error), task, source, split, Columns(), (), keys=True) from None
+        problem, setting = str(error), keys_to_fill_in(error.ways)
+    raise refusal_with_task_file(problem, task, source, split, setting)
 
 
 def _default_split(task: Task, source: Source) -> str:
@@ -49,7 +59,7 @@ def _no_test_split(task: Task, source: Source) -> UserError:
         f"{source.name} has no test split, only {', '.join(source.splits)}. Give one of its files, or name a split"
     )
     likeliest = "validation" if "validation" in source.splits else next(iter(source.splits))
-    return refusal_with_task_file(problem, task, source, likeliest, Columns(), ())
+    return refusal_with_task_file(problem, task, source, likeliest)
 
 
 def spread_subset(questions: list[Question], limit: int | None) -> list[Question]:

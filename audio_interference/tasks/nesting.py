@@ -15,7 +15,7 @@ from audio_interference.terminal.errors import UserError, shorten
 def wrapped_rows(path: Path, naming: Naming) -> list[tuple[str, Row]]:
     """Those of a file like {"examples": [...]}, each with its place. No rows for any other file."""
     wrapper = _whole_object(path)
-    if naming.position(list(wrapper), "answer") is not None:  # it is a row itself
+    if naming.is_header(list(wrapper)):  # it is a row itself
         return []
     lists = {name: value for name, value in wrapper.items() if isinstance(value, list) and dict in map(type, value[:1])}
     with_questions = [name for name, rows in lists.items() if naming.position(list(rows[0]), "question") is not None]

@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from audio_interference.storage.jsonl import Row
-from audio_interference.tasks.columns import is_blank, plain_name
+from audio_interference.tasks.columns import is_blank
+from audio_interference.tasks.names import plain_name
 from audio_interference.terminal.errors import UserError, shorten
 
 _STRING = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')""", re.DOTALL)
@@ -18,7 +19,7 @@ _STRING = re.compile(r"""("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')""", re.DOTALL)
 def read_options(row: Row, columns: Sequence[str]) -> Any:
     """As a result row's `choices`: a list, a `text` and a `label` list, or an empty string."""
     values = [row.get(column) for column in columns]
-    if len(values) > 1 and plain_name(columns[0]) != "choicestext":
+    if len(values) > 1 and not plain_name(columns[0]).endswith("choicestext"):
         if re.search("(?:incorrect|wrong|distractor).*s$", plain_name(columns[-1])):  # a list of the wrong ones
             wrong = _parse(values[-1]) if isinstance(values[-1], str) else values[-1]
             return _without_padding([*values[:-1], *(wrong if isinstance(wrong, list) else [wrong])])

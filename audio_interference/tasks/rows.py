@@ -5,22 +5,35 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from audio_interference.answers.choices import LETTERS, read_choices
-from audio_interference.answers.types import CHOICE, AnswerType, answer_type_of, with_passage
+from audio_interference.answers.choices import LETTERS, Choices, read_choices
+from audio_interference.answers.types import LATEX, NUMBER, AnswerType, answer_type_of, with_passage
 from audio_interference.storage.jsonl import Row
-from audio_interference.tasks import ids
-from audio_interference.tasks.benchmarks import form_name
+from audio_interference.tasks import ids, labels
+from audio_interference.tasks.benchmarks import benchmark_named, form_name, is_untidy_in_the_paper
 from audio_interference.tasks.columns import Layout, UnknownLayoutError, find_layout, is_blank
-from audio_interference.tasks.keys import FIRST, PLAIN_WAYS, Keyed, Keys, open_answer_types, option_keys
+from audio_interference.tasks.decimals import DECIMAL_WAYS, with_decimal_points
+from audio_interference.tasks.keys import (
+    FIRST,
+    PLAIN_WAYS,
+    WAYS,
+    Keyed,
+    Keys,
+    letter_in,
+    open_answer_types,
+    option_keys,
+)
+from audio_interference.tasks.names import Naming
 from audio_interference.tasks.options import read_options
 from audio_interference.tasks.question import Question
-from audio_interference.tasks.seeds import derive_seed, digest
+from audio_interference.tasks.shuffling import shuffled
 from audio_interference.tasks.sources import Source
-from audio_interference.tasks.spreadsheets import Reformatted
-from audio_interference.tasks.tables import is_spreadsheet, read_audio
+from audio_interference.tasks.spreadsheets import FileRows
+from audio_interference.tasks.tables import EMBEDDED, is_spreadsheet, read_audio
 from audio_interference.tasks.task import SPOKEN_PREFIX, Listening, Task
+from audio_interference.tasks.workbooks import Reformatted
 from audio_interference.terminal.errors import UserError, shorten
 
+_BUILT_COLUMNS = {"audio", "question", "subject", "choices", "answer"}  # of MMLU, by the paper's builder and by ours
 _SPOKEN_QUESTION = "The question is in the audio."
 
 
@@ -29,14 +42,28 @@ class QuestionSet:
     questions: list[Question]
     files: list[Path]
     audio_column: str  # empty if there is none
+    naming: Naming  # by which the files were read
     account: str  # of how the rows were read
-    warning: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Parts:
+    """Of one row."""
+
+    text: str
+    choices: Any  # as a result row has them
+    keyed: Keyed
 
 
 class Rows:
-    def __init__(self, task: Task, source: Source, split: str, files: list[Path], rows: list[tuple[str, Row]]) -> None:
-        self._task, self._source, self._split, self._files = task, source, split, files
-        self._places, self._rows = [place for place, _ in rows], [row for _, row in rows]
+    def __init__(self, task: Task, source: Source, split: str, read: dict[Path, FileRows]) -> None:
+        self._task, self._source, self._split, self._read = task, source, split, read
+        self._naming = Naming(task.columns, task.header)
+        self._files = files = list(read)
+        self._places = [f"{file}, {place}" for file in files for place, _ in read[file].rows]
+        self._rows = [row for file in files for _, row in read[file].rows]
+        if not self._rows:
+            raise UserError(f"{source.name} has no rows in its split {split}. Check the dataset")
         for row in self._rows:  # files joined from two benchmarks may have both names
             for name, other in ("choices", "options"), ("answer", "answerKey"):
                 if name in self._rows[0] and other in row and is_blank(row.get(name)):
@@ -60,20 +87,20 @@ class Rows:
 
     def read(self) -> QuestionSet:
         task, columns = self._task, self._columns
-        written, keyed = self._options_and_answers()
-        types, keys = self._types_and_keys(keyed)
-        texts = [self._text(row, columns.question) if columns.question else _SPOKEN_QUESTION for row in self._rows]
+        written = self._parts()
+        shown = self._tidied(written)
+        types, keyed, keys = self._types_and_keys([each.keyed for each in shown])
         passages = [self._text(row, columns.passage).strip() for row in self._rows]
         if not task.template:  # a question may already hold its passage
-            passages = ["" if passage in text else passage for passage, text in zip(passages, texts, strict=True)]
-        question_ids = self._ids(list(map(with_passage, passages, texts)), keyed, keys)
+            passages = ["" if passage in each.text else passage for passage, each in zip(passages, shown, strict=True)]
+        question_ids = self._ids(passages, written, keys)
         questions = [
             Question(
                 id=question_ids[position],
                 position=position,
-                text=texts[position],
+                text=shown[position].text,
                 passage=passages[position],
-                choices=written[position],
+                choices=shown[position].choices,
                 answer=keyed[position].answer,
                 key=keys.values[position],
                 key_is_plain=not keys.way or keys.way in PLAIN_WAYS,
@@ -85,19 +112,20 @@ class Rows:
             )
             for position, row in enumerate(self._rows)
         ]
-        shuffled = task.shuffle or self._layout.right_option_first
-        if shuffled and keys.way:
-            questions = list(map(_shuffled, questions))
+        is_shuffled = task.shuffle or self._layout.right_option_first
+        if is_shuffled and keys.way:
+            questions = [shuffled(each, self._layout.right_option_first) for each in questions]
         if task.listening is Listening.SPOKEN:
             questions = [replace(each, text=_SPOKEN_QUESTION, spoken=each.text.strip()) for each in questions]
         self._check_listening()
         self._check_template(bool(keys.way))
-        warning = keys.warning and f"{self._source.name}: {keys.warning}"
-        return QuestionSet(questions, self._files, columns.audio or "", self._account(types, keys, shuffled), warning)
+        account = self._account(types, keys, is_shuffled)
+        return QuestionSet(questions, self._files, columns.audio or "", self._naming, account)
 
-    def _options_and_answers(self) -> tuple[list[Any], list[Keyed]]:
-        columns, written, keyed = self._columns, [], list[Keyed]()
+    def _parts(self) -> list[_Parts]:
+        columns, parts = self._columns, list[_Parts]()
         used = [name for name in (columns.question, columns.passage, columns.answer, *(columns.choices or ())) if name]
+        questions_hold_options = self._questions_hold_options()
         for place, row in zip(self._places, self._rows, strict=True):
             try:
                 for name in used:
@@ -106,18 +134,40 @@ class Rows:
                             f"{row[name]}, which may not be what was typed. Format it as Text, and retype it"
                         )
                 self._check_texts(row)
-                written.append(read_options(row, columns.choices or ()))
-                keyed.append(Keyed(place, self._answer(row), read_choices(written[-1])))
-                this, first = answer_type_of(keyed[-1].choices), answer_type_of(keyed[0].choices)
+                text = self._text(row, columns.question) if columns.question else _SPOKEN_QUESTION
+                options = read_options(row, columns.choices or ())
+                if questions_hold_options:
+                    text, options = labels.split_off_options(text)
+                    if len(options) < 2:
+                        raise UserError("the question does not end in options, as the others do. Mend or delete it")
+                answer, choices = self._answer(row), read_choices(options)
+                parts.append(_Parts(text, options, Keyed(place, answer, choices, choices.texts)))
+                this, first = answer_type_of(choices), answer_type_of(parts[0].keyed.choices)
                 if this is not first:
-                    this.key(keyed[-1].answer, keyed[-1].choices)  # a fault of the row's own comes first
+                    this.key(answer, choices)  # a fault of the row's own comes first
                     raise UserError(
                         f"it has {form_name(this)}'s columns, and the first row {form_name(first)}'s. "
                         "Use one kind a file"
                     )
             except UserError as error:
                 raise UserError(f"{place}: {error}") from None
-        return written, keyed
+        return parts
+
+    def _questions_hold_options(self) -> bool:
+        """Whether most end in labelled lines, and their keys name one of those."""
+        task, columns = self._task, self._columns
+        if columns.choices or task.columns.choices is not None or task.answer_type in (NUMBER, LATEX):
+            return False
+        keyed = [row for row in self._rows if task.keys in WAYS or letter_in(row.get(columns.answer or ""))]
+        listed = [labels.split_off_options(self._text(row, columns.question))[1] for row in keyed]
+        return 2 * sum(len(options) > 1 for options in listed) > len(self._rows)
+
+    def _tidied(self, parts: list[_Parts]) -> list[_Parts]:
+        """So that each option and its label are shown once. The paper's questions stay as they were published."""
+        if self._source.revision and benchmark_named(self._source.name.partition(":")[0]):
+            return parts
+        is_labelled = labels.have_labels([each.keyed.typed for each in parts])
+        return [_tidy(each, is_labelled) for each in parts]
 
     def _check_texts(self, row: Row) -> None:
         """Anything else would reach the prompt as Python prints it, with whatever it holds."""
@@ -143,21 +193,27 @@ class Rows:
             raise UserError(f"`{column}` is {shorten(answer, 40)}. Give one key a question")
         return answer if isinstance(answer, str | int | float) else str(answer)
 
-    def _types_and_keys(self, keyed: list[Keyed]) -> tuple[list[AnswerType], Keys]:
+    def _types_and_keys(self, keyed: list[Keyed]) -> tuple[list[AnswerType], list[Keyed], Keys]:
         asked, form = self._task.answer_type, answer_type_of(keyed[0].choices)
         has_options = bool(keyed[0].choices.texts)
         if asked and has_options != ("{options}" in asked.template):
             has = "have" if has_options else "have no"
             raise UserError(f"{self._task.source}: answer_type is {asked.name}, and the rows {has} options. Change it")
-        if not has_options and (self._task.keys or self._task.shuffle):
+        way = self._task.keys
+        if has_options and way in DECIMAL_WAYS:
+            raise UserError(f"{self._task.source}: keys is {way}, and the rows have options. Change it")
+        if not has_options and (way not in (None, *DECIMAL_WAYS) or self._task.shuffle):
             raise UserError(
                 f"{self._task.source}: keys and shuffle need options, and none are found. Name their columns"
             )
         if self._layout.right_option_first:
-            return [asked or form] * len(keyed), Keys(FIRST, [LETTERS[0]] * len(keyed))
+            return [asked or form] * len(keyed), keyed, Keys(FIRST, [LETTERS[0]] * len(keyed))
         if has_options:
-            return [asked or form] * len(keyed), option_keys(keyed, self._columns.choices or (), self._task.keys)
+            keys = option_keys(keyed, self._columns.choices or (), way or self._built_way())
+            return [asked or form] * len(keyed), keyed, keys
         types = [asked] * len(keyed) if asked else open_answer_types(keyed, self._columns.answer or "")
+        if NUMBER in types:
+            keyed = with_decimal_points(keyed, way, self._read[self._files[0]].separator)
         values = []
         for answer_type, row in zip(types, keyed, strict=True):
             try:
@@ -168,18 +224,24 @@ class Rows:
                     raise UnknownLayoutError(problem, self._columns, self._layout.unused) from None
                 hint = "" if asked else '. If the keys are formulas, set answer_type = "latex" in a task file'
                 raise UserError(f"{row.place}: {error}{hint}") from None
-        return types, Keys("", values)
+        return types, keyed, Keys("", values)
 
-    def _ids(self, texts: list[str], keyed: list[Keyed], keys: Keys) -> list[str]:
+    def _built_way(self) -> str | None:
+        """The builders write indices, whatever else those might be taken for."""
+        first = self._rows[0]
+        is_built = first.keys() >= _BUILT_COLUMNS and first["audio"] is EMBEDDED and type(first["answer"]) is int
+        return "index" if is_built and first.keys() <= {*_BUILT_COLUMNS, "id", "clip"} else None
+
+    def _ids(self, passages: list[str], written: list[_Parts], keys: Keys) -> list[str]:
         given = [self._text(row, self._columns.id) for row in self._rows]
         subject = "subject" if self._ids_as_released else self._columns.subject
         contents = [
-            digest([self._text(row, subject), text.strip(), *each.choices.texts])
-            for row, text, each in zip(self._rows, texts, keyed, strict=True)
+            ids.content_of(self._text(row, subject), with_passage(passage, each.text), each.keyed.typed)
+            for row, passage, each in zip(self._rows, passages, written, strict=True)
         ]
         column = self._columns.audio
         if column and not all(given) and (told_by_clip := self._told_by_clip(column, contents, keys)):
-            clips = (clip for file in self._files for clip in read_audio(file, column))
+            clips = (clip for file in self._files for clip in read_audio(file, column, self._naming))
             for position, clip in enumerate(clips):
                 if contents[position] in told_by_clip:
                     contents[position] = ids.with_clip(contents[position], clip)
@@ -221,11 +283,11 @@ class Rows:
             )
             raise UserError(f"{self._task.source}: the template {problem}. Change it")
 
-    def _account(self, types: list[AnswerType], keys: Keys, shuffled: bool) -> str:
+    def _account(self, types: list[AnswerType], keys: Keys, is_shuffled: bool) -> str:
         how = " and ".join(dict.fromkeys(answer_type.name for answer_type in types))
         if keys.way:
             how += ", with the right option first" if keys.way == FIRST else f", with keys by {keys.way}"
-            how += ", shuffled" if shuffled else ""
+            how += ", shuffled" if is_shuffled else ""
         parts = {
             part: ", ".join(name) if isinstance(name, tuple) else name for part, name in vars(self._columns).items()
         }
@@ -235,12 +297,25 @@ class Rows:
             where += f" (split {self._split}: {shorten(', '.join(files), 200)})"
         unused = shorten(", ".join(self._layout.unused), 1000) or "none"
         count = "1 question" if len(types) == 1 else f"{len(types):,} questions"
-        return f"Read {count} from {where} as {how}. Columns used: {used}. Unused: {unused}."
+        account = f"Read {count} from {where} as {how}. Columns used: {used}. Unused: {unused}."
+        left_out = [
+            f"{file.name}, {place}" if len(self._read) > 1 else place
+            for file, read in self._read.items()
+            for place in read.left_out
+        ]
+        return f"{account} Not questions: {shorten('; '.join(left_out), 300)}." if left_out else account
 
 
-def _shuffled(question: Question) -> Question:
-    """By the question's id alone, so that every run shows the same order."""
-    texts = read_choices(question.choices).texts
-    order = sorted(range(len(texts)), key=lambda index: derive_seed(0, "options", question.id, index))
-    key = LETTERS[order.index(LETTERS.index(question.key))]
-    return replace(question, choices=[texts[index] for index in order], answer=key, key=key, answer_type=CHOICE)
+def _tidy(parts: _Parts, in_labelled_file: bool) -> _Parts:
+    keyed, typed = parts.keyed, parts.keyed.typed
+    if not typed:
+        return parts
+    if in_labelled_file and not keyed.choices.labels and letter_in(keyed.answer):
+        typed = labels.in_order_of_labels(typed)
+    texts = labels.without_labels(typed, in_labelled_file)
+    stem, listed = labels.split_off_options(parts.text)
+    text = stem if listed == texts else parts.text
+    if (text, texts) == (parts.text, keyed.typed) or is_untidy_in_the_paper(parts.text, typed):
+        return parts
+    choices = parts.choices | {"text": texts} if keyed.choices.labels else texts
+    return _Parts(text, choices, keyed._replace(choices=Choices(texts, keyed.choices.labels), typed=typed))

@@ -14,7 +14,8 @@ _ABOUT_THE_OTHERS = re.compile(
     r"|\b(?:all|none|both|neither|any|either) of (?:these|those|them)\b|^(?:both|neither)\W*$|以上[都均皆]|上述",
     re.IGNORECASE,
 )
-_JOINER = r"\)?\s*(?:[,&+/、和或]|,?\s*\b(?:and|or|nor|but not|und|oder|et|ou|y)\b)\s*\(?"
+_NAMES_ALL_ABOVE = re.compile(r"(?:all|both)\b", re.IGNORECASE)
+_JOINER = r"\)?\s*(?:[,&、和或]|,?\s*\b(?:and|or|nor|but not|und|oder|et|ou|y)\b)\s*\(?"
 _LETTER, _DIGIT = r"(?<![A-Za-z\d'’])[A-J](?![A-Za-z\d'’])", r"\b[1-9]\b"
 _NAMES_OPTIONS = re.compile(
     rf"{_LETTER}(?:{_JOINER}{_LETTER})+|\b(?:option|answer|choice|only|same as) \(?{_LETTER}(?! [a-z])|^\(?{_LETTER}\)? only"
@@ -32,8 +33,10 @@ def shuffled(question: Question, right_option_first: bool) -> Question:
     fixed = {place for index in order for place in _tied_places(texts, index)}
     if right_option_first and not fixed:  # the file's order is then not that of the paper on which it was set
         order.sort(key=lambda index: index in dividers)
+    elif not right_option_first:
+        fixed |= {place for index in dividers if _NAMES_ALL_ABOVE.match(texts[index]) for place in range(index)}
 
-    # What is above "All of the above" stays above it.
+    # What is above "None of the above" stays above it.
     stretches: list[list[int]] = [[]]
     for place, index in enumerate(order):
         if index in dividers:

@@ -1,12 +1,14 @@
 """Which files of a dataset folder or Hub repository make up which split."""
 
+import glob
+import posixpath
 import re
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from audio_interference.tasks.tables import SUFFIXES, is_spreadsheet
+from audio_interference.tasks import spreadsheets
+from audio_interference.tasks.tables import SUFFIXES
 from audio_interference.terminal.errors import UserError, describe, suggest
 
 if TYPE_CHECKING:
@@ -20,21 +22,24 @@ _SHARD_NUMBER = re.compile(r"-\d{5}-of-(\d{5}).*")
 
 def find_splits(name: str, files: list[str], card: str, config: str | None) -> dict[str, list[str]]:
     """The dataset card's `configs` decide. Without them, the names of files and folders do."""
-    data = sorted(file for file in files if _is_data(PurePosixPath(file)))
     chosen = _choose_config(name, card, config)
-    declared = chosen.get("data_files")
+    folder, declared = PurePosixPath(chosen.get("data_dir") or ""), chosen.get("data_files")
     if declared is None:
-        return _undeclared_splits([file for file in data if file.startswith(chosen.get("data_dir", ""))])
+        inside = [path.relative_to(folder) for path in map(PurePosixPath, sorted(files)) if folder in path.parents]
+        splits = _undeclared_splits([str(path) for path in inside if _is_data(path) and not _hidden_parts(path)])
+        return {split: [str(folder / file) for file in listed] for split, listed in splits.items()}
     if isinstance(declared, str) or all(isinstance(entry, str) for entry in declared):
         declared = [{"split": "train", "path": declared}]
-    folder = PurePosixPath(chosen.get("data_dir", ""))
-    return {str(entry["split"]): _one_format(_matching(data, folder, entry["path"])) for entry in declared}
+    data = sorted(file for file in files if _is_data(PurePosixPath(file)))
+    return {str(entry["split"]): _one_format(_matching(name, data, folder, entry["path"])) for entry in declared}
 
 
 def _undeclared_splits(files: list[str]) -> dict[str, list[str]]:
     """Those that `datasets` would find, and one for each other file's name, such as noise.jsonl."""
     # Beside other data, a spreadsheet is more often a list or a summary, unless its name says otherwise.
-    files = [file for file in files if not is_spreadsheet(file) or _SPLIT_WORD.search(file)] or files
+    files = [
+        file for file in files if not file.lower().endswith(spreadsheets.SUFFIXES) or _SPLIT_WORD.search(file)
+    ] or files
     by_name = _grouped(files, lambda file: _split_name(PurePosixPath(file)))
     are_sharded = all(file.startswith("data/") and _SHARD_NUMBER.search(file) for file in files)
     if are_sharded or not any(map(_SPLIT_WORD.search, files)):
@@ -70,7 +75,7 @@ def _splits_by_keyword(files: list[str], in_file_names: bool) -> dict[str, list[
     for rule in rules:
         matching = {
             str(split): [
-                file for file in files if any(re.match(glob_translate(glob), file.lower()) for glob in patterns)
+                file for file in files if any(re.match(glob_translate(each), file.lower()) for each in patterns)
             ]
             for split, patterns in rule.items()
         }
@@ -112,7 +117,7 @@ def _choose_config(name: str, card: str, wanted: str | None) -> Any:
     if wanted and configs:
         raise UserError(f"{name} has no configuration {wanted!r}. {suggest(wanted, configs)}")
     if not configs:
-        return {"data_dir": f"{wanted}/"} if wanted else {}
+        return {"data_dir": wanted} if wanted else {}
     for config_name, config in configs.items():
         if len(configs) == 1 or config_name == "default" or config.get("default"):
             return config
@@ -120,8 +125,11 @@ def _choose_config(name: str, card: str, wanted: str | None) -> Any:
 
 
 def _is_data(file: PurePosixPath) -> bool:
-    hidden = any(part.startswith((".", "__", "~$")) for part in file.parts)
-    return file.name.lower().endswith(SUFFIXES) and file.name not in _NOT_DATA and not hidden
+    return file.name.lower().endswith(SUFFIXES) and file.name not in _NOT_DATA
+
+
+def _hidden_parts(path: PurePosixPath) -> int:
+    return sum(part.startswith((".", "__", "~$")) for part in path.parts)
 
 
 def _split_name(file: PurePosixPath) -> str:
@@ -131,6 +139,20 @@ def _split_name(file: PurePosixPath) -> str:
     return (file.parent.name or "test") if unnamed else stem
 
 
-def _matching(files: list[str], folder: PurePosixPath, patterns: str | list[str]) -> list[str]:
-    patterns = [patterns] if isinstance(patterns, str) else patterns
-    return [file for pattern in patterns for file in files if fnmatchcase(file, str(folder / pattern))]
+def _matching(name: str, files: list[str], folder: PurePosixPath, patterns: str | list[str]) -> list[str]:
+    """As in `datasets`, * stops at a slash, and a hidden file must be asked for."""
+    from fsspec.utils import glob_translate
+
+    chosen = []
+    for written in [patterns] if isinstance(patterns, str) else patterns:
+        pattern = PurePosixPath(posixpath.normpath(folder / written))
+        if _is_data(pattern) and not glob.has_magic(str(pattern)):
+            chosen.append(str(pattern))  # even if it is missing, so that the split is not run without it
+            continue
+        try:
+            rule = re.compile(glob_translate(str(pattern)))
+        except (ValueError, re.error) as error:
+            raise UserError(f"{name}: {CARD} has the pattern {written!r} ({error}). Repair it") from None
+        matched = filter(rule.match, files)
+        chosen += [file for file in matched if _hidden_parts(PurePosixPath(file)) == _hidden_parts(pattern)]
+    return list(dict.fromkeys(chosen))

@@ -1,26 +1,31 @@
 """Finding the table of questions in a CSV, TSV or Excel file, among its titles, totals and other sheets."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.csv_files import TOP_ROWS, Line, csv_lines
-from audio_interference.tasks.names import Naming, plain_name
+from audio_interference.tasks.names import ONE_OPTION, Naming, plain_name
 from audio_interference.tasks.workbooks import Carried, Reformatted, visible_sheets
 from audio_interference.terminal.errors import UserError, shorten
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
-HEADER_ADVICE = "If the first row is a title, delete it. If the header is missing, add one, or set header = [...]"
 _LETTER = re.compile(r"\s*\(?[A-Ja-j]\)?\s*")
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 _TOTAL = re.compile(
-    r"\W*(?:(?:grand |sub-?)?totals?|sum|count|average|avg|mean|number|no|summe|gesamt|totale|totaal|итого|合计|总计|合計)"
-    r"\.?(?: (?:number )?(?:of )?(?:questions|items|rows|marks|points|score|answers|correct))?[\s:：=*]*",
+    r"\W*(?:(?:grand |sub-?)?totals?|sum|count|average|mean|number of \w+|summe|gesamt|anzahl|totale|totaal|итого|合计|合計)"
+    r"(?: (?:number )?(?:of )?(?:questions|items|rows|marks|points|score|answers|correct))?(?:\s*[:：=]\s*\d*)?[\s*]*",
     re.IGNORECASE,
 )
 
-LeaveOut = Callable[[str], None]  # is told each place that holds text and no question
+
+@dataclass(frozen=True)
+class FileRows:
+    rows: list[tuple[str, Row]] = field(default_factory=list)  # each with its place in the file
+    left_out: list[str] = field(default_factory=list)  # the places that hold text and no question
+    separator: str = ""  # of a CSV or TSV file
 
 
 class MissingHeaderError(UserError):
@@ -29,29 +34,34 @@ class MissingHeaderError(UserError):
         self.width = width
 
 
-def read_spreadsheet(
-    path: Path, naming: Naming = Naming(), leave_out: LeaveOut = lambda place: None
-) -> Iterator[tuple[str, Row]]:
-    sheets = visible_sheets(path) if path.suffix.lower() == ".xlsx" else {"": csv_lines(path, naming)}
+def read_spreadsheet(path: Path, naming: Naming) -> FileRows:
+    if path.suffix.lower() == ".xlsx":
+        sheets, separator = visible_sheets(path), ""
+    else:
+        lines, separator = csv_lines(path, naming)
+        sheets = {"": lines}
     sheets = {title: [line for line in lines if _filled(line[1])] for title, lines in sheets.items()}
-    if not any(sheets.values()):
-        raise UserError(f"{path} is empty. Check the path, or save the file again")
+    chosen = _sheets_with_questions(path, sheets, naming)
+    left_out = [f"sheet {title}" for title, lines in sheets.items() if lines and title not in chosen]
+    rows = []
     spellings: dict[str, str] = {}  # one sheet's Question is another's question
-    for lines in _sheets_with_questions(path, sheets, naming, leave_out):
-        names, body = _header_and_body(path, lines, naming, leave_out)
+    for title in chosen:
+        titles, names, body = _around_header(path, sheets[title], naming)
+        left_out += [place for place, _ in titles]
         header = [spellings.get(plain_name(name), name) or f"column {n}" for n, name in enumerate(names, 1)]
         spellings = {plain_name(name): name for name in names if plain_name(name)} | spellings
         for place, cells in body:
             if _is_total(cells):
-                leave_out(place)
+                left_out.append(place)
             elif not _continues_row_above(names, cells, naming):
                 _check_cells(f"{path}, {place}", names, cells, naming)
-                yield place, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+                rows.append((place, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))))
+    return FileRows(rows, left_out, separator)
 
 
-def _sheets_with_questions(
-    path: Path, sheets: dict[str, list[Line]], naming: Naming, leave_out: LeaveOut
-) -> list[list[Line]]:
+def _sheets_with_questions(path: Path, sheets: dict[str, list[Line]], naming: Naming) -> list[str]:
+    if not any(sheets.values()):
+        raise UserError(f"{path} is empty. Check the path, or save the file again")
     tables = [title for title, lines in sheets.items() if any(len(_filled(cells)) > 1 for _, cells in lines)]
     if not tables:
         place, cells = next(lines[0] for lines in sheets.values() if lines)
@@ -59,18 +69,16 @@ def _sheets_with_questions(
             f"{path}, {place}: {shorten(repr(_filled(cells)[0]))} is no header, and no row has two cells. "
             "Give the questions and the keys a column each"
         )
+    if naming.header:
+        return tables
     headed = [title for title in tables if _header_row(sheets[title], naming) is not None]
     unheaded = [title for title in tables if title not in headed and _may_be_questions(sheets[title])]
-    chosen = tables if naming.header else headed or unheaded[:1] or tables[:1]
-    if headed and (missed := [title for title in unheaded if title not in chosen]):
+    if headed and unheaded:
         raise UserError(
-            f"{path}: the sheet {missed[0]} seems to hold questions, and lacks a header like that of {headed[0]}. "
+            f"{path}: the sheet {unheaded[0]} seems to hold questions, and lacks a header like that of {headed[0]}. "
             "Give it one, or hide the sheet"
         )
-    for title, lines in sheets.items():
-        if lines and title not in chosen:
-            leave_out(f"sheet {title}")
-    return [sheets[title] for title in chosen]
+    return headed or unheaded or tables
 
 
 def _may_be_questions(lines: list[Line]) -> bool:
@@ -92,12 +100,11 @@ def _header_row(lines: list[Line], naming: Naming) -> int | None:
     return next((row for row, (_, cells) in enumerate(lines[:TOP_ROWS]) if naming.is_header(cells)), None)
 
 
-def _header_and_body(
-    path: Path, lines: list[Line], naming: Naming, leave_out: LeaveOut
-) -> tuple[list[str], list[Line]]:
+def _around_header(path: Path, lines: list[Line], naming: Naming) -> tuple[list[Line], list[str], list[Line]]:
+    """The lines above it, its names, and the lines below it."""
     if naming.header:
         has_it_already = list(map(plain_name, _filled(lines[0][1]))) == list(map(plain_name, naming.header))
-        return list(naming.header), lines[1:] if has_it_already else lines
+        return [], list(naming.header), lines[1:] if has_it_already else lines
     row = _header_row(lines, naming)
     if row is None:
         row = next(row for row, (_, cells) in enumerate(lines) if len(_filled(cells)) > 1)
@@ -107,7 +114,7 @@ def _header_and_body(
         raise MissingHeaderError(problem, len(names))
     if repeated := next((name for name in names if name and names.count(name) > 1), None):
         raise UserError(
-            f"{path}, {place}: two columns are called {shorten(repeated)}. Rename one. {HEADER_ADVICE} in a task file"
+            f"{path}, {place}: two columns are called {shorten(repeated)}. Rename one, or add the header if it is missing"
         )
     for above, cells in lines[:row]:
         if _fills_the_columns(names, cells, naming):
@@ -115,8 +122,7 @@ def _header_and_body(
                 f"{path}, {above} is above the header, and may be a question. "
                 "Move it below the header, or delete it if it is a title"
             )
-        leave_out(above)
-    return names, lines[row + 1 :]
+    return lines[:row], names, lines[row + 1 :]
 
 
 def _is_like_the_rows_below(rows: list[list[str]]) -> bool:
@@ -144,7 +150,7 @@ def _is_total(cells: list[str]) -> bool:
         return isinstance(cell, Reformatted) or cell.startswith("=") or bool(_NUMBER.fullmatch(cell))
 
     words = [cell for cell in _filled(cells) if not is_figure(cell)]
-    return len(words) == 1 and bool(_TOTAL.fullmatch(re.sub(r"[\d\s]+$", "", words[0])))
+    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
 
 
 def _continues_row_above(names: list[str], cells: list[str], naming: Naming) -> bool:
@@ -173,9 +179,9 @@ def _check_cells(place: str, names: list[str], cells: list[str], naming: Naming)
 def _lacks_a_needed_cell(names: list[str], cells: list[str], naming: Naming) -> bool:
     if naming.position(names[len(cells) :], "question", "passage", "answer", "audio") is not None:
         return True
-    # If it is an option that was left out, the key has moved one column to the left.
-    key = naming.position(names[: len(cells)], "answer")
-    return bool(key and cells[key].strip().isdigit() and len(cells[key - 1].strip()) == 1)
+    # If an option was left out, a number from the next column would pass for the key.
+    has_options = any(ONE_OPTION.fullmatch(plain_name(name)) for name in names)
+    return has_options and _cell_for("answer", names, cells, naming).isdigit()
 
 
 def _filled(cells: Sequence[str]) -> list[str]:

@@ -1,43 +1,61 @@
 """Rows from one data file: JSON, Parquet, the Arrow files of `save_to_disk`, or a spreadsheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from audio_interference.storage import jsonl
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks import spreadsheets
+from audio_interference.tasks.names import Naming
+from audio_interference.tasks.nesting import unnest, value_at, wrapped_rows
+from audio_interference.tasks.spreadsheets import FileRows
 from audio_interference.terminal.errors import UserError, describe
 
 SUFFIXES = (".parquet", ".arrow", ".jsonl", ".json", ".jsonl.gz", ".json.gz", *spreadsheets.SUFFIXES)
 EMBEDDED = object()  # in place of a clip that the file itself holds
 
 
-def read_text(path: Path) -> Iterator[tuple[str, Row]]:
-    """Each row with its place in the file. Audio is not read, or not kept."""
-    if _is_columnar(path):
-        yield from ((f"row {number}", row) for number, row in enumerate(_columnar_rows(path, None), 1))
-        return
-    for place, row in _text_rows(path):
-        if dict in map(type, row.values()):
-            row = {name: EMBEDDED if _holds_samples(value) else value for name, value in row.items()}
-        yield place, row
-
-
-def read_audio(path: Path, column: str) -> Iterator[Any]:
-    """Each row's value in that column, undecoded."""
-    rows = _columnar_rows(path, column) if _is_columnar(path) else (row for _, row in _text_rows(path))
-    return (row.get(column) for row in rows)
-
-
-def is_spreadsheet(path: Path | str) -> bool:
-    return str(path).lower().endswith(spreadsheets.SUFFIXES)
-
-
-def _text_rows(path: Path) -> Iterator[tuple[str, Row]]:
+def read_text(path: Path, naming: Naming) -> FileRows:
+    """Audio is not read, or not kept."""
     if is_spreadsheet(path):
-        return spreadsheets.read_spreadsheet(path)
+        return spreadsheets.read_spreadsheet(path, naming)
+    if naming.header:
+        raise UserError(f"{path} names its own columns. Drop header from the task file")
+    if _is_columnar(path):
+        rows = [(f"row {number}", row) for number, row in enumerate(_columnar_rows(path, None), 1)]
+    else:
+        rows = [(place, _without_samples(row)) for place, row in _json_rows(path, naming)]
+    unnest([row for _, row in rows], naming)
+    return FileRows(rows)
+
+
+def read_audio(path: Path, column: str, naming: Naming) -> Iterator[Any]:
+    """Each row's value in that column, undecoded."""
+    if _is_columnar(path):
+        return (value_at(row, column) for row in _columnar_rows(path, column))
+    rows = spreadsheets.read_spreadsheet(path, naming).rows if is_spreadsheet(path) else _json_rows(path, naming)
+    return (value_at(row, column) for _, row in rows)
+
+
+def is_spreadsheet(path: Path) -> bool:
+    if path.suffix.lower() == ".txt":  # as Excel saves Unicode text, unless it holds JSON
+        with suppress(UnicodeError), jsonl.open_text(path) as file:
+            return not file.read(1000).lstrip().startswith(("{", "["))
+    return path.suffix.lower() in (*spreadsheets.SUFFIXES, ".txt")
+
+
+def _json_rows(path: Path, naming: Naming) -> Iterable[tuple[str, Row]]:
+    if ".json" in map(str.lower, path.suffixes) and (rows := wrapped_rows(path, naming)):
+        return rows
     return ((f"line {line}", row) for line, row in jsonl.read_rows(path))
+
+
+def _without_samples(row: Row) -> Row:
+    if dict not in map(type, row.values()):
+        return row
+    return {name: EMBEDDED if _holds_samples(value) else value for name, value in row.items()}
 
 
 def _holds_samples(value: Any) -> bool:
@@ -68,7 +86,7 @@ def _columnar_rows(path: Path, only: str | None) -> Iterator[Row]:
             file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
             schema = file.schema_arrow
         unread = {field.name: EMBEDDED for field in schema if is_media(field.type)}
-        wanted = [name for name in schema.names if (name == only if only else name not in unread)]
+        wanted = [name for name in schema.names if (f"{only}.".startswith(f"{name}.") if only else name not in unread)]
         is_parquet = isinstance(file, pq.ParquetFile)
         for batch in file.iter_batches(batch_size, columns=wanted, use_threads=False) if is_parquet else file:
             columns = batch.select(wanted)

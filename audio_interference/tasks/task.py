@@ -40,8 +40,9 @@ class Task:
     revision: str | None = None  # of a Hub dataset
     split: str | None = None  # None is the one with the test questions
     columns: Columns = Columns()
+    header: tuple[str, ...] = ()  # of a spreadsheet that has none
     answer_type: AnswerType | None = None  # None is what the rows' form shows
-    keys: str | None = None  # how keys name an option. None is the one way that fits
+    keys: str | None = None  # how keys name an option, or write a number. None is the one way that fits
     shuffle: bool = False
     template: str | None = None  # None is the answer type's own
     listening: Listening | None = None  # None is a text task

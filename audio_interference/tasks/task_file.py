@@ -7,8 +7,10 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from audio_interference.answers.choices import LETTERS
 from audio_interference.answers.prompts import placeholders
 from audio_interference.answers.types import ANSWER_TYPES
+from audio_interference.tasks.decimals import DECIMAL_WAYS
 from audio_interference.tasks.keys import FIRST, WAYS
 from audio_interference.tasks.sources import Source, open_source
 from audio_interference.tasks.task import Columns, Task
@@ -18,9 +20,9 @@ from audio_interference.terminal.messages import say
 
 _SETTINGS = {
     "source": str, "config": str, "split": str, "answer_type": str, "keys": str, "shuffle": bool, "template": str,
-    "columns": dict,
+    "header": list, "columns": dict,
 }  # fmt: skip
-_KINDS = {str: "text in quotes", bool: "true or false", dict: "a section, under [columns]"}
+_KINDS = {str: "text in quotes", bool: "true or false", list: "a list, in [ ]", dict: "a section, under [columns]"}
 _PLACEHOLDERS = ("question", "passage", "options", "letters")
 
 
@@ -49,7 +51,7 @@ def _open_task_file(path: Path, revision: str | None) -> tuple[Task, Source]:
     if not settings.get("source"):
         raise UserError('it names no source. Add source = "questions.csv", or a folder or a Hub dataset')
     _check_choice(settings, "answer_type", list(ANSWER_TYPES))
-    _check_choice(settings, "keys", [*WAYS, FIRST])
+    _check_choice(settings, "keys", [*WAYS, FIRST, *DECIMAL_WAYS])
     if settings.get("keys") == FIRST and settings.get("shuffle") is False:
         raise UserError("with the right option first, every key would be A. Set shuffle = true")
     if "template" in settings:
@@ -64,6 +66,7 @@ def _open_task_file(path: Path, revision: str | None) -> tuple[Task, Source]:
         revision=source.revision,
         split=settings.get("split"),
         columns=columns,
+        header=_read_header(settings.get("header", [])),
         answer_type=ANSWER_TYPES.get(settings.get("answer_type", "")),
         keys=settings.get("keys"),
         shuffle=settings.get("shuffle", False),
@@ -87,6 +90,14 @@ def _check_template(template: str) -> None:
         raise UserError("the template has a backslash that TOML took for an escape. Put it between three single quotes")
 
 
+def _read_header(names: list[Any]) -> tuple[str, ...]:
+    if not all(isinstance(name, str) for name in names):
+        raise UserError('header must list the columns in quotes, such as ["question", "answer"]')
+    if repeated := next((name for name in names if name and names.count(name) > 1), None):
+        raise UserError(f"header has {repeated!r} twice. Give each column a name of its own")
+    return tuple(names)
+
+
 def _read_columns(named: dict[str, Any]) -> Columns:
     parts = [field.name for field in fields(Columns)]
     for part, name in named.items():
@@ -107,9 +118,7 @@ def _read_columns(named: dict[str, Any]) -> Columns:
     return columns
 
 
-def refusal_with_task_file(
-    problem: str, task: Task, source: Source, split: str, found: Columns, names: Sequence[str], keys: bool = False
-) -> UserError:
+def refusal_with_task_file(problem: str, task: Task, source: Source, split: str, *settings: str) -> UserError:
     """Prints one to start from, unless the user has one."""
     if task.source.lower().endswith(".toml"):
         return UserError(f"{problem} in {task.source}")
@@ -119,15 +128,25 @@ def refusal_with_task_file(
         lines.append(f"config = {_quoted(config)}")
     if len(source.splits) > 1:
         lines.append(f"split = {_quoted(split)}")
-    if keys:
-        lines.append(f'keys = "?"  # one of {", ".join(WAYS)}')
-    if names:
-        lines += ["", "[columns]", f"# The file has {', '.join(map(_quoted, names))}."]
-        lines += [f"{part} = {_quoted(getattr(found, part) or '?')}" for part in ("question", "answer")]
-        listed = _quoted(found.choices) if found.choices else '["?", "?"]'
-        lines.append(f"choices = {listed}  # one column with a list, a column for each option, or [] for none")
-    say("\n".join(["# A task file to start from:", *lines, ""]))
+    say("\n".join(["# A task file to start from:", *lines, *settings, ""]))
     return UserError(f"{problem} in a task file. Save the lines above as mytask.toml, and give that as the task")
+
+
+def keys_to_fill_in(ways: Sequence[str]) -> str:
+    return f'keys = "?"  # one of {", ".join(ways)}'
+
+
+def header_to_fill_in(width: int) -> str:
+    likeliest = ["question", *LETTERS[: max(0, width - 2)], "answer"]
+    return f"header = {_quoted(likeliest)}  # check it against the file's columns"
+
+
+def columns_to_fill_in(found: Columns, names: Sequence[str]) -> str:
+    lines = ["", "[columns]", f"# The file has {', '.join(map(_quoted, names))}."]
+    lines += [f"{part} = {_quoted(getattr(found, part) or '?')}" for part in ("question", "answer")]
+    listed = _quoted(found.choices) if found.choices else '["?", "?"]'
+    lines.append(f"choices = {listed}  # one column with a list, a column for each option, or [] for none")
+    return "\n".join(lines)
 
 
 def _quoted(value: Any) -> str:
