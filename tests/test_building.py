@@ -2,6 +2,7 @@ import io
 import json
 import resource
 import shutil
+import tarfile
 from collections import Counter
 
 import numpy as np
@@ -9,7 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 import soundfile
 
-from tests.support.scripts import SIMULATED, read_rows, refusal, run, start, wait_for
+from audio_interference.tasks.loading import load_questions
+from audio_interference.tasks.task_file import open_task
+from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run, start, wait_for, write_rows
 from tests.support.stand_in_hub import TOKEN
 
 NOISE, SILENCE = "build_dataset/generate_noise.py", "build_dataset/generate_silence.py"
@@ -18,6 +21,10 @@ LOAD = """
 import datasets, json, sys
 loaded = datasets.load_dataset(sys.argv[1])
 print(json.dumps({name: [len(split), split.features.to_dict()] for name, split in loaded.items()}))
+"""
+PUSH = """
+import datasets, sys
+datasets.load_dataset(sys.argv[1])["test"].select(range(3)).push_to_hub(sys.argv[1], split="mine")
 """
 
 
@@ -76,7 +83,7 @@ def test_two_splits_open_for_us_and_for_others(clips, tmp_path, out):
     assert "5 or 6 times" in run(*builder(clips, "noise", "--output_dir", dataset)).stderr
     loaded = load_as_others_do(tmp_path, dataset)
     assert {name: size for name, (size, _) in loaded.items()} == {"silence": 40, "noise": 40}
-    assert list(loaded["noise"][1]) == ["audio", "question", "answer", "clip"]
+    assert list(loaded["noise"][1]) == ["audio", "question", "answer", "id", "clip"]
     assert loaded["noise"][1]["audio"] == {"_type": "Audio", "sampling_rate": 16000}
     card = (dataset / "README.md").read_text()
     assert all(text in card for text in ("Cobbe", "(0.5 s, silent)", "7 clips from the folder `noise`", "Mine."))
@@ -146,7 +153,10 @@ def test_pushing_two_splits_and_reading_one_back(hub, clips, tmp_path, out):
 @pytest.mark.slow
 def test_adding_to_a_repository_that_the_papers_builder_made(hub, clips, tmp_path):
     run(*builder(clips, "silence", "--output_dir", tmp_path / "old"))
-    table, old = pq.read_table(tmp_path / "old/data").drop_columns("clip").replace_schema_metadata(), io.BytesIO()
+    table, old = (
+        pq.read_table(tmp_path / "old/data").drop_columns(["id", "clip"]).replace_schema_metadata(),
+        io.BytesIO(),
+    )
     pq.write_table(table, old)
     types = {"audio": "audio", "question": "string", "answer": "string"}
     header = {
@@ -165,6 +175,9 @@ def test_adding_to_a_repository_that_the_papers_builder_made(hub, clips, tmp_pat
     env = hub.environment(tmp_path / "home")
     before = dict(hub.repos["user/old"])
     job = builder(clips, "noise", "--repo_name", "user/old")
+    assert "ids would be lost" in refusal(*job, "--public", "--overwrite", env=env)
+    (tmp_path / "no_ids.toml").write_text('source = "sample_gsm8k"\n[columns]\nid = ""')
+    job += ["--source", tmp_path / "no_ids.toml"]
     assert "--public" in refusal(*job, "--overwrite", env=env)
     assert "--overwrite" in refusal(*job, "--public", env=env)
     assert "never replaced" in refusal(*job, "--public", "--overwrite", "--split", "test", env=env)
@@ -173,6 +186,51 @@ def test_adding_to_a_repository_that_the_papers_builder_made(hub, clips, tmp_pat
     assert [file for file, content in before.items() if hub.repos["user/old"][file] != content] == ["README.md"]
     loaded = load_as_others_do(tmp_path, "user/old", env)
     assert {name: size for name, (size, _) in loaded.items()} == {"test": 40, "noise": 40}
+
+
+@pytest.mark.slow
+def test_datasets_pushes_a_further_split_once_we_have_added_to_a_released_dataset(hub, tmp_path):
+    with tarfile.open(ROOT / "tests/data/released_datasets.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    files = ["README.md", "data/test-00000-of-00001.parquet"]
+    hub.repos["user/sums"] = {file: (tmp_path / "583493b" / file).read_bytes() for file in files}
+    hub.private["user/sums"] = True
+    env = hub.environment(tmp_path / "home")
+    job = ["--source", tmp_path / "sums.jsonl", "--audio_path", tmp_path / "clips", "--repo_name", "user/sums"]
+    run("build_dataset/gsm8k.py", *job, "--split", "more", env=env)
+    (tmp_path / "push.py").write_text(PUSH)
+    run(tmp_path / "push.py", "user/sums", env=env)
+    run("build_dataset/gsm8k.py", *job, "--split", "last", env=env)
+    loaded = load_as_others_do(tmp_path, "user/sums", env)
+    assert {name: size for name, (size, _) in loaded.items()} == {"test": 4, "more": 4, "mine": 3, "last": 4}
+
+
+@pytest.mark.parametrize(
+    ("script", "row", "settings"),
+    [
+        ("gsm8k", {"id": "mine-{}", "category": "sums", "answer": "1,5"}, 'keys = "decimal_comma"'),
+        ("gsm8k", {"question": "The same?", "answer": "{}"}, ""),
+        ("mmlu", {"passage": "Wrens fly.", "options": ["A)1", "B)0", "C)2"], "answer": "B"}, ""),
+        ("mmlu", {"choices": ["x", "y", "z"], "answer": 0}, "shuffle = true"),
+        ("arc_challenge", {"topic": "birds", "choices": ["x", "y"], "answer": "y"}, 'answer_type = "labelled_choice"'),
+    ],
+)
+def test_a_dataset_asks_what_its_source_asks(clips, tmp_path, script, row, settings):
+    def asked(path):
+        return [(each.id, each.subject, each.query, each.key) for each in load_questions(*open_task(path)).questions]
+
+    text = json.dumps({"question": "Number {}?"} | row)
+    write_rows(tmp_path / "rows.jsonl", [json.loads(text.replace("{}", number)) for number in "123"])
+    (task := tmp_path / "task.toml").write_text(f'source = "rows.jsonl"\n{settings}')
+    job = ["--source", task, "--audio_path", clips / "silence", "--output_dir", tmp_path / "dataset"]
+    run(f"build_dataset/{script}.py", *job)
+    assert asked(str(tmp_path / "dataset")) == asked(str(task))
+
+
+def test_a_source_with_a_template_is_refused(clips, tmp_path):
+    (task := tmp_path / "task.toml").write_text('source = "sample_gsm8k"\ntemplate = "Rechne: {question}"')
+    assert "has a template" in refusal(*builder(clips, "noise", "--source", task, "--output_dir", tmp_path / "dataset"))
+    assert not (tmp_path / "dataset").exists()
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference import __version__
-from audio_interference.building.columns import CLIP_COLUMN, features
+from audio_interference.building.columns import features
 from audio_interference.building.splits import Pairing
 from audio_interference.tasks.benchmarks import BENCHMARKS, Benchmark
+from audio_interference.tasks.names import Naming
 from audio_interference.tasks.splits import CARD, find_splits, parse_card
+from audio_interference.tasks.tables import read_text
 from audio_interference.terminal.errors import UserError
 
 _HEADING = "## How the splits were made"
@@ -29,7 +31,6 @@ _ACCOUNT = (
     r"[\d,]+ \S+ questions \([^()]*\) from `[^`]*`, paired evenly by seed \d+ with [\d,]+ clips from the folder "
     r"`[^`]*` \([^()]*\)\. Built by audio-interference \S+\."
 )
-_SIZES = ("splits", "download_size", "dataset_size")  # they would go stale, and make `load_dataset` refuse the data
 
 
 def split_file(split: str) -> str:
@@ -58,22 +59,28 @@ class Card:
         configs = parse_card(self.name, self.text).data.get("configs")
         if not configs:
             return find_splits(self.name, [file for file in self.files if file.startswith("data/")], "", None)
-        return find_splits(self.name, self.files, self.text, "default") if _default(configs) else {}
+        declared = find_splits(self.name, self.files, self.text, "default") if _default(configs) else {}
+        return {split: [file for file in files if file in self.files] for split, files in declared.items()}
 
-    def takes_clip_column(self, benchmark: Benchmark, split: str) -> bool:
-        """A dataset's splits must share their columns, and the paper's builders wrote no `clip`."""
+    def shared_columns(self, benchmark: Benchmark, split: str, needed: set[str]) -> set[str] | None:
+        """Those of the other splits, which a new one must have too. None if there are no others."""
         declared = _default(parse_card(self.name, self.text).data.get("dataset_info")).get("features")
         if not declared or not self.splits.keys() - {split}:
-            return True
+            return None
         columns = {feature["name"] for feature in declared}
-        if columns - {CLIP_COLUMN} != set(features(benchmark.answer_type, with_clip_column=False)):
+        if columns != set(features(benchmark.answer_type, columns)):
             raise UserError(
                 f"{self.name} has the columns {', '.join(sorted(columns))}, which are not {benchmark.title}'s. "
                 "Use one dataset for each benchmark"
             )
-        return CLIP_COLUMN in columns
+        if lost := min(needed - columns, default=None):
+            raise UserError(
+                f"{self.name} has no column {lost}, so the source's {lost}s would be lost. Build a new dataset, "
+                f'or give --source a task file with {lost} = "" under [columns]'
+            )
+        return columns
 
-    def with_split(self, benchmark: Benchmark, columns: Any, split: str, account: str) -> str:
+    def with_split(self, benchmark: Benchmark, columns: Any, split: str, pairing: Pairing, account: str) -> str:
         """The card's new text. What its owner wrote stays."""
         from datasets.info import DatasetInfo, DatasetInfosDict
         from huggingface_hub import DatasetCardData
@@ -87,7 +94,7 @@ class Card:
             header = card.data.to_yaml().removeprefix("{}")
         for key, changes, outdated in (
             ("configs", {"data_files": self._data_files(split)}, ("data_dir",)),
-            ("dataset_info", described["dataset_info"], _SIZES),
+            ("dataset_info", described["dataset_info"] | self._sizes(split, pairing), ()),
         ):
             entries = card.data.get(key)
             kept = {name: value for name, value in _default(entries).items() if name not in outdated}
@@ -95,6 +102,21 @@ class Card:
             if (changed := [{"config_name": "default"} | kept | changes, *others]) != entries:
                 header = _with_key(header, key, yaml_dump({key: changed}, sort_keys=False).strip())
         return f"---\n{header}\n---\n{_with_account(card.text, benchmark, split, account)}"
+
+    def _sizes(self, split: str, pairing: Pairing) -> dict[str, Any]:
+        """`push_to_hub` fails without them, and `load_dataset` if a split is missing or has another count of rows."""
+        info = _default(parse_card(self.name, self.text).data.get("dataset_info"))
+        known = {str(entry.get("name")): entry for entry in _entries(info.get("splits")) if entry.get("num_examples")}
+        known[split] = {"name": split, "num_bytes": pairing.size, "num_examples": len(pairing.questions)}
+        splits = self.splits | {split: [split_file(split)]}
+        entries = [known.get(name) or self._measured(name, files) for name, files in splits.items() if files]
+        total = sum(entry.get("num_bytes") or 0 for entry in entries)
+        return {"splits": entries, "download_size": total, "dataset_size": total}
+
+    def _measured(self, split: str, files: list[str]) -> dict[str, Any]:
+        paths = list(map(self.fetch, files))
+        count = sum(len(read_text(path, Naming()).rows) for path in paths)
+        return {"name": split, "num_bytes": sum(path.stat().st_size for path in paths), "num_examples": count}
 
     def _data_files(self, split: str) -> list[dict[str, Any]]:
         """The owner's patterns stay as written, unless they would take in the new file."""

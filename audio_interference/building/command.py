@@ -7,10 +7,11 @@ from argparse import ArgumentTypeError
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from audio_interference.audio.folders import usable_clips
 from audio_interference.building.card import Card, describe_split, split_file
-from audio_interference.building.columns import features
+from audio_interference.building.columns import CLIP_COLUMN, columns_to_keep, features
 from audio_interference.building.rebuilding import must_write, refuse_to_displace
 from audio_interference.building.splits import Pairing, write_split
 from audio_interference.storage import hub
@@ -68,6 +69,11 @@ def build(benchmark: Benchmark, wanted: Build) -> None:
     audio_path = wanted.audio_path.resolve()
     clips = usable_clips(audio_path, wanted.skip_bad_clips)
     task, source = open_task(wanted.source or benchmark.hub_name)
+    if task.template:
+        raise UserError(
+            f"{task.source} has a template, which a dataset cannot hold. Build without it, "
+            "and then run a task file that has the template and the dataset as its source"
+        )
     loaded = load_questions(task, source)
     say(loaded.account)
     if found := next((q.answer_type for q in loaded.questions if q.answer_type is not benchmark.answer_type), None):
@@ -85,9 +91,8 @@ def build(benchmark: Benchmark, wanted: Build) -> None:
     with exclusive(folder / CARD):
         local = _local_card(folder, split) if wanted.output_dir else None
         dataset, remote = _hub_card(repo) if repo else (None, None)
-        # Every card is asked, since asking also refuses another benchmark's dataset.
-        clip_column = [card.takes_clip_column(benchmark, split) for card in (local, remote) if card]
-        columns = features(benchmark.answer_type, all(clip_column))
+        needed = columns_to_keep(loaded.questions)
+        columns = _columns_for([card for card in (local, remote) if card], benchmark, split, needed)
 
         def lacks_rows(card: Card) -> bool:
             refuse_to_displace(card, split, loaded.files, wanted.overwrite)
@@ -95,7 +100,7 @@ def build(benchmark: Benchmark, wanted: Build) -> None:
 
         def new_text(card: Card) -> bytes:
             account = describe_split(benchmark, origin, audio_path.name, pairing)
-            return card.with_split(benchmark, columns, split, account).encode(errors="backslashreplace")
+            return card.with_split(benchmark, columns, split, pairing, account).encode(errors="backslashreplace")
 
         # Either place may refuse, so both are asked before anything is written.
         to_save = local is not None and lacks_rows(local)
@@ -120,7 +125,7 @@ def build(benchmark: Benchmark, wanted: Build) -> None:
             try:
                 latest, remote = _hub_card(repo)
                 if latest != dataset:  # someone has pushed during the build
-                    remote.takes_clip_column(benchmark, split)
+                    remote.shared_columns(benchmark, split, needed)
                     to_push = lacks_rows(remote)
                 additions: dict[str, Path | bytes] = {file: folder / file} if to_push else {}
                 if (text := new_text(remote)) != remote.text.encode() or to_push:
@@ -131,6 +136,13 @@ def build(benchmark: Benchmark, wanted: Build) -> None:
             _say_done(f"Pushed {rows:,} rows" if to_push else f"{repo} has these {rows:,} rows already", repo, split)
             if not local:
                 (folder / file).unlink(missing_ok=True)
+
+
+def _columns_for(cards: list[Card], benchmark: Benchmark, split: str, needed: set[str]) -> Any:
+    fixed = [columns for card in cards if (columns := card.shared_columns(benchmark, split, needed))]
+    if fixed and fixed[0] != fixed[-1]:
+        raise UserError(f"{cards[0].name} and {cards[-1].name} have different columns. Build for each by itself")
+    return features(benchmark.answer_type, fixed[0] if fixed else {*needed, CLIP_COLUMN})
 
 
 def _prepare_repository(repo: str, public: bool) -> None:

@@ -28,6 +28,7 @@ _QUIETEST_16_BIT = rms_at(-80)
 class ClipFacts:
     seconds: float
     dbfs: float
+    size: int  # in bytes, as stored
 
 
 def deal(names: Sequence[str], total: int, seed: int) -> list[str]:
@@ -45,6 +46,11 @@ class Pairing:
     clips: dict[str, Path]
     seed: int
     facts: dict[str, ClipFacts] = field(default_factory=dict)  # of the clips that `rows` has used
+
+    @property
+    def size(self) -> int:
+        """Of the audio, once `rows` has run."""
+        return sum(self.facts[name].size for name in deal(list(self.clips), len(self.questions), self.seed))
 
     def rows(self, label: str) -> Generator[Row, None, None]:
         """`label` is for the progress bar."""
@@ -86,8 +92,8 @@ def _convert(path: Path) -> tuple[bytes, ClipFacts]:
     rms = math.sqrt(np.square(samples, dtype=np.float64).mean())
     # 16 bits would clip the loudest sounds, and add their own noise to the quietest.
     fits = np.abs(samples).max() <= 1 and not 0 < rms < _QUIETEST_16_BIT
-    facts = ClipFacts(len(samples) / SAMPLING_RATE, 20 * math.log10(rms) if rms else -math.inf)
-    return encode_wav(samples, "PCM_16" if fits else "FLOAT"), facts
+    wav = encode_wav(samples, "PCM_16" if fits else "FLOAT")
+    return wav, ClipFacts(len(samples) / SAMPLING_RATE, 20 * math.log10(rms) if rms else -math.inf, len(wav))
 
 
 def _groups(rows: Iterator[Row]) -> Iterator[list[Row]]:

@@ -30,12 +30,8 @@ def load_questions(task: Task, source: Source) -> QuestionSet:
             raise _no_test_split(task, source)  # its splits are not conditions after all
         return table.read()
     except UnknownLayoutError as error:
-        advice = (
-            " If the header is missing, add one or set header = [...]. Or else name"
-            if is_spreadsheet(files[0])
-            else " Name"
-        )
-        problem, setting = f"{source.name}: {error}.{advice} the columns", columns_to_fill_in(error.found, error.names)
+        advice = "Add a missing header, or name" if is_spreadsheet(files[0]) and not task.header else "Name"
+        problem, setting = f"{source.name}: {error}. {advice} the columns", columns_to_fill_in(error.found, error.names)
     except MissingHeaderError as error:
         problem, setting = str(error), header_to_fill_in(error.width)
     except AmbiguousKeysError as error:

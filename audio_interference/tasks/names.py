@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from audio_interference.tasks.task import Columns
 
@@ -29,7 +29,7 @@ def plain_name(name: str) -> str:
 class Naming:
     """What a task says of its columns. With the usual names, it shows where a file's table begins."""
 
-    columns: Columns = Columns()
+    columns: Columns = field(default_factory=Columns)
     header: tuple[str, ...] = ()  # of a spreadsheet that has none
 
     def position(self, names: Sequence[str], *parts: str) -> int | None:

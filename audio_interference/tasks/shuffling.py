@@ -18,7 +18,8 @@ _NAMES_ALL_ABOVE = re.compile(r"(?:all|both)\b", re.IGNORECASE)
 _JOINER = r"\)?\s*(?:[,&、和或]|,?\s*\b(?:and|or|nor|but not|und|oder|et|ou|y)\b)\s*\(?"
 _LETTER, _DIGIT = r"(?<![A-Za-z\d'’])[A-J](?![A-Za-z\d'’])", r"\b[1-9]\b"
 _NAMES_OPTIONS = re.compile(
-    rf"{_LETTER}(?:{_JOINER}{_LETTER})+|\b(?:option|answer|choice|only|same as) \(?{_LETTER}(?! [a-z])|^\(?{_LETTER}\)? only"
+    rf"{_LETTER}(?:{_JOINER}{_LETTER})+|^\(?{_LETTER}\)? only"
+    rf"|\b(?:option|answer|choice|only|same as) \(?{_LETTER}(?! [a-z])"
     rf"|\b(?:both|either|neither|options|answers|choices) \(?{_DIGIT}(?:{_JOINER}{_DIGIT})+",
     re.IGNORECASE,
 )

@@ -13,10 +13,12 @@ from audio_interference.terminal.errors import UserError, shorten
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 _LETTER = re.compile(r"\s*\(?[A-Ja-j]\)?\s*")
+_ONE_WORD = re.compile(r"[A-Za-z]+:?")
 _NUMBER = re.compile(r"\W*\d[\d\W]*")
 _TOTAL = re.compile(
-    r"\W*(?:(?:grand |sub-?)?totals?|sum|count|average|mean|number of \w+|summe|gesamt|anzahl|totale|totaal|итого|合计|合計)"
-    r"(?: (?:number )?(?:of )?(?:questions|items|rows|marks|points|score|answers|correct))?(?:\s*[:：=]\s*\d*)?[\s*]*",
+    r"\W*(?:(?:grand |sub-?)?total[se]?|sum|count|average|mean|number of questions|summe|gesamt|anzahl|totaal"
+    r"|итого|合[计計])(?: (?:number )?(?:of )?(?:questions|items|rows|marks|points|score|answers|correct))?"
+    r"(?:\s*[:：=]\s*\d*)?[\s*]*",
     re.IGNORECASE,
 )
 
@@ -114,7 +116,7 @@ def _around_header(path: Path, lines: list[Line], naming: Naming) -> tuple[list[
         raise MissingHeaderError(problem, len(names))
     if repeated := next((name for name in names if name and names.count(name) > 1), None):
         raise UserError(
-            f"{path}, {place}: two columns are called {shorten(repeated)}. Rename one, or add the header if it is missing"
+            f"{path}, {place}: two columns are called {shorten(repeated)}. Rename one, or add a missing header"
         )
     for above, cells in lines[:row]:
         if _fills_the_columns(names, cells, naming):
@@ -135,7 +137,8 @@ def _is_like_the_rows_below(rows: list[list[str]]) -> bool:
 def _fills_the_columns(names: list[str], cells: list[str], naming: Naming) -> bool:
     question, key = (_cell_for(part, names, cells, naming) for part in ("question", "answer"))
     is_as_wide = len(_filled(cells)) >= len(_filled(names)) > 2
-    return bool(question and key and (is_as_wide or _asks(question) or _LETTER.fullmatch(key) or key.isdigit()))
+    has_key = _LETTER.fullmatch(key) or key.isdigit()
+    return bool(question and key and not _ONE_WORD.fullmatch(question) and (is_as_wide or has_key or _asks(question)))
 
 
 def _cell_for(part: str, names: list[str], cells: list[str], naming: Naming) -> str:
