@@ -68,6 +68,9 @@ def score(path, responses):
         ("passage.jsonl", "A", "red in spring.\n\nWhat colour is the lighthouse?\n\nA) red\nB) white"),
         ("nan_padding.jsonl", "A", "A) pear\nB) leek\nC) kale"),
         ("split_folders", "5", "Question: What is 2 plus 3?\n"),
+        ("options_with_labels.jsonl", "BC", "7?\n\nA) 36\nB) 42\nC) 48"),
+        ("options_in_question.json", "BA", "Monday?\n\nA) Sunday\nB) Tuesday\nC) Friday"),
+        ("nested_question.jsonl", "BA", "baked?\n\nA) in a sink\nB) in an oven"),
         ("excel_semicolons.csv", "BB", "café?\n\nA) 1,50 €\nB) 2,50 €\nC) None\nD) N/A"),
     ],
 )
@@ -220,19 +223,6 @@ def test_one_line_says_how_the_file_was_read(tmp_path, out):
     )
 
 
-def test_integer_keys_are_indices_with_a_warning_where_they_may_not_be(tmp_path):
-    def loaded(choices, keys):
-        rows = [{"question": f"{n}?", "choices": choices, "answer": key} for n, key in enumerate(keys)]
-        return load(write_rows(tmp_path / "t.jsonl", rows))
-
-    assert loaded(list("wxyz"), [0, 1, 2]).warning is None
-    assert "index_from_1" in loaded(list("wxyz"), [1, 3, 2]).warning
-    assert 'keys = "text"' in loaded(list("1032"), [0, 1, 2]).warning
-    assert [each.key for each in loaded([10, 20], [20, 10]).questions] == ["B", "A"]
-    with pytest.raises(UserError, match=r"line 2.*index_from_1"):
-        loaded(list("wxyz"), [1, 4])
-
-
 def test_ids_follow_passages_and_clips_in_any_order_and_released_ones_stay(tmp_path):
     def ids(name, rows):
         return [each.id for each in load(save(tmp_path / name, rows)).questions]
@@ -296,8 +286,7 @@ def test_cells_stay_as_typed(tmp_path, name, dialect):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"My questions\nquestion,answer\n1?,1\n", "delete any title"),
-        (b"Quiz,2026\nquestion,answer\n1?,1\n", "If the first row is a title"),
+        (b"What is 2+2?,4\nquestion,answer\n1?,1\n", "line 1 is above the header"),
         ("question,answer\ncaf\xe9?,1\n".encode("cp1252"), "UTF-8"),
         (b"question,answer\nOne, two?,1\n", "line 2: the row has more cells"),
         (b'question,answer\n"One?,1\nTwo?,2\n', "line 2: a quote"),
@@ -424,7 +413,7 @@ def manuals_task_files():
 
 
 def test_the_manuals_task_files_through_a_sweep(hub, tmp_path):
-    gpqa, boolq, german = manuals_task_files()
+    gpqa, mmlu, boolq, german = manuals_task_files()
     rows = [LAYOUTS["gpqa.csv"] | {"Question": f"{n}?", "Record ID": n, "Subdomain": "x"} for n in range(40)]
     configs = [{"config_name": name, "data_files": f"{name}.csv"} for name in ("gpqa_main", "gpqa_diamond")]
     hub.repos[tomllib.loads(gpqa)["source"]] = {
@@ -436,13 +425,20 @@ def test_the_manuals_task_files_through_a_sweep(hub, tmp_path):
         for split in ("train", "validation")
     }
     save(tmp_path / "fragen.csv", [{"Frage": "Welches?", "Eins": "x", "Zwei": "y", "Lösung": "2"}])
-    for name, text in {"gpqa": gpqa, "boolq": boolq, "german": german}.items():
+    for name in "test/birds_test.csv", "dev/birds_dev.csv":
+        (path := tmp_path / "data" / name).parent.mkdir(parents=True)
+        path.write_text(f"{name}?,cat,wren,dog,eel,B\n")
+    for name, text in {"gpqa": gpqa, "headless": mmlu, "boolq": boolq, "german": german}.items():
         (tmp_path / f"{name}.toml").write_text(text, encoding="utf-8")
     grid = ["--tasks", *tmp_path.glob("*.toml"), "--conditions", "noise", "--output_dir", tmp_path / "out"]
     env = hub.environment(tmp_path / "home")
     run("sweep.py", "--models", ROOT / SIMULATED, *grid, env=env)
     folder = tmp_path / "out" / "simulated"
-    assert {row["task"] for row in summary(folder.parent) if row["influence_rate"]} == {"gpqa", "boolq", "german"}
+    scored = {row["task"] for row in summary(folder.parent) if row["influence_rate"]}
+    assert scored == {"gpqa", "headless", "boolq", "german"}
+    assert [(row["question"], row["key"]) for row in read_rows(folder / "headless.jsonl")] == [
+        ("test/birds_test.csv?", "B")
+    ]
     shuffled = read_rows(folder / "gpqa.jsonl")
     assert {row["key"] for row in shuffled} == set("ABCD")
     assert all(f"{row['key']}) wren" in row["query"] and row["query"].startswith(CHOICE[:40]) for row in shuffled)

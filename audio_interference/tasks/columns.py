@@ -68,6 +68,9 @@ def find_layout(rows: Sequence[Row], named: Columns, keys_are_first: bool) -> La
         raise unknown(f"no `question` {among}")
     if not answer and not (keys_are_first and choices):
         raise unknown(f"no `answer` with any keys {among}")
+    others = [name for name in finder.free if plain_name(name) in USUAL_NAMES["passage"].split()]
+    if passage and others and any(passage not in row and not is_blank(row.get(others[0])) for row in rows):
+        raise UserError(f"some rows have their passage in {passage}, and others in {others[0]}. Use one name")
     like_options = ONE_OPTION.fullmatch if len(choices) > 1 else _LIKE_OPTIONS.match
     if (
         named.choices is None

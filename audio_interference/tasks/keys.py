@@ -101,8 +101,9 @@ def option_keys(rows: Sequence[Keyed], columns: Sequence[str], way: str | None) 
         raise _misfit(rows, {name: list(letters_by(name)) for name in ways})
 
     chosen = next(iter(fitting))
-    # A single key shows nothing of how a file counts, and is an index as in MMLU.
-    if chosen == "index" and not way and len(rows) > 1 and all(from_1 := list(letters_by("index_from_1"))):
+    # Counting from 1 is never assumed, but casts doubt. A lone key shows nothing, and is an index as in MMLU.
+    from_1 = list(takewhile(bool, letters_by("index_from_1")))
+    if not way and chosen != "label" and len(from_1) == len(rows) > 1:
         fitting["index_from_1"] = from_1
     for other, letters in fitting.items():
         if row := _first_disagreement(rows, fitting[chosen], letters):

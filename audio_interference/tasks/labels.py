@@ -16,7 +16,8 @@ _LIST_HEADING = re.compile(r"(?:^|\n)\s*(?:answer )?(?:options|choices)\s*:?\s*$
 
 def have_labels(rows: Sequence[Sequence[str]]) -> bool:
     """Whether most rows label their options. It is decided once for a file."""
-    return 2 * sum(_are_in_order(_LABEL, [text.strip() for text in texts]) for texts in rows) > len(rows)
+    labelled = [[text.strip() for text in in_order_of_labels(texts)] for texts in rows]
+    return 2 * sum(_are_in_order(_LABEL, texts) for texts in labelled) > len(rows)
 
 
 def in_order_of_labels(options: Sequence[str]) -> list[str]:

@@ -139,7 +139,7 @@ class Rows:
                 if questions_hold_options:
                     text, options = labels.split_off_options(text)
                     if len(options) < 2:
-                        raise UserError("the question does not end in options, as the others do. Mend or delete it")
+                        raise UserError("the question does not end in options, as others do. Mend or delete it")
                 answer, choices = self._answer(row), read_choices(options)
                 parts.append(_Parts(text, options, Keyed(place, answer, choices, choices.texts)))
                 this, first = answer_type_of(choices), answer_type_of(parts[0].keyed.choices)
@@ -154,13 +154,13 @@ class Rows:
         return parts
 
     def _questions_hold_options(self) -> bool:
-        """Whether most end in labelled lines, and their keys name one of those."""
+        """Whether the keys name options, and questions end in labelled lines."""
         task, columns = self._task, self._columns
         if columns.choices or task.columns.choices is not None or task.answer_type in (NUMBER, LATEX):
             return False
         keyed = [row for row in self._rows if task.keys in WAYS or letter_in(row.get(columns.answer or ""))]
-        listed = [labels.split_off_options(self._text(row, columns.question))[1] for row in keyed]
-        return 2 * sum(len(options) > 1 for options in listed) > len(self._rows)
+        listed = (labels.split_off_options(self._text(row, columns.question))[1] for row in keyed)
+        return 2 * len(keyed) > len(self._rows) and any(len(options) > 1 for options in listed)
 
     def _tidied(self, parts: list[_Parts]) -> list[_Parts]:
         """So that each option and its label are shown once. The paper's questions stay as they were published."""

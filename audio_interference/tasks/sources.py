@@ -34,7 +34,10 @@ class Source:
                 raise UserError(
                     f"{self.name} has {len(self.splits[split])} of the {expected} files of {split}. Copy it again"
                 )
-        return [self.fetch(file) for file in self.splits[split]]
+        paths = [self.fetch(file) for file in self.splits[split]]
+        if missing := next((path for path in paths if not path.exists()), None):
+            raise UserError(f"{self.name} lists {missing} in its split {split}, and lacks it. Copy it again")
+        return paths
 
 
 def open_source(task_id: str, config: str | None = None, revision: str | None = None) -> Source:

@@ -14,7 +14,9 @@ from audio_interference.terminal.errors import UserError, shorten
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 _LETTER = re.compile(r"\s*\(?[A-Ja-j]\)?\s*")
 _ONE_WORD = re.compile(r"[A-Za-z]+:?")
-_NUMBER = re.compile(r"\W*\d[\d\W]*")
+_NUMBER = re.compile(r"[-\s$€£¥]*\d[\d.,]*[\s%€]*")
+_KEY = re.compile(f"{_LETTER.pattern}|{_NUMBER.pattern}|(?i:yes|no|true|false)")
+_SUM = re.compile(r"\d ?[+*×÷=] ?\d|\d [-/x] \d")
 _TOTAL = re.compile(
     r"\W*(?:(?:grand |sub-?)?total[se]?|sum|count|average|mean|number of questions|summe|gesamt|anzahl|totaal"
     r"|итого|合[计計])(?: (?:number )?(?:of )?(?:questions|items|rows|marks|points|score|answers|correct))?"
@@ -53,7 +55,7 @@ def read_spreadsheet(path: Path, naming: Naming) -> FileRows:
         header = [spellings.get(plain_name(name), name) or f"column {n}" for n, name in enumerate(names, 1)]
         spellings = {plain_name(name): name for name in names if plain_name(name)} | spellings
         for place, cells in body:
-            if _is_total(cells):
+            if _is_total(names, cells, naming):
                 left_out.append(place)
             elif not _continues_row_above(names, cells, naming):
                 _check_cells(f"{path}, {place}", names, cells, naming)
@@ -85,13 +87,14 @@ def _sheets_with_questions(path: Path, sheets: dict[str, list[Line]], naming: Na
 
 def _may_be_questions(lines: list[Line]) -> bool:
     rows = [cells for _, all_cells in lines if len(cells := _filled(all_cells)) > 1]
-    asking = [cells for cells in rows if any(map(_asks, cells)) or _is_sentence_with_key(cells)]
-    return 2 * len(asking) >= len(rows)
+    return 2 * sum(map(_may_be_question, rows)) >= len(rows)
 
 
-def _is_sentence_with_key(cells: list[str]) -> bool:
-    has_key = _LETTER.fullmatch(cells[-1]) or (_NUMBER.fullmatch(cells[-1]) and not _TOTAL.match(cells[0]))
-    return bool(has_key) and any(len(cell.split()) > 3 for cell in cells)
+def _may_be_question(cells: list[str]) -> bool:
+    if any(map(_asks, cells)) or (len(cells) > 3 and any(map(_LETTER.fullmatch, cells))):
+        return True
+    has_problem = any(len(cell.split()) > 3 or _SUM.search(cell) for cell in cells[:-1])
+    return has_problem and bool(_KEY.fullmatch(cells[-1])) and not _TOTAL.match(cells[0])
 
 
 def _asks(cell: str) -> bool:
@@ -130,15 +133,16 @@ def _around_header(path: Path, lines: list[Line], naming: Naming) -> tuple[list[
 def _is_like_the_rows_below(rows: list[list[str]]) -> bool:
     """Whether the first row has a sentence, and ends in a key as they all do."""
     has_sentence = any(_asks(cell) or len(cell.split()) > 2 for cell in rows[0])
-    keys = [_filled(cells)[-1] for cells in rows if not _is_total(cells)]
+    keys = [_filled(cells)[-1] for cells in rows if not _TOTAL.fullmatch(_filled(cells)[0])]
     return has_sentence and any(all(map(kind.fullmatch, keys)) for kind in (_LETTER, _NUMBER))
 
 
 def _fills_the_columns(names: list[str], cells: list[str], naming: Naming) -> bool:
     question, key = (_cell_for(part, names, cells, naming) for part in ("question", "answer"))
+    if not question or not key or _ONE_WORD.fullmatch(question):
+        return False
     is_as_wide = len(_filled(cells)) >= len(_filled(names)) > 2
-    has_key = _LETTER.fullmatch(key) or key.isdigit()
-    return bool(question and key and not _ONE_WORD.fullmatch(question) and (is_as_wide or has_key or _asks(question)))
+    return is_as_wide or _asks(question) or bool(_KEY.fullmatch(key))
 
 
 def _cell_for(part: str, names: list[str], cells: list[str], naming: Naming) -> str:
@@ -146,14 +150,21 @@ def _cell_for(part: str, names: list[str], cells: list[str], naming: Naming) -> 
     return "" if position is None else cells[position].strip()
 
 
-def _is_total(cells: list[str]) -> bool:
-    """Whether its only words are Total or the like."""
+def _is_total(names: list[str], cells: list[str], naming: Naming) -> bool:
+    """Whether its first words are Total or the like, and nothing else in it would be asked."""
+    worded = [(name, cell) for name, cell in zip(names, cells, strict=False) if cell.strip() and not _is_figure(cell)]
+    if not worded or not _TOTAL.fullmatch(worded[0][1]):
+        return False
+    return not any(
+        naming.is_for(name, "question", "passage", "choices", "audio")
+        or ONE_OPTION.fullmatch(plain_name(name))
+        or _LETTER.fullmatch(cell)
+        for name, cell in worded[1:]
+    )
 
-    def is_figure(cell: str) -> bool:
-        return isinstance(cell, Reformatted) or cell.startswith("=") or bool(_NUMBER.fullmatch(cell))
 
-    words = [cell for cell in _filled(cells) if not is_figure(cell)]
-    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]))
+def _is_figure(cell: str) -> bool:
+    return isinstance(cell, Reformatted) or cell.startswith("=") or bool(_NUMBER.fullmatch(cell))
 
 
 def _continues_row_above(names: list[str], cells: list[str], naming: Naming) -> bool:
