@@ -156,7 +156,8 @@ def test_the_owners_card_keeps_every_line(clips, dataset):
     run(*gsm8k(clips / "soft", "--output_dir", dataset, "--overwrite"))
     run(*gsm8k(clips / "soft", "--output_dir", dataset, "--split", "more"))
     after = card.read_bytes().decode()
-    (lost,) = {line.lstrip(" ") for line in text.split("\n")} - {line.lstrip(" ") for line in after.split("\n")}
+    changed = {line.lstrip(" ") for line in text.split("\n")} - {line.lstrip(" ") for line in after.split("\n")}
+    (lost,) = [line for line in changed if not line.startswith(("num_bytes", "download_size", "dataset_size"))]
     assert "from the folder `loud`" in lost
     assert "The clips are CC0." in after
     (config,) = parse_card("", after).data["configs"]

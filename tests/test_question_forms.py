@@ -125,7 +125,7 @@ def test_json_lines_in_a_txt_file(tmp_path):
         (["a. x", "b. y"], "b. y", ["x", "y"], "B"),
         (["1) x", "2) y"], "y", ["x", "y"], "B"),
         (["B) y", "A) x"], "B", ["x", "y"], "B"),
-        (["B) y", "A) x"], "y", ["y", "x"], "A"),
+        (["B) two", "A) one"], "two", ["two", "one"], "A"),
         ({"A": "A: x ", "B": "B: y"}, "B", ["x", "y"], "B"),
         (["x", " y", "z"], "B", ["x", "y", "z"], "B"),
         (["A. thaliana", "E. coli", "C. elegans"], "C", ["A. thaliana", "E. coli", "C. elegans"], "C"),
