@@ -231,9 +231,11 @@ def test_keys_in_a_spreadsheet(tmp_path, text, expected):
         ("question\tanswer\n1?\t3,142", "line 2: the key '3,142' may have decimals or thousands"),
         ('question,answer\n1?,"0,125"', "line 2: the key '0,125' may have a decimal comma"),
         ("question;answer\n1?;0,5\n2?;0.5", "line 2: .* in the same way"),
+        ("question,answer\n1+1?,2\n2+2?,4\nToplam,6", "line 4: 'Toplam' may be a total"),
+        ("question,answer\n1+1?,2\n2+2?,4\nTotal marks available,20", "line 4: .* may be a total"),
     ],
 )
-def test_doubtful_numbers_are_refused(tmp_path, text, message):
+def test_doubtful_keys_are_refused(tmp_path, text, message):
     with pytest.raises(UserError, match=message):
         load(text_file(tmp_path, text))
 

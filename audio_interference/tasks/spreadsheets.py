@@ -14,6 +14,7 @@ from audio_interference.terminal.errors import UserError, shorten
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 _LETTER = re.compile(r"\s*\(?[A-Ja-j]\)?\s*")
 _ONE_WORD = re.compile(r"[A-Za-z]+:?")
+_FEW_WORDS = re.compile(r"(?:[^\W\d]{1,12}\b[ :]*){1,3}")
 _NUMBER = re.compile(r"[-\s$€£¥]*\d[\d.,]*[\s%€]*")
 _KEY = re.compile(f"{_LETTER.pattern}|{_NUMBER.pattern}|(?i:yes|no|true|false)")
 _SUM = re.compile(r"\d ?[+*×÷=] ?\d|\d [-/x] \d")
@@ -54,6 +55,7 @@ def read_spreadsheet(path: Path, naming: Naming) -> FileRows:
         left_out += [place for place, _ in titles]
         header = [spellings.get(plain_name(name), name) or f"column {n}" for n, name in enumerate(names, 1)]
         spellings = {plain_name(name): name for name in names if plain_name(name)} | spellings
+        _check_last_row(path, names, body, naming)
         for place, cells in body:
             if _is_total(names, cells, naming):
                 left_out.append(place)
@@ -161,6 +163,21 @@ def _is_total(names: list[str], cells: list[str], naming: Naming) -> bool:
         or _LETTER.fullmatch(cell)
         for name, cell in worded[1:]
     )
+
+
+def _check_last_row(path: Path, names: list[str], body: list[Line], naming: Naming) -> None:
+    """A total in words that we do not know: a few of them, beside the count or the sum of the keys."""
+    if len(body) < 2 or _is_total(names, (cells := body[-1][1]), naming):
+        return
+    words = [cell for cell in _filled(cells) if not _is_figure(cell)]
+    if len(words) != 1 or not _FEW_WORDS.fullmatch(words[0]):
+        return
+    *keys, last = (_cell_for("answer", names, row, naming) for _, row in body)
+    total = sum(int(key) for key in keys if key.isdecimal() and len(key) < 50)
+    if last in (str(len(keys)), str(total)) or words[0].lower().startswith("total"):
+        raise UserError(
+            f"{path}, {body[-1][0]}: {words[0]!r} may be a total. Delete the row, or end its question with a ?"
+        )
 
 
 def _is_figure(cell: str) -> bool:
