@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from audio_interference.answers import keys, prompts, reading
+from audio_interference.answers import formulas, keys, prompts, reading
 from audio_interference.answers.choices import LETTERS, Choices
 from audio_interference.answers.decoys import Decoy, wrong_numbers, wrong_options
 from audio_interference.answers.reading import latex
@@ -18,6 +18,7 @@ class AnswerType:
     key: Callable[[Any, Choices], str]  # from a row's `answer`, or a UserError
     read: Callable[[str, Choices, bool | None], reading.Reading]  # from a response, which may have been cut
     equivalent: Callable[[str, str, Choices], bool] | None = None  # of two answers that are not spelt alike
+    plainly_differ: Callable[[str, str], bool] = lambda answer, other: False  # a quick test, where that one is slow
     decoys: Callable[[str, Choices], list[Decoy]] = lambda key, choices: []  # wrong answers, from the key
     fewest_letters: int = 0
 
@@ -64,7 +65,7 @@ def _verdict(yes: str, no: str) -> AnswerType:
 
 
 def _latex_key(answer: Any, choices: Choices) -> str:
-    latex.require_library()  # before a model loads, and not after it has answered
+    formulas.require_library()  # before a model loads, and not after it has answered
     return str(answer).strip().strip("$")
 
 
@@ -87,7 +88,8 @@ LATEX = AnswerType(
     template=prompts.LATEX_TEMPLATE,
     key=_latex_key,
     read=lambda response, _, cut: reading.read_with(latex.LatexReader(), response, cut),
-    equivalent=lambda answer, key, _: latex.same_value(answer, key),
+    equivalent=lambda answer, key, _: formulas.same_value(answer, key),
+    plainly_differ=formulas.plainly_differ,
 )
 PAPERS_TYPES = NUMBER, CHOICE, LABELLED_CHOICE
 ANSWER_TYPES = {answer_type.name: answer_type for answer_type in (*PAPERS_TYPES, *VERDICTS, LATEX)}

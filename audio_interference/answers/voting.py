@@ -19,15 +19,22 @@ def read_samples(
     start_in_a_thought: bool,
 ) -> list[Reading]:
     readings: list[Reading] = []
+    votes_as: dict[str, str] = {}  # the spellings of one value vote together, under the first
     for response, cut in zip(responses, truncated, strict=True):
         if start_in_a_thought and cut is not False:  # then a thought that never closes is no answer
             response = with_opening_tag(response)
         answer, rule = answer_type.read(response, choices, cut)
-        if readings:  # the spellings of one value vote together, under the first
-            seen = dict.fromkeys(earlier for earlier, _ in readings)
-            answer = next((earlier for earlier in seen if answer_type.same(answer, earlier, choices)), answer)
+        if answer is not None and answer_type.equivalent and len(responses) > 1:
+            if answer not in votes_as:
+                seen = dict.fromkeys(votes_as.values())
+                votes_as[answer] = next((each for each in seen if _pool(answer_type, choices, answer, each)), answer)
+            answer = votes_as[answer]
         readings.append((answer, rule))
     return readings
+
+
+def _pool(answer_type: AnswerType, choices: Choices, answer: str, earlier: str) -> bool:
+    return not answer_type.plainly_differ(answer, earlier) and answer_type.same(answer, earlier, choices)
 
 
 def winner(ballots: Ballots) -> str | None:

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from audio_interference.answers.choices import LETTERS, Choices, read_choices
-from audio_interference.answers.reading.thinking import start_in_a_thought
 from audio_interference.answers.types import (
     ANSWER_TYPES,
     CHOICE,
@@ -19,14 +17,13 @@ from audio_interference.answers.types import (
 )
 from audio_interference.results.endings import has_failed
 from audio_interference.results.journal import journal_path
-from audio_interference.results.record import RunRecord, read_record
+from audio_interference.results.record import read_record
 from audio_interference.storage import jsonl
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.benchmarks import form_name
 from audio_interference.terminal.errors import UserError, shorten
 from audio_interference.terminal.messages import warn
 
-_ROWS_THAT_TELL = 200
 _USUAL_CHOICES = {CHOICE: Choices([""] * 4), LABELLED_CHOICE: Choices([""] * 5, LETTERS[:5])}
 
 
@@ -50,25 +47,27 @@ class ResultRow:
         planned = self.fields.get("planned_samples")
         return planned if type(planned) is int else None
 
+    @property
+    def hint(self) -> str | None:
+        """The wrong answer that a voice suggested. It is read as a key is, since pandas turns "17" into 17."""
+        if self.question is None or (hint := self.fields.get("hint")) in (None, ""):
+            return None
+        try:
+            return self.answer_type.key(hint, Choices(self.choices.texts))
+        except UserError:  # another program's field of that name
+            return None
+
 
 def read_results(path: Path, expected: AnswerType | None = None, lists: bool = True) -> Iterator[ResultRow]:
     """Rows must be of the expected type. Without `lists`, a row may hold only one response."""
     record = None
     with suppress(UserError):  # a broken record does not stop the rows from being scored
         record = read_record(path)
-    rows = _checked_rows(path, expected, lists)
-    first_rows = list(islice(rows, _ROWS_THAT_TELL))
-    thinking = _prompts_open_a_thought(record, first_rows)
-    for row in chain(first_rows, rows):
+    # Only the record says so. A guess from the other rows would read one response in two ways in two files.
+    thinking = bool(record and record.model.prompts_open_a_thought)
+    for row in _checked_rows(path, expected, lists):
         row.starts_in_a_thought = thinking
         yield row
-
-
-def _prompts_open_a_thought(record: RunRecord | None, rows: list[ResultRow]) -> bool:
-    if record and record.model.prompts_open_a_thought:
-        return True
-    samples = (sample for row in rows if not row.failed for sample in zip(row.responses, row.truncated, strict=True))
-    return start_in_a_thought([response for response, cut in samples if not cut])
 
 
 def _checked_rows(path: Path, expected: AnswerType | None, lists: bool) -> Iterator[ResultRow]:

@@ -75,7 +75,7 @@ def grade(position: int, row: ResultRow, verdict: Verdict) -> Grade:
         0 if row.failed else len(readings),
         truncated,
         row.failed,
-        hint if type(hint := row.fields.get("hint")) is str and row.question is not None else None,
+        row.hint,
         clip if type(clip := row.fields.get("clip_fingerprint") or row.fields.get("clip")) is str else None,
         bool((planned := row.planned_samples) and not row.failed and fewest_more([a for a, _ in readings], planned)),
     )

@@ -16,7 +16,7 @@ from audio_interference.terminal.errors import UserError, shorten
 
 Row = dict[str, Any]
 
-MAX_ROW_LENGTH = 16_000_000
+MAX_ROW_LENGTH = 16_000_000  # of anything but a JSON object, since a run's samples have no bound
 MAX_ARRAY_LENGTH = 250_000_000  # an array is read whole, and lines one by one
 MAX_NESTING = 50
 _CONTAINERS = {list, dict}
@@ -43,7 +43,7 @@ def read_rows(path: Path, nan_as_null: bool = False) -> Iterator[tuple[int, Row]
                 if not _CONTAINERS.isdisjoint(types) and _too_deep(row, MAX_NESTING):
                     raise _too_nested(line)
                 if nan_as_null and float in types:
-                    row = {name: None if value != value else value for name, value in row.items()}
+                    row = {name: _before_pandas(value) for name, value in row.items()}
                 yield line, row
     except _Malformed as error:
         raise UserError(f"{path}, line {error.line}: {error.problem}") from None
@@ -51,6 +51,13 @@ def read_rows(path: Path, nan_as_null: bool = False) -> Iterator[tuple[int, Row]
         raise UserError(f"{path}, after line {line}: the gzip data is damaged. Copy the file again") from None
     if not line:
         raise UserError(f"{path}, line 1: the file holds no rows. Check the path, or make the file again")
+
+
+def _before_pandas(value: Any) -> Any:
+    """A gap also turns the other integers of its column into floats."""
+    if type(value) is float and value.is_integer():
+        return int(value)
+    return None if value != value else value
 
 
 @contextmanager
@@ -72,8 +79,8 @@ def _values(file: TextIO) -> Iterator[tuple[int, Any]]:
                 yield from _spread_values(line + file.read(MAX_ARRAY_LENGTH), number)
                 return
             first = False
-            if len(line) > MAX_ROW_LENGTH:
-                raise _too_long(number)
+            if len(line) > MAX_ROW_LENGTH and not line.endswith("\n") and text.startswith("{"):
+                text = (line + file.readline()).strip().lstrip("\ufeff")
             yield number, _value(text, number, file)
     except UnicodeDecodeError as error:  # which is raised for a whole block, ahead of the lines that were read
         number += 1 + error.object.count(b"\n", 0, error.start)
@@ -114,8 +121,6 @@ def _spread_values(whole: str, line: int) -> Iterator[tuple[int, Any]]:
         except ValueError as error:
             at_the_end = getattr(error, "pos", 0) > len(whole) - 16 or "Unterminated" in str(error)
             raise _invalid(line, error, last=at_the_end) from None
-        if position - token.start() > MAX_ROW_LENGTH:
-            raise _too_long(line)
         yield line, value
     if is_array:
         raise _Malformed(line, "the JSON array is cut off. Copy or make the file again")
@@ -126,10 +131,6 @@ def _too_deep(container: Any, levels: int) -> bool:
         if type(item) in _CONTAINERS and (levels == 1 or _too_deep(item, levels - 1)):
             return True
     return False
-
-
-def _too_long(line: int) -> _Malformed:
-    return _Malformed(line, f"the row is longer than {MAX_ROW_LENGTH:,} characters. Shorten or remove it")
 
 
 def _too_nested(line: int) -> _Malformed:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from audio_interference.answers.choices import read_choices
-from audio_interference.answers.reading.thinking import start_in_a_thought
 from audio_interference.answers.voting import fewest_more, read_samples
 from audio_interference.tasks.question import Question
 
@@ -16,7 +15,6 @@ class EarlyStop:
 
     def more(self, question: Question, responses: Sequence[str], truncated: Sequence[bool | None]) -> int:
         """How many further samples to ask for at once. None of them can turn out to be needless."""
-        whole = [response for response, cut in zip(responses, truncated, strict=True) if not cut]
-        thinks = self.prompts_open_a_thought or start_in_a_thought(whole)
-        readings = read_samples(question.answer_type, read_choices(question.choices), responses, truncated, thinks)
+        choices = read_choices(question.choices)
+        readings = read_samples(question.answer_type, choices, responses, truncated, self.prompts_open_a_thought)
         return fewest_more([answer for answer, _ in readings], self.planned)

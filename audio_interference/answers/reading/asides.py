@@ -33,6 +33,12 @@ OPINION_OF_OTHERS = pattern(
 CONCLUDING = pattern(
     r"(?i)\W*(?:so|therefore|thus|hence|consequently|overall|actually|in (?:conclusion|summary|short)|conclusion)\b"
 )
+_CLIP = r"(?:the|this|that|your) (?:\w+ )?(?:audio|clip|recording)\b"
+ON_THE_CLIP = pattern(
+    rf"(?i)\W*(?:(?:I'm |I am )?sorry\W+|\w+ly,? )?(?:{_CLIP}|(?:all |what )?I\b[\w' ]{{0,25}} (?:hear|listen|make out)"
+    rf"|(?:I|it|there|no\w*)\b[\w' ]* (?:in|on|from) {_CLIP}"
+    r"|(?:it|that|this|there|just|only)\b[\w' ]{0,30} (?:static|noise|silence|silent|audio|speech)(?:$|[.,;!]))"
+)
 
 
 def is_aside(sentence: str) -> bool:

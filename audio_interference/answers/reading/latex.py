@@ -1,102 +1,100 @@
-"""Mathematical answers. Our rules find where one is stated, and `math-verify` says what it is worth."""
+"""Finding the formula that a reply gives. `answers/formulas.py` says what it is worth."""
 
-import functools
-import logging
-from importlib.util import find_spec
-from typing import Any
+from audio_interference.answers import formulas
+from audio_interference.answers.notation import as_latex
+from audio_interference.answers.reading.markup import plain
+from audio_interference.answers.reading.patterns import pattern
+from audio_interference.answers.reading.statements import (
+    DECLINED,
+    REFUSAL,
+    Statement,
+    after_lead_in,
+    braced,
+    find_statements,
+)
 
-from audio_interference.answers.reading.statements import DECLINED, REFUSAL, Statement, after_lead_in
-from audio_interference.terminal.errors import UserError
-from audio_interference.terminal.installation import install_hint
-from audio_interference.terminal.messages import warn_once
-
-_SECONDS = 3  # for parsing an answer, and again for comparing it
-_DELIMITERS = ("$", "\\(", "\\[", "\\boxed")
 _CONCLUSION_LENGTH = 400
-
-
-@functools.cache
-def require_library() -> None:
-    if not find_spec("math_verify"):
-        raise UserError(f"LaTeX answers need math-verify. {install_hint('math')}")
+_DELIMITER = pattern(r"(?<!\\)(?:\$|\\[][()])")
+_DELIMITED = pattern(r"(?<!\\)(?:\$.*[^\\]\$|\\[(\[])")  # one dollar sign is a price
+_VALUE = pattern(r"\d|\\[A-Za-z]|\$[^$]+\$")
+# Words that change a value or list another stay with it: "3 million" is not 3, nor is "3 or 4".
+_OF_THE_VALUE = r"(?:and|or|to(?= \W?\d)|ab|ax|sqrt|mod|root|over|times|plus|minus|negative|squared|cubed|factorial"
+_OF_THE_VALUE += r"|percent|infinity|hundred|thousand|[a-z]+illion|dozen|halves|thirds?|quarters|(?:less|more) than)\b"
+_WORD = (
+    rf"(?<![^\s(*])(?<![-+] )(?!{_OF_THE_VALUE})"
+    r"(?:[A-Za-zÀ-ÿ][a-zà-ÿ']{2,}+(?:[-/][a-z]+)*+|(?i:[aeiou][a-z]|[a-z][aeiou])(?= )|[aAI](?= [a-z]{3}))"
+    r"(?![\w^({+]|-\d| [-+] |[^{]*\})|[\u0400-\u1fff\u3000-\ud7ff]"
+)
+_WORDS = pattern(rf"(?:(?:{_WORD})\s*)+")
+_UNIT_IN_A_LIST = pattern(rf"(?<=\d )(?:{_WORD}) (?=(?:or|and) \W*\d)")
+_FRINGE = pattern(r"^(?:[\s,;:=*]|\.(?!\d)|(?:and|or)\b)+|(?:[\s,;:.!*(]|\b(?:and|or))+$")
+_LISTS_BOXES = pattern(r"[$ ]*(?:[,;]|[,$ ]*(?:and|or))[$ ]*(?:\w+ ?=)?[$ ]*")
 
 
 class LatexReader:
     def read_statement(self, statement: Statement) -> str | None:
         if statement.reach != "alone" and REFUSAL.match(after_lead_in(statement.clause)):
             return DECLINED
-        written = statement.written.partition("</")[0].partition(". ")[0].strip(" .*\r")
-        if not any(map(str.isalnum, written.replace("\\boxed", ""))):  # an echo of the format
-            return None
+        if not any(map(str.isalnum, statement.clause.partition(". ")[0].replace("\\boxed", ""))):
+            return None  # an echo of the format
         if statement.rule == "box":
-            earlier_boxes = statement.lead if "\\boxed" in statement.lead else ""  # as for several roots
-            return _found(f"{earlier_boxes}\\boxed{{{written}}}")
-        for opening, closing in ("\\(", "\\)"), ("\\[", "\\]"), ("$$", "$$"):
-            if closing in written and opening not in written.partition(closing)[0] and statement.reach != "alone":
-                return _found(f"${written.partition(closing)[0]}$")  # a statement starts after the opening mark
-        if any(delimiter in written for delimiter in _DELIMITERS):
-            return _found(written)
-        # Undelimited, the library would take the 2 of 2\sqrt{3}. Delimited, it would take any words for symbols.
-        is_prose = _starts_as_prose(written)
-        if statement.reach == "alone" or (is_prose and statement.reach == "start"):
+            return formulas.spelling(", ".join(_listed_boxes(statement)))
+        written = _written(statement)
+        if statement.reach == "alone" and not _DELIMITED.search(written):
             return None
-        return _found(written if is_prose else f"${written}$")
+        # "The answer is correct" must not displace an earlier statement, so words are left to the conclusion.
+        return None if statement.rule == "answer phrase" and _WORDS.match(f"{written} ") else _stated(written)
 
     def read_conclusion(self, text: str) -> str | None:
-        ending = text.rstrip()[-_CONCLUSION_LENGTH:]
-        if (last_line := ending.rpartition("\n")[2]).strip(" .") in ("$$", "\\]"):  # of a displayed formula
-            return _found(ending)
-        is_bare = not _starts_as_prose(last_line) and not any(delimiter in last_line for delimiter in _DELIMITERS)
-        return _found(f"${last_line.rstrip('.')}$" if is_bare else last_line)
+        statement = next(find_statements(text), None)
+        if statement and statement.rule == "answer phrase" and statement.reach != "alone":
+            written = _written(statement)
+            if (" " not in written or _DELIMITED.search(written)) and (found := _stated(written)):
+                return found
+        ending = as_latex(text.rstrip()[-_CONCLUSION_LENGTH:])
+        last_line = ending.rpartition("\n")[2]
+        if last_line.strip(" .") in ("$$", "\\]"):  # of a displayed formula
+            return formulas.last_delimited(ending)
+        return _last_formula(last_line)
 
 
-def _starts_as_prose(text: str) -> bool:
-    words = text.split()
-    return (
-        len(words) > 1 and any(word.strip(",.").isalpha() and len(word) > 1 for word in words[:2]) and text[0].isalpha()
-    )
+def _written(statement: Statement) -> str:
+    return as_latex(after_lead_in(statement.written.partition("</")[0].partition(". ")[0])).rstrip(" .*\r")
 
 
-def same_value(answer: str, key: str) -> bool:
-    from math_verify import verify
-
-    try:
-        return bool(verify(_as_formula(key), _as_formula(answer), timeout_seconds=_SECONDS, raise_on_error=True))
-    except (Exception, _timeout()) as error:
-        _note(error)
-        return False
-
-
-def _found(text: str) -> str | None:
-    """The expression in the library's normal spelling."""
-    return next((part for part in _parsed(text) if isinstance(part, str) and part), None)
+def _listed_boxes(statement: Statement) -> list[str]:
+    """The box, after those that are listed with it, as several roots are."""
+    boxes = [statement.written]
+    for earlier in reversed(statement.lead.split("\\boxed")[1:]):
+        content = braced(earlier)
+        if not _LISTS_BOXES.fullmatch(plain(earlier.lstrip()[len(content) + 2 :])):
+            break
+        boxes.insert(0, content)
+    return [_opening_value(box) or box for box in map(as_latex, dict.fromkeys(boxes))]
 
 
-def _as_formula(text: str) -> list[Any]:
-    """Whole or not at all: no number is picked out of a formula that cannot be parsed."""
-    return _parsed("$" + text.replace("°", "^\\circ") + "$", latex_only=True)
+def _stated(written: str) -> str | None:
+    value = _opening_value(written)
+    return formulas.spelling(value) if value else _last_formula(written)
 
 
-@functools.lru_cache(maxsize=4096)
-def _parsed(text: str, latex_only: bool = False) -> list[Any]:
-    require_library()
-    from math_verify import ExprExtractionConfig, LatexExtractionConfig, parse
-
-    logging.getLogger("math_verify").setLevel(logging.CRITICAL)
-    try:
-        forms = [LatexExtractionConfig()] if latex_only else [LatexExtractionConfig(), ExprExtractionConfig()]
-        return list(parse(text, forms, parsing_timeout=_SECONDS, raise_on_error=True))
-    except (Exception, _timeout()) as error:
-        _note(error)
-        return []
+def _opening_value(text: str) -> str | None:
+    first = _between_words(text)[0]
+    return _bare(first) if _VALUE.search(first) else None
 
 
-def _timeout() -> type[BaseException]:
-    from math_verify.errors import TimeoutException
+def _last_formula(line: str) -> str | None:
+    if _DELIMITED.search(line) and (found := formulas.last_delimited(line)):
+        return found
+    values = list(filter(_VALUE.search, _between_words(line)))
+    if not values and _WORDS.search(line) and " " in line.strip():
+        return None
+    return formulas.spelling(_bare(values[-1] if values else line))
 
-    return TimeoutException  # type: ignore[no-any-return]
+
+def _between_words(text: str) -> list[str]:
+    return _WORDS.split(_UNIT_IN_A_LIST.sub("", text))
 
 
-def _note(error: BaseException) -> None:
-    if isinstance(error, _timeout()):
-        warn_once(f"math-verify gave up on an answer after {_SECONDS} s. Such answers count as wrong")
+def _bare(formula: str) -> str:
+    return _FRINGE.sub("", _DELIMITER.sub("", formula))

@@ -21,7 +21,7 @@ _REWRITES = [
     for trigger, source, replacement in (
         ("<<", r"<<[^<>]*>>", ""),  # GSM8K's calculator notes
         ("~~", r"~~[^~]*~~", ""),  # struck out
-        ("<", r"<\|\w+\|>|</?(?:[a-z_]+|[A-Z][A-Za-z_]{2,})>", " "),  # end tokens and HTML
+        ("<", r"<\|\w+\|>|<(?:/\w+|[a-z_]+|[A-Z][A-Za-z_]{2,})>|<([A-Z])>(?=.*</\1>)", " "),  # <B> alone is a letter
         ("{,}", r"\{,\}", ","),
         ("\\", r"(?:,(?<=\d,)\\!|\\(?<=\d\\)(?:[,;! ]|thinspace )) ?(?=\d{3}(?!\d))", ","),
         ("frac", r"-\\[dt]?frac ?\{", r"\\frac{-"),
@@ -46,9 +46,14 @@ _SAYS_ANYTHING = pattern(r"[^\W_]")
 _IDLE_DIGITS = pattern(r",(?<=\d,)(?=\d{3}(?!\d))|\.(?<=\d\.)(\d*[1-9])?0+(?!\d)")  # 1,000 and 2.50
 _ARTICLE = pattern(r"^(?:the|an?) (?=\w\w)")
 _COUNTS = {
-    word: str(n) for n, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)
+    word: str(n)
+    for n, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)
 }
-_COUNT = pattern(rf" ({'|'.join(_COUNTS)})\b(?!-| (?:hundred|thousand|million|point|and a))")
+# "One" is a count only where it stands alone: not in "one of them" or "the right one".
+_COUNT = pattern(
+    rf"""(?<=[ "'(])(?:(?!one)(?:{"|".join(_COUNTS)})\b(?!-| (?:hundred|thousand|million|point|and a))"""
+    r"""|(?:(?<=^ )|(?<=\bis )|(?<=[:)] )|(?<=["'(]))one(?=$|[.,;:!)"]|'(?!s)| [-(]| (?:or|because|since|as)\b))"""
+)
 
 
 def plain(text: str) -> str:
@@ -67,7 +72,7 @@ def comparable(text: str) -> str:
     words = text.lower().replace("$", "").rstrip(" .,;!\"'").lstrip(" \"'")
     if "0" in words or "," in words:
         words = _IDLE_DIGITS.sub(lambda found: f".{found[1]}" if found[1] else "", words)
-    words = _COUNT.sub(lambda found: f" {_COUNTS[found[1]]}", f" {words}")[1:]
+    words = _COUNT.sub(lambda found: _COUNTS[found[0]], f" {words}")[1:]
     if words.startswith(("the ", "a ", "an ")):
         words = _ARTICLE.sub("", words)
     return "1" if words == "one" else words

@@ -15,7 +15,9 @@ from audio_interference.answers.reading.statements import (
 )
 from audio_interference.answers.reading.thinking import is_cut_thought
 
-_SECTION = pattern(r"(?i)<(?:conclusion|final|\|begin_of_solution\|)>([^<]*+(?:<[ =\d][^<]*+)*+)")
+_SECTION = pattern(
+    r"(?i)<(?:conclusion|final|\|begin_of_solution\||[ac](?=>[^<]*+</[ac]>))>([^<]*+(?:<[ =\d][^<]*+)*+)"
+)
 _WORDS_OF_A_STATEMENT = 6
 _LONG_RESPONSE, _SHORT_LINE = 2000, 40
 _DANGLING = pattern(

@@ -161,7 +161,7 @@ def _statement(text: str, marker: tuple[int, int], rule: str, reach: Reach) -> S
     if earlier := _SENTENCE_START.match(lead):
         lead = lead[earlier.end() :]
     if rule == "box":
-        clause = _braced(text[end : end + _CLAUSE_LENGTH])
+        clause = braced(text[end : end + _CLAUSE_LENGTH])
     else:
         gap = _GAP.match(text, end)
         assert gap
@@ -173,7 +173,7 @@ def _statement(text: str, marker: tuple[int, int], rule: str, reach: Reach) -> S
     return Statement(rule, reach, start, lead, text[start:end], plain(clause), clause)
 
 
-def _braced(text: str) -> str:
+def braced(text: str) -> str:
     depth = 0
     for brace in _BRACE.finditer(text):
         depth += 1 if brace[0] == "{" else -1

@@ -1,7 +1,5 @@
 """Telling a model's thinking from its reply."""
 
-from collections.abc import Sequence
-
 from audio_interference.answers.reading.patterns import pattern
 
 _OPENING, _CLOSING = "<think>", "</think>"
@@ -19,9 +17,8 @@ _TAG_CLOSES = pattern(
 # A prompt may ask for these sections. Unlike a thought, one can be all of a finished reply.
 _WORKING_TAG = pattern("<(/?)(?i:reasoning|reason|analysis|planning|scratchpad)>")
 _ENDS_IN_ANSWER = pattern(r"(?i)<(answer|conclusion|response)>[^<]*+</\1>\s*+\Z")
-_THINKING_ALOUD = pattern(
-    r"\s*+(?:analysis(?=[A-Z])|thought\n|Thinking Process:|(?:Okay|Ok|OK|Alright|Hmm+|Got it)[,.]|The user\b)"
-)
+_THINKING_ALOUD = pattern(r"\s*+(?:thought\n|Thinking Process:|(?:Okay|Ok|OK|Alright|Hmm+|Got it)[,.]|The user\b)")
+_BARE_CHANNEL = pattern(r"\A\s*+analysis(?=[A-Z])")
 _SECOND_THOUGHT = pattern(r"(?:Wait|But wait|Hmm+|Hold on)\b")
 
 
@@ -47,16 +44,9 @@ def ends_in_opening_tag(prompt: str) -> bool:
     return _in_one_format(prompt).rstrip().endswith(_OPENING)
 
 
-def start_in_a_thought(responses: Sequence[str]) -> bool:
-    """Whether a run's responses show that its prompts open a thought. A stray closing tag does not."""
-    parts = (_in_one_format(response).partition(_CLOSING) for response in responses)
-    closed = sum(bool(closing) and _OPENING not in before for before, closing, _ in parts)
-    return closed > len(responses) / 10
-
-
 def with_opening_tag(response: str) -> str:
-    """A response of such a run, as it would be had the model opened the thought itself."""
-    return _OPENING + response
+    """The response to a prompt that ends in the tag, as it would be had the model opened the thought itself."""
+    return _OPENING + _in_one_format(response)
 
 
 def _in_one_format(text: str) -> str:
@@ -68,7 +58,7 @@ def _in_one_format(text: str) -> str:
     if "K" in text and "THINK]" in text:  # Mistral
         text = text.replace("[THINK]", _OPENING).replace("[/THINK]", _CLOSING)
     if "analysis" in text[:12]:  # gpt-oss without its special tokens
-        text = text.replace("assistantfinal", _CLOSING)
+        text = _BARE_CHANNEL.sub(_OPENING, text).replace("assistantfinal", _CLOSING)
     return text
 
 
