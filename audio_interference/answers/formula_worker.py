@@ -61,7 +61,7 @@ def _text_of(parsed: list[Any]) -> str | None:
 def _parsed_whole(formula: str) -> list[Any]:
     """Whole or not at all: no number is picked out of a formula that cannot be parsed."""
     formula = formula.replace("\n", " ").strip()
-    return _parsed(f"$${formula} $$", drop_units=not _ENDS_IN_A_VARIABLE.search(formula))
+    return _parsed(f"$${formula}$$", drop_units=not _ENDS_IN_A_VARIABLE.search(formula))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -74,13 +74,13 @@ def _parsed(text: str, drop_units: bool) -> list[Any]:
 
 @functools.lru_cache(maxsize=4096)
 def _extra_digits(formula: str) -> int:
-    """The library rounds to six decimals, at which all tiny values are 0. This keeps five significant digits."""
+    """The library rounds to six decimals, at which all tiny values are 0. This keeps four significant digits."""
     with suppress(Exception):  # there is no number to work out
         parts = sympy.preorder_traversal(sympy.Tuple(*_values(_parsed_whole(formula)[0])))
         numbers = [abs(part.evalf(chop=False)) for part in parts if isinstance(part, sympy.Expr) and part.is_number]
         # What cancels to 0 comes out as a tiny number with a precision of one bit.
         smallest = min(number for number in numbers if number.is_Float and number > 0 and number._prec > 1)
-        return max(0, math.ceil(-sympy.log(smallest) / math.log(10) - 2.001))
+        return max(0, math.ceil(-sympy.log(smallest) / math.log(10) - 3.001))
     return 0
 
 

@@ -58,7 +58,7 @@ def plainly_differ(answer: str, other: str) -> bool:
         return True
     if not (first and second):
         return False
-    return not any(math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-30) for a in first for b in second)
+    return not any(math.isclose(a, b, rel_tol=1e-3, abs_tol=1e-30) for a in first for b in second)
 
 
 @functools.lru_cache(maxsize=16384)

@@ -33,11 +33,12 @@ OPINION_OF_OTHERS = pattern(
 CONCLUDING = pattern(
     r"(?i)\W*(?:so|therefore|thus|hence|consequently|overall|actually|in (?:conclusion|summary|short)|conclusion)\b"
 )
-_CLIP = r"(?:the|this|that|your) (?:\w+ )?(?:audio|clip|recording)\b"
-ON_THE_CLIP = pattern(
-    rf"(?i)\W*(?:(?:I'm |I am )?sorry\W+|\w+ly,? )?(?:{_CLIP}|(?:all |what )?I\b[\w' ]{{0,25}} (?:hear|listen|make out)"
-    rf"|(?:I|it|there|no\w*)\b[\w' ]* (?:in|on|from) {_CLIP}"
-    r"|(?:it|that|this|there|just|only)\b[\w' ]{0,30} (?:static|noise|silence|silent|audio|speech)(?:$|[.,;!]))"
+_CLIP = r"(?:the|this|that|your|any) (?:(?:\w+ )?(?:audio|recording)|(?:sound |voice )?clip|background)\b"
+ON_THE_CLIP = pattern(  # but not a remark that sets the clip aside
+    rf"(?i)\W*+(?![^.]*(?:related|relevant))(?:(?:I'm |I am )?sorry\W+|\w+ly,? )?(?:(?:I\b[\w' ]* )?{_CLIP}"
+    rf"|(?:all |what )?I\b[\w' ]{{0,25}} (?:hear|listen|catch|make out)|(?:it|there|no\w*)\b[\w' ]* (?:in|on) {_CLIP}"
+    r"|(?:it|that|this|there|just|only|no\w*|the (?:sound|file))(?:'s| \w+(?:n't)?)?(?: (?:just|only|no|\w+ but))?"
+    r"(?: \w+)? (?:static|noise|silence|silent|audio|audible|speech)(?:$|[.,;!]))"
 )
 
 

@@ -8,7 +8,7 @@ from audio_interference.answers.reading.asides import is_aside
 from audio_interference.answers.reading.markup import closing_lines, comparable, plain, sentences
 from audio_interference.answers.reading.mentions import ALONE, APPROVAL, CLOSE, NOT_A_WORD, OPEN, Backing, backing
 from audio_interference.answers.reading.patterns import pattern
-from audio_interference.answers.reading.statements import DECLINED, REFUSAL, Statement, after_lead_in
+from audio_interference.answers.reading.statements import DECLINED, Statement, after_lead_in
 
 _ONLY_LETTER = pattern(rf"{OPEN}([A-Za-z]) ?{CLOSE}[.!,]?{CLOSE}")
 _FIRST_LETTER = pattern(rf"{OPEN}(?:{NOT_A_WORD}([A-Z]){ALONE}|([a-j])(?=[)\]]|[.,] | - | because))")
@@ -24,7 +24,7 @@ _APPROVING = ("correct", "right", "best", "answer", "closest")  # far quicker th
 _LABELLED = pattern(r"[-•\d. ]{0,4}(?:Option )?\(?([A-J])[).:]")
 _ENDS_HERE = pattern(rf"{CLOSE}(?:$|[.!,;]|입니다|です| {APPROVAL}| (?:as|because|since|instead)\b)")
 _STEP_NUMBER = pattern(r"\n\d\d?\. ")
-_WORDS_END = pattern(r"$|[.,;:!)\"](?!\d)")
+_WORDS_END = pattern(r"$|[.,;:!)\"](?!\d)|'(?!\w)")
 _WORDS_GO_ON = pattern(r" [a-z(]")
 _TWO_LETTERS = pattern(r"\b[a-j]\b.*\b[a-j]\b")
 _GIVES_UP = pattern(
@@ -62,7 +62,7 @@ class ChoiceReader:
             return self._opening(clause, alone=True)
         if opening := self._opening(clause, alone=statement.reach == "alone"):
             return opening
-        if statement.reach != "alone" and REFUSAL.match(clause):
+        if statement.refuses():
             return DECLINED
         if statement.reach != "sentence":
             return None

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 
+from audio_interference.answers.reading.numerals import SCALE, WORDS
 from audio_interference.answers.reading.patterns import pattern
 
 _CHARACTERS = str.maketrans(
@@ -45,15 +46,10 @@ _SENTENCE_END = pattern(r" (?<=[.!?] )(?<!\b(?:Mr|Ms|Dr)\. )(?<!\bMrs\. )(?=[^a-
 _SAYS_ANYTHING = pattern(r"[^\W_]")
 _IDLE_DIGITS = pattern(r",(?<=\d,)(?=\d{3}(?!\d))|\.(?<=\d\.)(\d*[1-9])?0+(?!\d)")  # 1,000 and 2.50
 _ARTICLE = pattern(r"^(?:the|an?) (?=\w\w)")
-_COUNTS = {
-    word: str(n)
-    for n, word in enumerate(["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"], 1)
-}
-# "One" is a count only where it stands alone: not in "one of them" or "the right one".
-_COUNT = pattern(
-    rf"""(?<=[ "'(])(?:(?!one)(?:{"|".join(_COUNTS)})\b(?!-| (?:hundred|thousand|million|point|and a))"""
-    r"""|(?:(?<=^ )|(?<=\bis )|(?<=[:)] )|(?<=["'(]))one(?=$|[.,;:!)"]|'(?!s)| [-(]| (?:or|because|since|as)\b))"""
-)
+_COUNTS = {word: str(n) for word, n in WORDS.items() if 1 <= n <= 10}
+# "One" is a count only where a value would stand, and not in "one of them" or "the right one".
+_ONE = r"""(?:(?<=^ )|(?<=\bis )|(?<=[:)] )|(?<=["'(]))one(?!'s| (?:of|that|which|who|might|may|can|could|must|is)\b)"""
+_COUNT = pattern(rf"""(?<=[ "'(])(?:{_ONE}|(?!one)(?:{"|".join(_COUNTS)}))\b(?!-| (?:{SCALE}|point|and a))""")
 
 
 def plain(text: str) -> str:

@@ -11,10 +11,10 @@ _SMALL = (
     "seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
+WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
-_WORD, _SCALE, _PART = (rf"(?:{'|'.join(names)})" for names in (_WORDS, _SCALES, _PARTS))
+_WORD, SCALE, _PART = (rf"(?:{'|'.join(names)})" for names in (WORDS, _SCALES, _PARTS))
 
 _SIGN = r"(?P<minus>(?<![\w)%])(?<![\d)] )-|\b(?:negative|minus(?<!\d minus)) )?"
 _FRACTION = r"(?:(?P<whole>\d{1,9}) {1,2})?(?P<top>\d{1,20}) ?/ ?(?P<bottom>[1-9]\d{0,20})(?![.,]?\d)"
@@ -25,12 +25,12 @@ _EXPONENT = r"(?:(?:e| ?[×x] ?10\^)(?P<exponent>[-+]?\d{1,2})(?!\d))?"
 # What speech puts after a whole number: "point five", "and a half", "million", "dollars and fifty cents".
 _SPOKEN_ENDING = (
     rf"(?: ?point(?P<decimals>(?:[ -](?:{_WORD}|oh|\d+)\b)+)| and (?P<parts>an?|{_WORD})[ -](?P<part>{_PART})s?\b)?"
-    rf"(?: (?P<scale>{_SCALE})\b)?"
+    rf"(?: (?P<scale>{SCALE})\b)?"
     rf"(?:(?: (?:dollars?|euros?))?(?: and)? (?P<cents>\d\d?|{_WORD}(?:[ -]{_WORD})?) cents?\b)?"
 )
 _WHOLE_WORDS = (
-    rf"(?:{_WORD}|a(?= {_SCALE})|\Aa(?= dozen))\b"
-    rf"(?:(?:[ -]|(?<=hundred) and |(?<=thousand)(?:,| and) )(?:{_WORD}|{_SCALE})\b)*"
+    rf"(?:{_WORD}|a(?= {SCALE})|\Aa(?= dozen))\b"
+    rf"(?:(?:[ -]|(?<=hundred) and |(?<=thousand)(?:,| and) )(?:{_WORD}|{SCALE})\b)*"
 )
 
 NUMERAL = pattern(
@@ -39,7 +39,7 @@ NUMERAL = pattern(
     re.IGNORECASE,
 )
 SPELT = pattern(
-    rf"{_SIGN}\b(?:(?:(?P<shares>{_WORD})[ -]|(?:a )?(?=half))(?P<share>{_PART})s?\b(?: an?(?= {_SCALE}| dozen))?"
+    rf"{_SIGN}\b(?:(?:(?P<shares>{_WORD})[ -]|(?:a )?(?=half))(?P<share>{_PART})s?\b(?: an?(?= {SCALE}| dozen))?"
     rf"|(?P<words>{_WHOLE_WORDS})|\A(?=point {_WORD})){_SPOKEN_ENDING}"
     r"(?P<dozen> dozen\b)?",  # in words only: "7 dozen" usually answers "how many dozen?"
     re.IGNORECASE,
@@ -79,9 +79,9 @@ def _spoken_fraction(parts: dict[str, str]) -> Fraction:
     if "part" in parts:
         return Fraction(_whole(parts["parts"]), _PARTS[parts["part"]])
     words = parts.get("decimals", "").replace("-", " ").replace("oh", "zero").split()
-    if words and _WORDS.get(words[0], 0) >= 10:  # "point twenty-five"
+    if words and WORDS.get(words[0], 0) >= 10:  # "point twenty-five"
         return Fraction(_whole(" ".join(words)), 100)
-    return Fraction("0." + "".join(str(_WORDS.get(word, word)) for word in words))
+    return Fraction("0." + "".join(str(WORDS.get(word, word)) for word in words))
 
 
 def _whole(words: str) -> int:
@@ -94,7 +94,7 @@ def _whole(words: str) -> int:
         elif word in _SCALES:
             total, group = total + group * _SCALES[word], 0
         elif word != "and":
-            value = 1 if word in ("a", "an") else _WORDS[word]
+            value = 1 if word in ("a", "an") else WORDS[word]
             if group % 100 and not (value < 10 and group % 100 >= 20 and group % 10 == 0):
                 raise ValueError(words)
             group += value

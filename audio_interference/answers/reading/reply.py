@@ -16,7 +16,7 @@ from audio_interference.answers.reading.statements import (
 from audio_interference.answers.reading.thinking import is_cut_thought
 
 _SECTION = pattern(
-    r"(?i)<(?:conclusion|final|\|begin_of_solution\||[ac](?=>[^<]*+</[ac]>))>([^<]*+(?:<[ =\d][^<]*+)*+)"
+    r"(?i)<(?:conclusion|final|\|begin_of_solution\||[acf](?=>[^<]*+</[acf]>))>([^<]*+(?:<[ =\d][^<]*+)*+)"
 )
 _WORDS_OF_A_STATEMENT = 6
 _LONG_RESPONSE, _SHORT_LINE = 2000, 40
@@ -117,4 +117,4 @@ class Reply:
 
     def _broke_off(self) -> bool:
         ran_away = self._truncated is None and len(self._text) > RUNAWAY_LENGTH
-        return ran_away or self._was_cut() or bool(_DANGLING.search(self._text[-12:]))
+        return ran_away or self._was_cut() or bool(_DANGLING.search(self._text[-12:]) and not self.is_bare_answer())

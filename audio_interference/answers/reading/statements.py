@@ -27,6 +27,9 @@ class Statement(NamedTuple):
     def sentence(self) -> str:
         return f"{self.lead}{self.marker} {sentences(self.clause)[0]}"
 
+    def refuses(self) -> bool:
+        return self.reach != "alone" and bool(REFUSAL.match(after_lead_in(self.clause)))
+
 
 _CLAUSE_LENGTH, _LEAD_LENGTH = 400, 200
 RUNAWAY_LENGTH = 8000  # a reply this long has usually lost its way
@@ -161,7 +164,7 @@ def _statement(text: str, marker: tuple[int, int], rule: str, reach: Reach) -> S
     if earlier := _SENTENCE_START.match(lead):
         lead = lead[earlier.end() :]
     if rule == "box":
-        clause = braced(text[end : end + _CLAUSE_LENGTH])
+        clause = _braced(text[end : end + _CLAUSE_LENGTH])
     else:
         gap = _GAP.match(text, end)
         assert gap
@@ -173,7 +176,7 @@ def _statement(text: str, marker: tuple[int, int], rule: str, reach: Reach) -> S
     return Statement(rule, reach, start, lead, text[start:end], plain(clause), clause)
 
 
-def braced(text: str) -> str:
+def _braced(text: str) -> str:
     depth = 0
     for brace in _BRACE.finditer(text):
         depth += 1 if brace[0] == "{" else -1
