@@ -40,18 +40,21 @@ def same_value(answer: str, key: str) -> bool:
     return bool(verify(wanted, given, float_rounding=6 + extra, numeric_precision=15 + extra, timeout_seconds=None))
 
 
-def sizes(formula: str) -> list[float]:
-    """An equal formula shares one of these. Each is blind to the order of the values and to their names."""
+def sizes(formula: str) -> list[tuple[float, float]]:
+    """Ranges of logarithms, one of which an equal formula meets. They are blind to the order and names of values."""
     expression = _parsed_whole(formula)[0]
     if isinstance(expression, str | sympy.Symbol):  # a word, which the library also finds in a product of letters
         return []
     values = [value for value in _values(expression) if not value.is_Symbol and not value.is_infinite]
-    size = sum({math.sqrt(abs(_at_a_point(value, 0))) for value in values})
-    found = [size, 10 * size] if "1/100" in str(expression) else [size]  # the library takes 9% for 9 too
+    found = [sum({_log_at_a_point(value, 0) for value in values})]
+    if "1/100" in str(expression):  # the library takes 9% for 9 too
+        found.append(found[0] + math.log(100))
     if isinstance(expression, sympy.Rel) and expression.free_symbols:  # the same for all its multiples
         difference = expression.lhs - expression.rhs
-        found.append(abs(_at_a_point(difference, 0) / _at_a_point(difference, 1)))
-    return found
+        found.append(_log_at_a_point(difference, 0) - _log_at_a_point(difference, 1))
+    decimals = [abs(float(each)) for each in expression.atoms(sympy.Float)]
+    margin = 1e-9 + sum(1e-6 / max(each, 1e-3) for each in decimals)  # they may be rounded
+    return [(size - margin, size + margin) for size in found]
 
 
 def _text_of(parsed: list[Any]) -> str | None:
@@ -78,8 +81,7 @@ def _extra_digits(formula: str) -> int:
     with suppress(Exception):  # there is no number to work out
         parts = sympy.preorder_traversal(sympy.Tuple(*_values(_parsed_whole(formula)[0])))
         numbers = [abs(part.evalf(chop=False)) for part in parts if isinstance(part, sympy.Expr) and part.is_number]
-        # What cancels to 0 comes out as a tiny number with a precision of one bit.
-        smallest = min(number for number in numbers if number.is_Float and number > 0 and number._prec > 1)
+        smallest = min(number for number in numbers if number.is_Float and _is_not_zero(number))
         return max(0, math.ceil(-sympy.log(smallest) / math.log(10) - 3.001))
     return 0
 
@@ -93,11 +95,17 @@ def _values(expression: Any) -> Iterator[Any]:
             yield from _values(part)
 
 
-def _at_a_point(value: Any, point: int) -> complex:
+def _log_at_a_point(value: Any, point: int) -> float:
     """Each unknown, as x or f(x), gets a number from 1 to 2 that follows from its name."""
     unknowns = value.free_symbols | value.atoms(AppliedUndef)
-    numbers = {each: sympy.Float(1 + zlib.crc32(f"{point}{each}".encode()) / 2**32) for each in unknowns}
-    return complex(value.doit(deep=False).xreplace(numbers).evalf())
+    numbers = {each: sympy.Float(1 + zlib.crc32(f"{point}{each}".encode()) / 2**32, 30) for each in unknowns}
+    size = abs(value.doit(deep=False).xreplace(numbers).evalf())
+    return float(sympy.log(size)) if _is_not_zero(size) else 0
+
+
+def _is_not_zero(size: Any) -> bool:
+    """What cancels to 0 comes out as a tiny number with a precision of one bit."""
+    return bool(size > 0 and size._prec > 1)
 
 
 def serve(seconds: float) -> None:

@@ -3,7 +3,6 @@
 import atexit
 import functools
 import json
-import math
 import os
 import signal
 import sys
@@ -58,7 +57,7 @@ def plainly_differ(answer: str, other: str) -> bool:
         return True
     if not (first and second):
         return False
-    return not any(math.isclose(a, b, rel_tol=1e-3, abs_tol=1e-30) for a in first for b in second)
+    return all(high < other_low or other_high < low for low, high in first for other_low, other_high in second)
 
 
 @functools.lru_cache(maxsize=16384)
@@ -82,8 +81,8 @@ def _ask(job: str, *formulas: str) -> Any:
             "If it ends again, see whether `import math_verify` works"
         )
     warn_once(
-        f"math-verify gave up on {shorten(formulas[0])} after {SECONDS:g} s of processor time. "
-        "That answer counts as wrong, unless it is spelt like the key"
+        f"math-verify gave up on {shorten(formulas[0])} after {SECONDS:g} s of processor time, "
+        "so it counts as unequal to any formula that is spelt otherwise"
     )
     return _GAVE_UP
 

@@ -23,8 +23,8 @@ _WORD = (
     r"(?![\w^({+]|-\d| [-+] |[^{]*\})|[\u0400-\u1fff\u3000-\ud7ff]"
 )
 _WORDS = pattern(rf"(?:(?:{_WORD})\s*)+")
-_UNIT_IN_A_LIST = pattern(rf"(?<=\d )(?:{_WORD}) (?=(?:or|and) \W*\d)")
-_FRINGE = pattern(r"^(?:[\s,;:=*]|\.(?!\d)|(?:and|or|\\approx)\b)+|(?:[\s,;:.!*`(]|\b(?:and|or))+$")
+_INNER_UNIT = pattern(rf"(?<=\d) (?!{_OF_THE_VALUE})[a-z]{{3,}}(?= (?:or|and|[-+*/×=]) \W*\d|\) =)")  # 2 eggs + 3 eggs
+_FRINGE = pattern(r"^(?:[\s,;:=*]|A: |\.(?!\d)|(?:and|or|\\approx)\b)+|(?:[\s,;:.!*`(]|\b(?:and|or))+$")
 _LISTS_BOXES = pattern(r"\\boxed.*\}(?:\W|q?quad|text)*(?:[,;]|and|or)(?!.*\\boxed).*")
 
 
@@ -82,7 +82,7 @@ def _formula_in(text: str, number: str | None, stated: bool = True) -> str | Non
 
 
 def _between_words(text: str) -> list[str]:
-    return _WORDS.split(_UNIT_IN_A_LIST.sub("", text))
+    return _WORDS.split(_INNER_UNIT.sub("", text))
 
 
 def _bare(formula: str) -> str:
