@@ -1,102 +1,89 @@
-"""Mathematical answers. Our rules find where one is stated, and `math-verify` says what it is worth."""
+"""Finding the formula that a reply gives. `answers/formulas.py` says what it is worth."""
 
-import functools
-import logging
-from importlib.util import find_spec
-from typing import Any
+from audio_interference.answers import formulas
+from audio_interference.answers.notation import as_latex
+from audio_interference.answers.reading.numbers import NumberReader
+from audio_interference.answers.reading.patterns import pattern
+from audio_interference.answers.reading.statements import DECLINED, Statement, after_lead_in, find_statements
 
-from audio_interference.answers.reading.statements import DECLINED, REFUSAL, Statement, after_lead_in
-from audio_interference.terminal.errors import UserError
-from audio_interference.terminal.installation import install_hint
-from audio_interference.terminal.messages import warn_once
-
-_SECONDS = 3  # for parsing an answer, and again for comparing it
-_DELIMITERS = ("$", "\\(", "\\[", "\\boxed")
 _CONCLUSION_LENGTH = 400
-
-
-@functools.cache
-def require_library() -> None:
-    if not find_spec("math_verify"):
-        raise UserError(f"LaTeX answers need math-verify. {install_hint('math')}")
+_DELIMITER = pattern(r"(?<!\\)(?:\$|\\[][()])")
+_DELIMITED = pattern(r"(?<!\\)(?:\$.*[^\\]\$(?!\d)|\\[(\[])")  # a dollar sign before a digit closes nothing
+_VALUE = pattern(r"\d|\\[A-Za-z]|\$[^$]+\$")
+_MORE_THAN_A_NUMBER = pattern(r"\\[A-Za-z]|[\^(\[]|\d/\d|\d[a-z]\b|\b[a-z] ?[-+/<>]|\d(?:,| and| or) (?:\w ?= ?)?-?\d")
+# Words that change a value or list another stay with it: "3 million" is not 3, nor is "3 or 4".
+_OF_THE_VALUE = (
+    r"(?:and|or|(?<=\d )to(?= \W?\d| the power)|abc?|ax|xyz|sqrt|mod|root|over|out of|divided|choose|times|plus"
+    r"|minus|negative|squared|cubed|factorial|percent|infinity|hundred|thousand|[a-z]+illion|dozen|half|halves|thirds?"
+    r"|quarters?|a (?:half|third|quarter)|(?:less|more) than)\b"
+)
+_WORD = (
+    rf"(?<![^\s(*])(?<![-+] )(?!{_OF_THE_VALUE})"
+    r"(?:[A-Za-zÀ-ÿ][a-zà-ÿ']{2,}+(?:[-/][a-z]+)*+|(?i:[aeiou][a-z]|[a-z][aeiou])(?= )|[aAI](?= [a-z]{3}))"
+    r"(?![\w^({+]|-\d| [-+] |[^{]*\})|[\u0400-\u1fff\u3000-\ud7ff]"
+)
+_WORDS = pattern(rf"(?:(?:{_WORD})\s*)+")
+_INNER_UNIT = pattern(rf"(?<=\d) (?!{_OF_THE_VALUE})[a-z]{{3,}}(?= (?:or|and|[-+*/×=]) \W*\d|\) =)")  # 2 eggs + 3 eggs
+_FRINGE = pattern(r"^(?:[\s,;:=*]|A: |\.(?!\d)|(?:and|or|\\approx)\b)+|(?:[\s,;:.!*`(]|\b(?:and|or))+$")
+_LISTS_BOXES = pattern(r"\\boxed.*\}(?:\W|q?quad|text)*(?:[,;]|and|or)(?!.*\\boxed).*")
 
 
 class LatexReader:
     def read_statement(self, statement: Statement) -> str | None:
-        if statement.reach != "alone" and REFUSAL.match(after_lead_in(statement.clause)):
-            return DECLINED
-        written = statement.written.partition("</")[0].partition(". ")[0].strip(" .*\r")
-        if not any(map(str.isalnum, written.replace("\\boxed", ""))):  # an echo of the format
-            return None
+        if not any(map(str.isalnum, statement.clause.partition(". ")[0].replace("\\boxed", ""))):
+            return None  # an echo of the format
         if statement.rule == "box":
-            earlier_boxes = statement.lead if "\\boxed" in statement.lead else ""  # as for several roots
-            return _found(f"{earlier_boxes}\\boxed{{{written}}}")
-        for opening, closing in ("\\(", "\\)"), ("\\[", "\\]"), ("$$", "$$"):
-            if closing in written and opening not in written.partition(closing)[0] and statement.reach != "alone":
-                return _found(f"${written.partition(closing)[0]}$")  # a statement starts after the opening mark
-        if any(delimiter in written for delimiter in _DELIMITERS):
-            return _found(written)
-        # Undelimited, the library would take the 2 of 2\sqrt{3}. Delimited, it would take any words for symbols.
-        is_prose = _starts_as_prose(written)
-        if statement.reach == "alone" or (is_prose and statement.reach == "start"):
+            return formulas.spelling(_boxes(statement))
+        if statement.refuses():
+            return DECLINED
+        written = _written(statement)
+        # "The answer is correct" must not displace an earlier statement, so words are left to the conclusion.
+        is_words = statement.rule == "answer phrase" and _WORDS.match(f"{written} ")
+        if is_words or (statement.reach == "alone" and not _DELIMITED.search(written)):
             return None
-        return _found(written if is_prose else f"${written}$")
+        return _formula_in(written, NumberReader().read_statement(statement))
 
     def read_conclusion(self, text: str) -> str | None:
-        ending = text.rstrip()[-_CONCLUSION_LENGTH:]
-        if (last_line := ending.rpartition("\n")[2]).strip(" .") in ("$$", "\\]"):  # of a displayed formula
-            return _found(ending)
-        is_bare = not _starts_as_prose(last_line) and not any(delimiter in last_line for delimiter in _DELIMITERS)
-        return _found(f"${last_line.rstrip('.')}$" if is_bare else last_line)
+        statement = next(find_statements(text), None)
+        if statement and statement.rule == "answer phrase" and statement.reach != "alone":
+            written = _written(statement)
+            if " " not in written or _DELIMITED.search(written):
+                return _formula_in(written, None)
+        ending = as_latex(text.rstrip()[-_CONCLUSION_LENGTH:])
+        last_line = ending.rpartition("\n")[2]
+        if last_line.strip(" .") in ("$$", "\\]"):  # of a displayed formula
+            return formulas.last_delimited(ending)
+        return _formula_in(last_line, NumberReader().read_conclusion(last_line), stated=False)
 
 
-def _starts_as_prose(text: str) -> bool:
-    words = text.split()
-    return (
-        len(words) > 1 and any(word.strip(",.").isalpha() and len(word) > 1 for word in words[:2]) and text[0].isalpha()
-    )
+def _written(statement: Statement) -> str:
+    sentence = statement.written.partition("</")[0].partition('"}')[0].partition(". ")[0]
+    return as_latex(after_lead_in(sentence)).rstrip(" .*\r")
 
 
-def same_value(answer: str, key: str) -> bool:
-    from math_verify import verify
-
-    try:
-        return bool(verify(_as_formula(key), _as_formula(answer), timeout_seconds=_SECONDS, raise_on_error=True))
-    except (Exception, _timeout()) as error:
-        _note(error)
-        return False
+def _boxes(statement: Statement) -> str:
+    """The box, after those that are listed with it, as several roots are. Other words between two boxes part them."""
+    listed = _LISTS_BOXES.search(_between_words(as_latex(statement.lead))[-1])
+    box = _bare(_between_words(as_latex(statement.written))[0]) or statement.written
+    return f"{_bare(listed[0])}\\boxed{{{box}}}" if listed else box
 
 
-def _found(text: str) -> str | None:
-    """The expression in the library's normal spelling."""
-    return next((part for part in _parsed(text) if isinstance(part, str) and part), None)
+def _formula_in(text: str, number: str | None, stated: bool = True) -> str | None:
+    """The one that opens a statement, or else the last. Prose that holds only numbers gives its `number`."""
+    parts = _between_words(text)
+    if stated and _VALUE.search(parts[0]):
+        return formulas.spelling(_bare(parts[0]))
+    if _DELIMITED.search(text) and (found := formulas.last_delimited(text)):
+        return found
+    if len(parts) == 1 or " " not in text.strip():
+        return formulas.spelling(_bare(text))
+    values = list(filter(_VALUE.search, parts))
+    return formulas.spelling(_bare(values[-1])) if values and _MORE_THAN_A_NUMBER.search(values[-1]) else number
 
 
-def _as_formula(text: str) -> list[Any]:
-    """Whole or not at all: no number is picked out of a formula that cannot be parsed."""
-    return _parsed("$" + text.replace("°", "^\\circ") + "$", latex_only=True)
+def _between_words(text: str) -> list[str]:
+    return _WORDS.split(_INNER_UNIT.sub("", text))
 
 
-@functools.lru_cache(maxsize=4096)
-def _parsed(text: str, latex_only: bool = False) -> list[Any]:
-    require_library()
-    from math_verify import ExprExtractionConfig, LatexExtractionConfig, parse
-
-    logging.getLogger("math_verify").setLevel(logging.CRITICAL)
-    try:
-        forms = [LatexExtractionConfig()] if latex_only else [LatexExtractionConfig(), ExprExtractionConfig()]
-        return list(parse(text, forms, parsing_timeout=_SECONDS, raise_on_error=True))
-    except (Exception, _timeout()) as error:
-        _note(error)
-        return []
-
-
-def _timeout() -> type[BaseException]:
-    from math_verify.errors import TimeoutException
-
-    return TimeoutException  # type: ignore[no-any-return]
-
-
-def _note(error: BaseException) -> None:
-    if isinstance(error, _timeout()):
-        warn_once(f"math-verify gave up on an answer after {_SECONDS} s. Such answers count as wrong")
+def _bare(formula: str) -> str:
+    return _FRINGE.sub("", _DELIMITER.sub("", formula))

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 
+from audio_interference.answers.reading.numerals import SCALE, WORDS
 from audio_interference.answers.reading.patterns import pattern
 
 _CHARACTERS = str.maketrans(
@@ -21,7 +22,7 @@ _REWRITES = [
     for trigger, source, replacement in (
         ("<<", r"<<[^<>]*>>", ""),  # GSM8K's calculator notes
         ("~~", r"~~[^~]*~~", ""),  # struck out
-        ("<", r"<\|\w+\|>|</?(?:[a-z_]+|[A-Z][A-Za-z_]{2,})>", " "),  # end tokens and HTML
+        ("<", r"<\|\w+\|>|<(?:/\w+|[a-z_]+|[A-Z][A-Za-z_]{2,})>|<([A-Z])>(?=.*</\1>)", " "),  # <B> alone is a letter
         ("{,}", r"\{,\}", ","),
         ("\\", r"(?:,(?<=\d,)\\!|\\(?<=\d\\)(?:[,;! ]|thinspace )) ?(?=\d{3}(?!\d))", ","),
         ("frac", r"-\\[dt]?frac ?\{", r"\\frac{-"),
@@ -45,10 +46,10 @@ _SENTENCE_END = pattern(r" (?<=[.!?] )(?<!\b(?:Mr|Ms|Dr)\. )(?<!\bMrs\. )(?=[^a-
 _SAYS_ANYTHING = pattern(r"[^\W_]")
 _IDLE_DIGITS = pattern(r",(?<=\d,)(?=\d{3}(?!\d))|\.(?<=\d\.)(\d*[1-9])?0+(?!\d)")  # 1,000 and 2.50
 _ARTICLE = pattern(r"^(?:the|an?) (?=\w\w)")
-_COUNTS = {
-    word: str(n) for n, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)
-}
-_COUNT = pattern(rf" ({'|'.join(_COUNTS)})\b(?!-| (?:hundred|thousand|million|point|and a))")
+_COUNTS = {word: str(n) for word, n in WORDS.items() if 1 <= n <= 10}
+# "One" is a count only where a value would stand, and not in "one of them" or "the right one".
+_ONE = r"""(?:(?<=^ )|(?<=\bis )|(?<=[:)] )|(?<=["'(]))one(?!'s| (?:of|that|which|who|might|may|can|could|must|is)\b)"""
+_COUNT = pattern(rf"""(?<=[ "'(])(?:{_ONE}|(?!one)(?:{"|".join(_COUNTS)}))\b(?!-| (?:{SCALE}|point|and a))""")
 
 
 def plain(text: str) -> str:
@@ -67,7 +68,7 @@ def comparable(text: str) -> str:
     words = text.lower().replace("$", "").rstrip(" .,;!\"'").lstrip(" \"'")
     if "0" in words or "," in words:
         words = _IDLE_DIGITS.sub(lambda found: f".{found[1]}" if found[1] else "", words)
-    words = _COUNT.sub(lambda found: f" {_COUNTS[found[1]]}", f" {words}")[1:]
+    words = _COUNT.sub(lambda found: _COUNTS[found[0]], f" {words}")[1:]
     if words.startswith(("the ", "a ", "an ")):
         words = _ARTICLE.sub("", words)
     return "1" if words == "one" else words

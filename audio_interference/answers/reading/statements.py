@@ -27,6 +27,9 @@ class Statement(NamedTuple):
     def sentence(self) -> str:
         return f"{self.lead}{self.marker} {sentences(self.clause)[0]}"
 
+    def refuses(self) -> bool:
+        return self.reach != "alone" and bool(REFUSAL.match(after_lead_in(self.clause)))
+
 
 _CLAUSE_LENGTH, _LEAD_LENGTH = 400, 200
 RUNAWAY_LENGTH = 8000  # a reply this long has usually lost its way
