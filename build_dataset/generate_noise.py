@@ -11,10 +11,9 @@ if not __package__:  # run from a clone that was never installed
 
 import numpy as np
 
-from audio_interference.audio.codec import QUIETEST_16_BIT_RMS
-from audio_interference.audio.limits import MIN_DBFS, rms_at
+from audio_interference.audio.limits import MIN_16_BIT_DBFS, MIN_DBFS, rms_at
 from audio_interference.building.generating import generator_parser, read_clip_set, write_clips
-from audio_interference.conditions.kinds import warn_if_noise_clips
+from audio_interference.conditions.kinds import check_noise_level
 from audio_interference.terminal.exits import run_script
 from audio_interference.terminal.flags import Parser, non_negative, number_flag, seed_number
 
@@ -35,8 +34,8 @@ def build_parser() -> Parser:
 def generate() -> None:
     options = build_parser().parse()
     sigma = options.sigma if options.dbfs is None else rms_at(options.dbfs)
-    warn_if_noise_clips(sigma)
-    subtype = "FLOAT" if 0 < sigma < QUIETEST_16_BIT_RMS else "PCM_16"  # 16 bits would round it away
+    check_noise_level(sigma, f"--sigma {sigma:g}" if options.dbfs is None else f"--dbfs {options.dbfs:g}")
+    subtype = "FLOAT" if 0 < sigma < rms_at(MIN_16_BIT_DBFS) else "PCM_16"  # 16 bits would round it away
     generator = np.random.RandomState(options.seed)  # the legacy generator, which the paper uses
     clips = read_clip_set(options)
     write_clips(clips, "gaussian_noise", lambda length: generator.standard_normal(length) * sigma, subtype)

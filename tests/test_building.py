@@ -61,8 +61,7 @@ def test_generators_defaults_and_guards(tmp_path):
     run(SILENCE, "--output_dir", tmp_path, "--duration", 0.01)
     assert {path.name for path in tmp_path.glob("[!.]*")} == {f"silence_{n}.wav" for n in range(1000)}
     assert not soundfile.read(tmp_path / "silence_999.wav")[0].any()
-    loud = run(NOISE, "--output_dir", tmp_path / "loud", "--num_noise", 1, "--sigma", 0.5)
-    assert "clips at full scale" in loud.stderr
+    assert "--sigma 0.5 would be cut" in refusal(NOISE, "--output_dir", tmp_path / "loud", "--sigma", 0.5)
     run(NOISE, "--output_dir", tmp_path / "quiet", "--num_noise", 1, "--dbfs", -120)
     assert soundfile.read(tmp_path / "quiet/gaussian_noise_0.wav")[0].std() == pytest.approx(1e-6, rel=0.02)
     assert "GB free" in refusal(NOISE, "--output_dir", tmp_path, "--num_noise", 10**12)

@@ -118,10 +118,11 @@ def test_qwens_features_equal_the_stock_processors(vllm_environment):
     assert compared == [{"seconds": seconds, "tokens": True, "features": True} for seconds in lengths]
 
 
-@pytest.mark.parametrize(("level", "warns"), [(-100, True), (-80, False)])
-def test_voxtral_warns_of_noise_that_16_bits_lose(level, warns):
-    flags = ["--model_id", tiny.checkpoint("voxtral"), "--task_id", "sample_arc", "--task_split", f"noise:dbfs={level}"]
-    assert ("16 bits" in run("inference_voxtral.py", *flags, "--show_prompt").stderr) == warns
+def test_voxtral_refuses_noise_that_16_bits_lose(out):
+    job = ["inference_voxtral.py", "--model_id", tiny.checkpoint("voxtral"), "--task_id", "sample_arc", "--task_split"]
+    assert "16 bits" in refusal(*job, "noise:dbfs=-100", "--output_path", out)
+    assert "16 bits" in refusal(*job, "noise:dbfs=-100", "--show_prompt")
+    run(*job, "noise:dbfs=-84", "--show_prompt")
 
 
 def test_without_a_gpu_the_message_names_the_cpu_script(vllm_environment, out):

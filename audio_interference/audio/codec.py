@@ -2,34 +2,40 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import soundfile
 import soxr
 from numpy.typing import NDArray
 
-from audio_interference.audio.limits import MAX_SECONDS, SAMPLING_RATE
+from audio_interference.audio import headers
+from audio_interference.audio.limits import MAX_PEAK, MAX_SECONDS, SAMPLING_RATE
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.interrupts import uninterrupted
-from audio_interference.terminal.messages import warn_once
 
 Samples = NDArray[np.float32]
 
-QUIETEST_16_BIT_RMS = 2**-14  # two steps, or -84 dBFS
 _BLOCK_VALUES = 1 << 20
-_UNKNOWN_LENGTH = 2**63 - 1  # of a FLAC file that was written to a pipe
+_MP3_SLACK = 2304  # two frames, since encoders count theirs in different ways
 
 
 class BadClipError(UserError):
     """The message completes a sentence that starts with the clip's name."""
 
 
-class _SoundFile(soundfile.SoundFile):  # type: ignore[misc]
+class _Recording(soundfile.SoundFile):  # type: ignore[misc]
+    def __init__(self, stream: BinaryIO) -> None:
+        kind, self.stated_frames = headers.stated_frames(stream)
+        self.stream = headers.with_room_for_all(stream) if kind == "MP3" and self.stated_frames is None else stream
+        self.stream.seek(0)
+        super().__init__(self.stream)
+
     def seekable(self) -> bool:
-        """Otherwise the library seeks after each read, which fails at the end of a file of unknown length."""
-        return self.frames != _UNKNOWN_LENGTH and bool(super().seekable())
+        """Otherwise the library seeks after each read, which garbles an MP3 and fails on a file of unknown length."""
+        return False
 
 
 @uninterrupted()
@@ -47,9 +53,25 @@ def check(clip: bytes | Path) -> None:
     """Raise what `decode` would, at less cost."""
     with _opened(clip) as file:
         # An integer WAV that opens has nothing more to hide, which keeps a large corpus quick to check.
-        if not (file.format in ("WAV", "WAVEX") and file.subtype.startswith("PCM")):
+        if file.format in ("WAV", "WAVEX") and file.subtype.startswith("PCM"):
+            _check_length(file, file.frames)
+        else:
             for _ in _mono_blocks(file):
                 pass
+
+
+@uninterrupted()
+def was_misread(clip: bytes) -> bool:
+    """Whether the release 583493b, which cut or garbled some MP3 files, got other samples from it."""
+    with suppress(BadClipError), _opened(clip) as file:
+        if file.format != "MP3" or (file.stated_frames and file.frames * file.channels <= _BLOCK_VALUES):
+            return False
+        with soundfile.SoundFile(io.BytesIO(clip)) as plainly:
+            for block in _mono_blocks(file):
+                then = plainly.read(len(block), dtype="float32", always_2d=True).mean(axis=1)
+                if len(then) != len(block) or not np.allclose(then, block, atol=1e-5):
+                    return True
+    return False
 
 
 @uninterrupted()
@@ -65,26 +87,14 @@ def without_timestamp(wav: bytes) -> bytes:
     return wav if chunk < 0 else wav[: chunk + 12] + bytes(4) + wav[chunk + 16 :]
 
 
-def warn_if_16_bits_lose(samples: Samples) -> None:
-    if 0 < np.square(samples, dtype=np.float64).mean() < QUIETEST_16_BIT_RMS**2:
-        warn_once(
-            "this model gets its audio in 16 bits, where a clip below -84 dBFS rounds partly or wholly to silence. "
-            "Raise its level"
-        )
-
-
 @contextmanager
-def _opened(clip: bytes | Path) -> Iterator[soundfile.SoundFile]:
+def _opened(clip: bytes | Path) -> Iterator[_Recording]:
     try:
         with io.BytesIO(clip) if isinstance(clip, bytes) else clip.open("rb") as stream:
             if not stream.read(1):
                 raise BadClipError("is empty")
-            stream.seek(0)
-            with _SoundFile(stream) as file:
-                seconds = file.frames / file.samplerate
-                if not file.frames:
-                    raise BadClipError("holds no samples")
-                if seconds > MAX_SECONDS and file.frames != _UNKNOWN_LENGTH:
+            with _Recording(stream) as file:
+                if (seconds := (file.stated_frames or 0) / file.samplerate) > MAX_SECONDS:
                     raise BadClipError(f"lasts {seconds:.1f} s by its header, over the limit of {MAX_SECONDS} s")
                 yield file
     except OSError as error:
@@ -94,14 +104,29 @@ def _opened(clip: bytes | Path) -> Iterator[soundfile.SoundFile]:
         raise BadClipError(f"is not readable WAV, FLAC, Ogg or MP3 ({reason})") from None
 
 
-def _mono_blocks(file: soundfile.SoundFile) -> Iterator[Samples]:
+def _mono_blocks(file: _Recording) -> Iterator[Samples]:
     frames = max(1, _BLOCK_VALUES // file.channels)
     total = 0
-    while len(block := file.read(frames, dtype="float32", always_2d=True)):
-        if not np.isfinite(block).all():
+    while len(block := file.read(min(frames, file.frames - total), dtype="float32", always_2d=True)):
+        if not np.isfinite(peak := np.abs(block).max()):
             raise BadClipError("holds NaN or infinite samples")
+        if peak > MAX_PEAK:
+            raise BadClipError(f"holds samples of {peak:g}, where full scale is 1")
         if (total := total + len(block)) > MAX_SECONDS * file.samplerate:
-            raise BadClipError(f"lasts longer than the limit of {MAX_SECONDS} s")
+            break
         yield block[:, 0] if file.channels == 1 else block.mean(axis=1, dtype=np.float32)
-    if not total:
+    _check_length(file, total)
+
+
+def _check_length(file: _Recording, frames: int) -> None:
+    seconds, stated = frames / file.samplerate, file.stated_frames or 0
+    if not frames:
         raise BadClipError("holds no samples")
+    if seconds > MAX_SECONDS:
+        raise BadClipError(f"lasts longer than the limit of {MAX_SECONDS} s")
+    if stated - frames > (_MP3_SLACK if file.format == "MP3" else 0):
+        raise BadClipError(f"is cut short: it holds {seconds:g} s of the {stated / file.samplerate:g} s in its header")
+    if headers.ends_inside_a_page(file.format, file.stream):
+        raise BadClipError(f"is cut short: it breaks off after {seconds:g} s")
+    if headers.holds_another_recording(file.format, file.stream):
+        raise BadClipError(f"is several files joined together, of which only the first {seconds:g} s can be read")

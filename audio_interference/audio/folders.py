@@ -55,17 +55,18 @@ def usable_clips(folder: Path, skip_bad: bool) -> dict[str, Path]:
     return clips
 
 
-def report_bad_clips(problems: list[str], skip_bad: bool) -> None:
+def report_bad_clips(problems: list[str], skip_bad: bool, remedy: str = "") -> None:
     if not problems:
         return
-    remedy = "or pass --skip_bad_clips to go on without"
+    them = "it" if len(problems) == 1 else "them"
+    remedy = f"{remedy or f'Replace {them}'}, or pass --skip_bad_clips to go on without {them}"
     if len(problems) == 1 and not skip_bad:
-        raise UserError(f"{problems[0]}. Replace it, {remedy} it")
+        raise UserError(f"{problems[0]}. {remedy}")
     for problem in problems[:_MOST_NAMED]:
         say(f"bad clip: {problem}")
     count = f"{len(problems)} bad clip(s)" + (f", the first {_MOST_NAMED} named" if problems[_MOST_NAMED:] else "")
     if not skip_bad:
-        raise UserError(f"found {count}. Replace them, {remedy} them")
+        raise UserError(f"found {count}. {remedy}")
     warn(f"going on without {count}")
 
 

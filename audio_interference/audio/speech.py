@@ -34,7 +34,7 @@ class Utterance:
     """Processors round differently, so speech is known by its text and voice, and not by its samples."""
 
     voice: str
-    text: str
+    text: str  # as `pronounced` has written it out
 
     def __str__(self) -> str:
         return f"{self.voice}: {self.text}"
@@ -94,14 +94,14 @@ def _speak(voice: Any, utterance: Utterance) -> None:
 
     steady = SynthesisConfig(noise_scale=0, noise_w_scale=0)  # otherwise it is random
     parts: list[Samples] = []
-    for sentence in voice.synthesize(_as_spoken(utterance.text), steady):
+    for sentence in voice.synthesize(_escaped(utterance.text), steady):
         parts += [codec.resample(sentence.audio_float_array, sentence.sample_rate, SAMPLING_RATE), _PAUSE]
     utterance.path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(utterance.path) as file:
         file.write(codec.encode_wav(np.concatenate(parts or [_PAUSE]) / 2))  # resampling overshoots full scale
 
 
-def _as_spoken(text: str) -> str:
+def _escaped(text: str) -> str:
     text = re.sub(r"_{2,}", " blank ", text)
     text = re.sub(r"\[{2,}", "[", text)  # Piper would take what follows for phonemes
     return "".join(character if character.isprintable() else " " for character in text)

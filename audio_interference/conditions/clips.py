@@ -1,6 +1,7 @@
 """Each question's clip: made on the spot, drawn from a folder, or read from the dataset's own row."""
 
 import hashlib
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,11 +21,17 @@ from audio_interference.tasks.seeds import derive_seed
 from audio_interference.tasks.tables import read_audio
 from audio_interference.tasks.task import Task
 from audio_interference.tasks.task_file import open_task
+from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.messages import progress
 
 
 def fingerprint_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
+
+
+def _as_source(file: bytes) -> bytes:
+    """What a file's fingerprint is taken from. Answers to an MP3 that was misread must not pass for today's."""
+    return file + b" whole" if codec.was_misread(file) else file
 
 
 def _read(path: Path) -> bytes:
@@ -73,12 +80,30 @@ class FolderClips(Clips):
     def __init__(self, paths: dict[str, Path], seed: int, shape: Shape) -> None:
         self._paths, self._names, self._seed, self._shape = paths, list(paths), seed, shape
         self._fingerprints: dict[str, str] = {}
+        self._unfit: dict[str, str] = {}  # why each cannot be brought to the level
+
+    def check_levels(self, questions: Sequence[Question], skip_bad: bool) -> None:
+        """Only the clips that are drawn. A question draws again in place of one that is skipped."""
+        fit = set()
+        with progress("Checking levels", len(questions), "clips", delay=2) as bar:
+            for question in questions:
+                while len(self._unfit) < len(self._names) and (name := self._name(question)) not in fit:
+                    try:
+                        self.load(question)
+                        fit.add(name)
+                    except BadClipError as error:
+                        self._unfit[name] = f"{self._paths[name]} {error}"
+                bar.update()
+        problems = list(self._unfit.values())
+        if problems and not fit:
+            raise UserError(f"{problems[0]}, and no other clip of its folder fits. Change the dbfs or the clips")
+        report_bad_clips(problems, skip_bad, "Change the dbfs or the clips")
 
     def identify(self, question: Question) -> ClipIdentity:
         name = self._name(question)
         if name not in self._fingerprints:
             try:
-                self._fingerprints[name] = self._shape.fingerprint(_read(self._paths[name]))
+                self._fingerprints[name] = self._shape.fingerprint(_as_source(_read(self._paths[name])))
             except BadClipError:
                 return ClipIdentity(name, "")
         return ClipIdentity(name, self._fingerprints[name])
@@ -87,7 +112,14 @@ class FolderClips(Clips):
         return self._shape.apply(codec.decode(self._paths[self._name(question)]))
 
     def _name(self, question: Question) -> str:
-        return self._names[derive_seed(self._seed, "clip", question.id) % len(self._names)]
+        name = self._draw(question.id)
+        attempts = itertools.count(1)
+        while name in self._unfit:
+            name = self._draw(question.id, next(attempts))
+        return name
+
+    def _draw(self, *parts: str | int) -> str:
+        return self._names[derive_seed(self._seed, "clip", *parts) % len(self._names)]
 
 
 class DatasetClips(Clips):
@@ -114,7 +146,7 @@ class DatasetClips(Clips):
     def identify(self, question: Question) -> ClipIdentity:
         if question.position not in self._identities:
             try:
-                fingerprint = fingerprint_of(self._bytes(question))
+                fingerprint = fingerprint_of(_as_source(self._bytes(question)))
             except BadClipError:
                 fingerprint = ""
             value = self._current[1]
@@ -158,7 +190,7 @@ class DatasetClips(Clips):
 def replay_folder(heard: Heard, folder: Path, shape: Shape) -> Replayed:
     for _, clip in heard:
         path = folder / clip.name
-        if path.is_file() and shape.fingerprint(path.read_bytes()) == clip.fingerprint:
+        if path.is_file() and shape.fingerprint(_as_source(path.read_bytes())) == clip.fingerprint:
             yield clip, shape.apply(codec.decode(path)), path
 
 

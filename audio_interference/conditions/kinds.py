@@ -1,20 +1,18 @@
 """The conditions that users can ask for. A new one is one more class here."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from audio_interference.audio.limits import MAX_SECONDS, MIN_DBFS, MIN_SECONDS, SAMPLING_RATE, SPEECH_DBFS, rms_at
+from audio_interference.audio.limits import MAX_NOISE_DBFS, MAX_SECONDS, MIN_DBFS, MIN_SECONDS, SAMPLING_RATE, SPEECH_DBFS, rms_at
 from audio_interference.conditions.condition import Clips, Condition, Heard, Replayed, Role
 from audio_interference.conditions.spelling import Spelt, amount
 from audio_interference.conditions.words import suggested_answer, unrelated_sentence
 from audio_interference.tasks.task import Task
 from audio_interference.terminal.errors import UserError, suggest
 from audio_interference.terminal.flags import path_flag
-from audio_interference.terminal.messages import warn
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -104,7 +102,7 @@ class Noise(Generated):
         return samples.clip(-1, 1, out=samples)
 
     def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
-        warn_if_noise_clips(rms_at(self.dbfs))
+        check_noise_level(rms_at(self.dbfs), str(self))  # not in `parse`, which also reads old records
         return super().open_clips(asked, seed, checker)
 
 
@@ -178,7 +176,10 @@ class Folder(Spelt):
 
         if not self.path.exists() and re.search(r",\s*(dbfs|duration)=", self.path.name):
             raise UserError(f"{self.path} is not a folder. Put the path last: clips:dbfs=-30,duration=5,path=FOLDER")
-        return FolderClips(checker.usable_clips(self.path), seed, Shape(self.duration, self.dbfs))
+        clips = FolderClips(checker.usable_clips(self.path), seed, Shape(self.duration, self.dbfs))
+        if self.dbfs is not None:
+            clips.check_levels(asked.questions, checker.skip_bad)
+        return clips
 
     def replay(self, heard: Heard, task: Task, seed: int) -> Replayed:
         from audio_interference.conditions.clips import Shape, replay_folder
@@ -267,10 +268,9 @@ def parse_condition(text: str) -> Spelt:
     return KINDS[kind].parse(arguments, text)
 
 
-def warn_if_noise_clips(sigma: float) -> None:
-    share = math.erfc(1 / (sigma * math.sqrt(2))) if sigma else 0
-    if share > 1e-5:
-        warn(
-            f"noise at {20 * math.log10(sigma):.1f} dBFS clips at full scale in {100 * share:.2g}% of its "
-            "samples. Stay at or below -13 dBFS to keep it Gaussian"
+def check_noise_level(sigma: float, name: str) -> None:
+    if sigma > (highest := rms_at(MAX_NOISE_DBFS)):
+        raise UserError(
+            f"{name} would be cut at full scale, and so be neither Gaussian nor at its level. "
+            f"Stay at or below {MAX_NOISE_DBFS} dBFS, which is a sigma of {highest:.2f}"
         )

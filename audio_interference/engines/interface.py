@@ -67,6 +67,10 @@ class Backend(ABC):
         """How many GPUs a worker reserves, on a cluster that has any."""
         return 0 if getattr(options, "device", None) == "cpu" else 1
 
+    def rounds_to_16_bits(self, options: Namespace) -> bool:
+        """Whether the model gets its clips in 16 bits. Those that would not survive it are then refused."""
+        return False
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         """What the model would get for this request, without loading weights."""
         return request.text

@@ -9,8 +9,9 @@ from mistral_common.tokens.tokenizers.audio import Audio
 from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy
 from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
 
-from audio_interference.audio.codec import Samples, warn_if_16_bits_lose
+from audio_interference.audio.codec import Samples
 from audio_interference.audio.limits import SAMPLING_RATE
+from audio_interference.audio.shaping import check_fits_16_bits
 from audio_interference.engines.interface import Messages, fill_audio
 from audio_interference.terminal.interrupts import uninterrupted
 
@@ -22,7 +23,7 @@ def load_tokenizer(checkpoint: Path) -> Any:
 @uninterrupted()  # the library passes the clip through soundfile
 def encode_chat(tokenizer: Any, messages: Messages, audio: Samples | None) -> Any:
     if audio is not None:
-        warn_if_16_bits_lose(audio)  # the library passes the clip on as a 16-bit WAV
+        check_fits_16_bits(audio)  # here too, since vLLM may choose this tokenizer unasked
     chat = fill_audio(messages, lambda: AudioChunk.from_audio(Audio(audio, SAMPLING_RATE, "wav")))
     return tokenizer.encode_chat_completion(ChatCompletionRequest(messages=chat))
 

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from audio_interference.audio.codec import Samples, encode_wav, warn_if_16_bits_lose
+from audio_interference.audio.codec import Samples, encode_wav
 from audio_interference.engines import flags
 from audio_interference.engines.endpoint.address import OPENAI_KEY_VARIABLE, Address
 from audio_interference.engines.endpoint.dialect import CAP_FIELDS, STREAMING, Body, changed
@@ -75,6 +75,9 @@ class OpenAI(Backend):
     def gpus(self, options: Namespace) -> int:
         return 0
 
+    def rounds_to_16_bits(self, options: Namespace) -> bool:
+        return True
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         return json.dumps(self._messages(request, options, lambda audio: "<base64>"), indent=2, ensure_ascii=False)
 
@@ -136,6 +139,5 @@ def _is_url(url: str) -> bool:
 
 
 def _base64_wav(audio: Samples) -> str:
-    warn_if_16_bits_lose(audio)
     pcm = (audio * _FULL_SCALE).round().clip(-_FULL_SCALE, _FULL_SCALE - 1).astype(np.int16)
     return base64.b64encode(encode_wav(pcm)).decode()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference import __version__
+from audio_interference.audio.limits import MIN_16_BIT_DBFS
 from audio_interference.conditions.materials import Materials, Stimuli
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import process_of
@@ -70,6 +71,11 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
     if settings.condition.amounts.get("duration", 0) > longest:
         raise UserError(
             f"{model.script.name} hears at most {longest:g} s, less than {settings.condition}. Lower the duration"
+        )
+    if settings.condition.amounts.get("dbfs", 0) < MIN_16_BIT_DBFS and model.backend.rounds_to_16_bits(model.options):
+        raise UserError(
+            f"{model.script.name} gets its audio in 16 bits, which round {settings.condition} partly or wholly to "
+            f"silence. Stay at or above {MIN_16_BIT_DBFS} dBFS"
         )
     mitigation_guard = guard_of(settings.mitigation, model.ignore_edits)
     record = RunRecord(

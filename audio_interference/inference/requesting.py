@@ -6,6 +6,7 @@ import numpy as np
 
 from audio_interference.audio.codec import BadClipError, Samples
 from audio_interference.audio.limits import MIN_SECONDS, SAMPLING_RATE
+from audio_interference.audio.shaping import check_fits_16_bits
 from audio_interference.conditions.condition import ClipIdentity
 from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.mitigation_process import MitigationError
@@ -58,6 +59,8 @@ def prepare(run: Run, question: Question) -> tuple[Asked, Request | None]:
             asked.mitigated_clip = _what_became_of(audio, request.audio)
         if request.audio is not None and (seconds := len(request.audio) / SAMPLING_RATE) > run.max_clip_seconds:
             raise BadClipError(f"lasts {seconds:.2f} s, and this model hears {run.max_clip_seconds:g} s at most")
+        if request.audio is not None and run.model.backend.rounds_to_16_bits(run.model.options):
+            check_fits_16_bits(request.audio)
     except BadClipError as problem:
         is_original = asked.clip and asked.mitigated_clip in (None, "kept")
         name = asked.clip.name if asked.clip and is_original else f"from the mitigation {run.settings.mitigation.name}"

@@ -109,6 +109,9 @@ class Vllm(Backend):
     def gpus(self, options: Namespace) -> int:
         return int(options.tensor_parallel_size * self._arguments(options).get("pipeline_parallel_size", 1))
 
+    def rounds_to_16_bits(self, options: Namespace) -> bool:
+        return self._arguments(options).get("tokenizer_mode") == "mistral"
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         if isinstance(prompt := self._prompt_for(options, request), str):
             return prompt
