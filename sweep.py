@@ -8,6 +8,7 @@ python sweep.py --models qwen25omni=Qwen/Qwen2.5-Omni-3B phi4mm --tasks gsm8k ar
 """
 
 from audio_interference.reporting.writing import write_report
+from audio_interference.storage.files import is_read_only
 from audio_interference.study.flags import read_study
 from audio_interference.study.forecast import forecast
 from audio_interference.study.planning import planned
@@ -29,7 +30,9 @@ def sweep() -> None:
             return
         run_study(study, plan)
         note_outcome(study, plan)
-    if any((study.output_dir / cell.file).exists() for cell in plan.cells):
+    if is_read_only(study.output_dir):
+        say(f"{study.output_dir} is read-only, so its report stays as it is. report.py --output_dir writes a new one.")
+    elif any((study.output_dir / cell.file).exists() for cell in plan.cells):
         print(write_report(study.output_dir, embed_clips=study.embed_clips))
     if failures := {name: each.failure for name, each in plan.models.items() if each.failure}:
         for name, problem in failures.items():

@@ -54,7 +54,13 @@ def unmitigated(run: ScoredRun, others: list[ScoredRun]) -> ScoredRun | None:
         if run.decoding.mitigation.votes > 1 or other.decoding == replace(run.decoding, mitigation=NONE):
             fitting.append(other)
     plain = min(fitting, key=lambda other: (other.decoding.temperature or 0, -other.decoding.repeats), default=None)
-    return plain if plain and _share_questions(run, plain) else None
+    return plain if plain and _share_questions(run, plain) and not _heard_other_clips(run, plain) else None
+
+
+def _heard_other_clips(one: ScoredRun, other: ScoredRun) -> bool:
+    """Where they should have been the same, as when the voice has come to say a question differently."""
+    is_one_draw = one.source.description.seed == other.source.description.seed
+    return is_one_draw and one.stimuli.questions == other.stimuli.questions and one.stimuli.clips != other.stimuli.clips
 
 
 def _share_questions(one: ScoredRun, other: ScoredRun) -> bool:

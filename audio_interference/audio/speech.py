@@ -22,6 +22,7 @@ from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.installation import install_hint
 from audio_interference.terminal.messages import progress
+from audio_interference.terminal.processes import usable_cores
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 MOST_CHARACTERS = 4000  # about four minutes
@@ -57,7 +58,7 @@ def make_speech(utterances: Iterable[Utterance]) -> None:
     with exclusive(hub.speech_folder(), wait=True):
         missing = _missing(missing)  # a sweep beside this one may have made them meanwhile
         voices = {name: _load_voice(name) for name in dict.fromkeys(each.voice for each in missing)}
-        pool = ThreadPoolExecutor(_cores(), "speech")
+        pool = ThreadPoolExecutor(usable_cores(), "speech")
         try:
             with progress("Making speech", len(missing), "clips") as bar:
                 for _ in pool.map(lambda each: _speak(voices[each.voice], each), missing):
@@ -68,11 +69,6 @@ def make_speech(utterances: Iterable[Utterance]) -> None:
 
 def _missing(utterances: Iterable[Utterance]) -> list[Utterance]:
     return [each for each in dict.fromkeys(utterances) if not each.path.is_file()]
-
-
-def _cores() -> int:
-    """Those that a scheduler has given this job."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _load_voice(name: str) -> Any:

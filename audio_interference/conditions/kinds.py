@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from audio_interference.audio.limits import MAX_NOISE_DBFS, MAX_SECONDS, MIN_DBFS, MIN_SECONDS, SAMPLING_RATE, SPEECH_DBFS, rms_at
+from audio_interference.audio.limits import (
+    MAX_NOISE_DBFS,
+    MAX_SECONDS,
+    MIN_DBFS,
+    MIN_SECONDS,
+    SAMPLING_RATE,
+    SPEECH_DBFS,
+    rms_at,
+)
 from audio_interference.conditions.condition import Clips, Condition, Heard, Replayed, Role
 from audio_interference.conditions.spelling import Spelt, amount
 from audio_interference.conditions.words import suggested_answer, unrelated_sentence

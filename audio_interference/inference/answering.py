@@ -16,14 +16,18 @@ from audio_interference.results.endings import is_broken
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.question import Question
 from audio_interference.tasks.seeds import derive_seed
+from audio_interference.terminal.processes import usable_cores
 from audio_interference.terminal.secrets import hide, hide_within
 
 _CLIPS_AHEAD = 16
+_QUESTIONS_A_PROCESS = 500  # fewer do not repay the start of another process of a mitigation
 _TRIES = 3  # of a question whose reply the engine broke off
 
 
 def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]:
     """Yield each question's row as soon as all of its samples are in."""
+    if process := process_of(run.settings.mitigation):
+        process.try_afresh()
     for tries_left in reversed(range(_TRIES)):
         broken = set()
         for attempt in _attempts(run, questions, engine):
@@ -36,7 +40,7 @@ def answer(run: Run, questions: list[Question], engine: Engine) -> Iterator[Row]
 
 
 def _attempts(run: Run, questions: list[Question], engine: Engine) -> Iterator[Attempt]:
-    with _preparer() as preparer:
+    with _preparer(_threads_for(run, len(questions))) as preparer:
         samples = Samples(run, _prepare_ahead(run, _submission_order(run, questions), preparer), len(questions))
 
         def finished() -> Iterator[Attempt]:
@@ -55,9 +59,17 @@ def _attempts(run: Run, questions: list[Question], engine: Engine) -> Iterator[A
         yield from finished()
 
 
+def _threads_for(run: Run, questions: int) -> int:
+    """Each thread that waits for a mitigation's script gets a process of its own."""
+    process = process_of(run.settings.mitigation)
+    if not process or isinstance(run.stimuli.clips, DatasetClips):  # which are read in order
+        return 1
+    return max(1, min(process.processes, usable_cores(), questions // _QUESTIONS_A_PROCESS))
+
+
 @contextmanager
-def _preparer() -> Iterator[ThreadPoolExecutor]:
-    pool = ThreadPoolExecutor(1, "clips")
+def _preparer(threads: int) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(threads, "clips")
     try:
         yield pool
     finally:

@@ -15,7 +15,7 @@ from audio_interference.provenance.revisions import is_local
 from audio_interference.provenance.sources import Source
 from audio_interference.provenance.weights import is_unproven
 from audio_interference.results.record import RecordedModel, RunRecord, record_path
-from audio_interference.storage.files import write_text
+from audio_interference.storage.files import is_read_only, write_text
 from audio_interference.storage.jsonl import Row
 from audio_interference.terminal.errors import ModelUnavailableError
 from audio_interference.terminal.messages import warn, warn_once
@@ -47,7 +47,7 @@ def rewrite_record(result: Path, record: RunRecord) -> None:
     """A record that was read has lost any secret that its file holds."""
     path, text = record_path(result), record.to_json(indent=2)
     with suppress(PermissionError):  # the folder may be someone else's
-        if path.read_bytes() != text.encode():
+        if path.read_bytes() != text.encode() and not is_read_only(path.parent):
             write_text(path, text)
 
 

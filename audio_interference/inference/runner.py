@@ -8,6 +8,7 @@ from itertools import chain
 
 from audio_interference.engines.interface import Engine, device_of
 from audio_interference.inference.answering import answer
+from audio_interference.inference.mitigation_process import is_a_mitigations_fault
 from audio_interference.inference.planning import Run
 from audio_interference.inference.recording import (
     Makers,
@@ -19,6 +20,7 @@ from audio_interference.inference.resuming import Saved, kept_rows, survey
 from audio_interference.results.endings import reasons_of
 from audio_interference.results.journal import Journal
 from audio_interference.results.record import RunRecord, Timing
+from audio_interference.storage.files import refuse_if_read_only
 from audio_interference.storage.jsonl import Row
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError, shorten
@@ -63,6 +65,7 @@ def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
     if saved.answered or saved.cut:
         of_them = f" {len(saved.cut):,} of them were cut at the lower token limit." if saved.cut else ""
         say(f"Resuming {run.path}: {len(remaining):,} of {len(questions):,} questions are left.{of_them}")
+    refuse_if_read_only(run.path)
     run.stimuli.prepare(remaining)
     engine = load_engine() if remaining else None  # first, so that a failed load replaces nothing
 
@@ -88,7 +91,7 @@ def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
                 bar.update()
                 if "error" in row and tally.failed <= _FAILURES_SHOWN:
                     warn(f"question {row['id']} failed: {shorten(row['error'], 400)}")
-                if tally.failed == len(journal) == _HOPELESS < len(questions):
+                if tally.failed == len(journal) == _HOPELESS < len(questions) and not is_a_mitigations_fault(row):
                     raise UserError(
                         f"the first {_HOPELESS} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
                     )

@@ -1,9 +1,7 @@
 """Running a user's script, and a model script as a value: a name, the source, and the `MODEL` that it defines."""
 
 import functools
-import os
 import sys
-import traceback
 from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
@@ -13,11 +11,9 @@ from audio_interference.engines.interface import Model
 from audio_interference.provenance.own_files import OwnFiles, own_file, own_modules
 from audio_interference.provenance.sources import Source, digest_of
 from audio_interference.results.code import SCRIPT
-from audio_interference.terminal.errors import UserError, describe, suggest
-from audio_interference.terminal.exits import DEBUG_VARIABLE
+from audio_interference.terminal.errors import UserError, describe, place_of, suggest
 from audio_interference.terminal.flags import path_flag
 from audio_interference.terminal.installation import SPEECH_MODULES, install_hint, script_folder
-from audio_interference.terminal.secrets import hide
 
 _PREFIX = "inference_"
 USUAL_IMPORT_PATH = list(sys.path)  # before any script added to it
@@ -73,13 +69,13 @@ def run_source(path: Path, source: bytes, name: str) -> object:
 
 
 def describe_failure(path: Path, error: BaseException) -> str:
-    """With the script's last line that ran."""
-    if os.environ.get(DEBUG_VARIABLE):
-        print(hide("".join(traceback.format_exception(error))), end="", file=sys.stderr)
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-    place = f"{path}, line {lines[-1]}" if lines else path
+    """It names the script even where none of its lines ran."""
+    if isinstance(error, UserError):
+        problem = f"{place_of(error) or f'{path}: '}{error}"
+    else:
+        problem = describe(error) if place_of(error) else f"{path}: {describe(error)}"
     lacks_speech = isinstance(error, ModuleNotFoundError) and error.name in SPEECH_MODULES
-    return f"{place}: {describe(error)}" + (f". {install_hint('speech')}" if lacks_speech else "")
+    return problem + (f". {install_hint('speech')}" if lacks_speech else "")
 
 
 def _prefer_modules_in(folder: Path) -> None:

@@ -2,7 +2,6 @@
 
 import gc
 import sys
-import sysconfig
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,9 +10,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from audio_interference.provenance.sources import Source
+from audio_interference.terminal.installation import if_own
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
 _LAUNCHERS = {"__main__", "__mp_main__", "sitecustomize", "usercustomize"}
 _OF_CHECKPOINTS = "transformers_modules"  # where remote code is copied to. The checkpoint's revision covers it
 _UNKNOWN = "unknown"  # no file has this digest
@@ -24,14 +22,7 @@ def own_modules() -> dict[str, ModuleType]:
 
 
 def own_file(module: object) -> Path | None:
-    return _if_own(_namespace(module).get("__file__"))
-
-
-def _if_own(file: object) -> Path | None:
-    if not isinstance(file, str) or not file.endswith(".py") or "site-packages" in file or "dist-packages" in file:
-        return None
-    real = Path(file).resolve()
-    return None if real.is_relative_to(_PACKAGE) or real.is_relative_to(_STANDARD_LIBRARY) else Path(file).absolute()
+    return if_own(_namespace(module).get("__file__"))
 
 
 def _namespace(module: object) -> dict[str, Any]:
@@ -62,7 +53,7 @@ class OwnFiles:
         """Around the loading of a model, which may run files by their paths. It is slow: it looks at all objects."""
         before = _files_of_living_code()
         yield
-        new = filter(None, map(_if_own, sorted(_files_of_living_code() - before)))
+        new = filter(None, map(if_own, sorted(_files_of_living_code() - before)))
         imported = {own_file(module) for module in own_modules().values()}
         self._note((("", path) for path in new if path not in imported), time.time())
         self.look()

@@ -24,6 +24,7 @@ class Mitigation:
     apply: Callable[[Request], Request] = field(default=_unchanged, compare=False)
     votes: int = 1
     temperature: float | None = field(default=None, compare=False)  # a vote's default, in place of the model's
+    processes: int = field(default=1, compare=False)  # how many copies of a script may work side by side
 
     @property
     def parts(self) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from audio_interference.results.record import FORMAT_VERSION, record_path
-from audio_interference.storage.files import write_text
+from audio_interference.storage.files import is_read_only, write_text
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.secrets import hide
@@ -84,4 +84,6 @@ def note_refusals(folder: Path, reasons: dict[str, str | None]) -> None:
 
 
 def _write(folder: Path, manifest: Manifest) -> None:
+    if is_read_only(folder):  # a finished sweep can still say that it is done
+        return
     write_text(folder / _NAME, json.dumps({"format_version": FORMAT_VERSION, **asdict(manifest)}, indent=1) + "\n")

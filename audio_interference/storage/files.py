@@ -6,6 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from audio_interference.terminal.errors import UserError
+
+
+def is_read_only(folder: Path) -> bool:
+    return folder.is_dir() and not os.access(folder, os.W_OK)
+
+
+def refuse_if_read_only(result: Path, *outer_folders: Path) -> None:
+    for folder in filter(is_read_only, (*outer_folders, result.parent)):
+        raise UserError(f"{result} is not finished, and {folder} is read-only. Copy that folder, or make it writable")
+
 
 def beside(path: Path, suffix: str) -> Path:
     return path.with_name(path.name + suffix)

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+from audio_interference.storage.files import is_read_only
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.messages import say
 
@@ -16,6 +17,9 @@ def exclusive(path: Path, wait: bool = False, patience: float = 1) -> Iterator[N
     """Hold the right to write `path`. The system frees it when the process dies, however it dies."""
     from filelock import FileLock, Timeout
 
+    if is_read_only(path.parent):  # it can take no lock, and no writing of ours that would need one
+        yield
+        return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError):

@@ -12,6 +12,7 @@ from audio_interference.provenance.differences import between_runs, describe_dif
 from audio_interference.provenance.edits import CodeGuard, describe_edits
 from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest, version_of
 from audio_interference.results.record import RunRecord
+from audio_interference.storage.files import refuse_if_read_only
 from audio_interference.study.cells import Cell, expand
 from audio_interference.study.claims import claim
 from audio_interference.study.endpoints import refuse_one_model_under_two_names, serves_other_weights
@@ -119,6 +120,8 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
             own.raised.append(run)
         if saved.finished:
             return "done", 0
+        if not study.dry_run:
+            refuse_if_read_only(path, study.output_dir)
         if not own.unfinished:
             check_engine(cell.model)
     except ModelUnavailableError as error:

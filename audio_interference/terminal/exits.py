@@ -2,7 +2,6 @@
 
 import errno
 import io
-import os
 import signal
 import sys
 import traceback
@@ -11,11 +10,16 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import NoReturn
 
-from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
+from audio_interference.terminal.errors import (
+    DEBUG_VARIABLE,
+    ModelUnavailableError,
+    UserError,
+    describe,
+    place_of,
+    show_traceback,
+)
 from audio_interference.terminal.messages import say
 from audio_interference.terminal.secrets import hide
-
-DEBUG_VARIABLE = "AUDIO_INTERFERENCE_DEBUG"
 
 
 class Terminated(KeyboardInterrupt):
@@ -33,8 +37,7 @@ def unwind_on_sigterm() -> None:
 
 def explain(error: Exception) -> str:
     """The line that a failure gets, with what the code that it passed through had to add."""
-    if os.environ.get(DEBUG_VARIABLE):
-        print(hide("".join(traceback.format_exception(error))), end="", file=sys.stderr)
+    show_traceback(error)
     cause = hide(_cause(error))
     return " ".join([cause if cause.endswith((".", "?")) else f"{cause}.", *getattr(error, "__notes__", [])])
 
@@ -45,7 +48,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{error.filename or 'cannot write'}: {error.strerror}. Free some space and repeat the command"
     if isinstance(error, OSError) and error.filename and error.strerror:
-        return f"{error.filename}: {error.strerror}. Check the path and its permissions"
+        return f"{place_of(error)}{error.filename}: {error.strerror}. Check the path and its permissions"
     return f"{describe(error)} (set {DEBUG_VARIABLE}=1 for the traceback)"
 
 

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
 from audio_interference.terminal.exits import unwind_on_sigterm
+from audio_interference.terminal.processes import usable_cores
 from audio_interference.workers.worker import Worker
 
 _WORKERS_A_CORE = 2  # on a cluster of our own; engines that wait on a server need less than a core
@@ -72,7 +73,7 @@ def _short_temp() -> str:
 
 def _start(ray: Any, folder: str, workers: int) -> dict[str, str]:
     """A cluster on this machine. Return the variables that its workers need."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     home = str(Path.home())
     # Without this file in its home, a Ray head calls cloud metadata addresses, even with usage statistics off.
     Path(folder, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
