@@ -24,6 +24,7 @@ from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.installation import install_hint
 from audio_interference.terminal.messages import progress
+from audio_interference.terminal.processes import usable_cores
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 MOST_CHARACTERS = 4000  # about four minutes
@@ -36,7 +37,7 @@ class Utterance:
     """Processors round differently, so speech is known by its text and voice, and not by its samples."""
 
     voice: str
-    text: str
+    text: str  # as `pronounced` has written it out
 
     def __str__(self) -> str:
         return f"{self.voice}: {self.text}"
@@ -59,7 +60,7 @@ def make_speech(utterances: Iterable[Utterance]) -> None:
     with exclusive(hub.speech_folder(), wait=True, patience=60):
         missing = _missing(missing)  # a sweep beside this one may have made them meanwhile
         voices = {name: _load_voice(name) for name in dict.fromkeys(each.voice for each in missing)}
-        pool = ThreadPoolExecutor(_cores(), "speech", _give_way)
+        pool = ThreadPoolExecutor(usable_cores(), "speech", _give_way)
         try:
             with progress("Making speech", len(missing), "clips", delay=2) as bar:
                 for _ in pool.map(lambda each: _speak(voices[each.voice], each), missing):
@@ -70,11 +71,6 @@ def make_speech(utterances: Iterable[Utterance]) -> None:
 
 def _missing(utterances: Iterable[Utterance]) -> list[Utterance]:
     return [each for each in dict.fromkeys(utterances) if not each.path.is_file()]
-
-
-def _cores() -> int:
-    """Those that a scheduler has given this job."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _give_way() -> None:
@@ -103,14 +99,14 @@ def _speak(voice: Any, utterance: Utterance) -> None:
 
     steady = SynthesisConfig(noise_scale=0, noise_w_scale=0)  # otherwise it is random
     parts: list[Samples] = []
-    for sentence in voice.synthesize(_as_spoken(utterance.text), steady):
+    for sentence in voice.synthesize(_escaped(utterance.text), steady):
         parts += [codec.resample(sentence.audio_float_array, sentence.sample_rate, SAMPLING_RATE), _PAUSE]
     utterance.path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(utterance.path) as file:
         file.write(codec.encode_wav(np.concatenate(parts or [_PAUSE]) / 2))  # resampling overshoots full scale
 
 
-def _as_spoken(text: str) -> str:
+def _escaped(text: str) -> str:
     text = re.sub(r"_{2,}", " blank ", text)
     text = re.sub(r"\[{2,}", "[", text)  # Piper would take what follows for phonemes
     return "".join(character if character.isprintable() else " " for character in text)

@@ -8,6 +8,7 @@ from itertools import chain
 
 from audio_interference.engines.interface import Engine, device_of
 from audio_interference.inference.answering import answer
+from audio_interference.inference.mitigation_process import is_a_mitigations_fault
 from audio_interference.inference.planning import Run
 from audio_interference.inference.recording import (
     Makers,
@@ -20,6 +21,7 @@ from audio_interference.inference.reusing import REUSED_FROM, EarlierAnswers
 from audio_interference.inference.tally import Tally
 from audio_interference.results.journal import Journal
 from audio_interference.results.record import RunRecord, Timing
+from audio_interference.storage.files import refuse_if_read_only
 from audio_interference.storage.jsonl import Row
 from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError, shorten
@@ -41,6 +43,7 @@ def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine], tally: Tal
         rewrite_record(run.path, brought_up_to_date(run.path, saved.record, run.record.model, *guards))
         return
     remaining = [question for question in questions if question.id not in saved.answered]
+    refuse_if_read_only(run.path)
     run.stimuli.prepare(remaining)
     engine = load_engine() if remaining else None  # first, so that a failed load replaces nothing
 
@@ -64,7 +67,7 @@ def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine], tally: Tal
             failed += "error" in row
             asked += "error" not in row and REUSED_FROM not in row
             tally.add(row)
-            if failed == len(journal) == _HOPELESS < len(questions):
+            if failed == len(journal) == _HOPELESS < len(questions) and not is_a_mitigations_fault(row):
                 raise UserError(
                     f"the first {_HOPELESS} questions all failed. Mend the cause: {shorten(row['error'], 400)}"
                 )
