@@ -6,8 +6,9 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 .PHONY: demo lint quick test
 
+# On the CPU, since a GPU whose driver is too old for PyTorch would stop it.
 demo: .venv/base-installed
-	$(BIN)/python sweep.py --preset demo --output_dir outputs/demo
+	$(BIN)/python sweep.py --preset demo --device cpu --output_dir outputs/demo
 
 lint: .venv/all-installed
 	$(BIN)/ruff check .

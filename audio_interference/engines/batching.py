@@ -10,7 +10,7 @@ from operator import length_hint
 from audio_interference.engines.interface import Completion
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, describe
-from audio_interference.terminal.messages import warn
+from audio_interference.terminal.messages import warn_once
 
 _BATCHES_SORTED_TOGETHER = 8
 
@@ -25,9 +25,11 @@ class BatchingEngine:
     def __init__(
         self, answer_batch: Callable[[list[Request]], list[Completion]], batch_size: int, device_name: str | None = None
     ) -> None:
-        self._answer_batch, self._batch_size, self.device_name = answer_batch, batch_size, device_name
+        self._answer_batch, self.device_name = answer_batch, device_name
+        self._full_batch_size = self._batch_size = batch_size
 
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
+        self._batch_size = self._full_batch_size  # what did not fit in one cell of a sweep says little of the next
         # The first window is a single batch, so that the first answers are saved soon.
         window_size = self._batch_size
         while window := sorted(islice(requests, window_size), key=_length, reverse=True):
@@ -60,7 +62,7 @@ class BatchingEngine:
                 return [Completion(id=batch[0].id, error=describe(error))]
             if _is_out_of_memory(error):
                 self._batch_size = len(batch) // 2
-                warn(f"memory ran out, so batches now hold {self._batch_size}")
+                warn_once(f"memory ran out, so a cell's batches shrink to {self._batch_size}")
             return []  # retried outside this handler, whose traceback holds the failed batch's tensors
 
 

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from audio_interference.engines import flags
 from audio_interference.engines.batching import BatchingEngine
 from audio_interference.engines.checkpoints import find_checkpoint
-from audio_interference.engines.flags import add_batch_size_flag, add_device_flag, add_loading_flags
-from audio_interference.engines.interface import Backend, Completion, Engine, prompt_format
+from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Completion, Engine, Messages, prompt_format
 from audio_interference.requests.request import Request
 
 _T5_CONTEXT = 2048  # relative positions set no limit, but attention's memory grows with the square
+_SAMPLE_CHAT: Messages = [{"role": "user", "content": SAMPLE_REQUESTS[0].text}]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,27 +28,28 @@ class Cascade(Backend):
         group.add_argument(
             "--asr_model_id", default=self.asr_model_id, help="a Whisper checkpoint (default: %(default)s)"
         )
-        add_batch_size_flag(group, 16)
-        add_device_flag(group)
-        add_loading_flags(group, "float32")
+        flags.add_template_flag(group)
+        flags.add_batch_size_flag(group, 16)
+        flags.add_device_flag(group)
+        flags.add_loading_flags(group, "float32")
 
     def settings(self, options: Namespace) -> dict[str, Any]:
+        template = _template(options)
         return {
             "model_revision": find_checkpoint(options.model_id).revision,
             "asr_model_id": options.asr_model_id,
             "asr_model_revision": find_checkpoint(options.asr_model_id).revision,
             "prompt_format": prompt_format(self._untranscribed),
             "dtype": options.dtype,
+            **flags.template_settings(options),
+            **(template.settings(_SAMPLE_CHAT) if template else {}),
         }
 
     def _untranscribed(self, request: Request) -> str:
         return self.prompt(request, None if request.audio is None else "{transcript}")
 
     def show_prompt(self, request: Request, options: Namespace) -> str:
-        from audio_interference.engines.pretrained import load_part
-
-        tokenizer = load_part("AutoTokenizer", find_checkpoint(options.model_id), options.trust_remote_code)
-        return _templated(tokenizer, self._untranscribed(request))
+        return _templated(_template(options), self._untranscribed(request))
 
     def load(self, options: Namespace) -> Engine:
         from audio_interference.engines.devices import choose_device, name_device
@@ -61,7 +63,7 @@ class _LoadedCascade:
     def __init__(self, prompt: Callable[[Request, str | None], str], options: Namespace, device: Any) -> None:
         from audio_interference.engines import pretrained
 
-        self._prompt, self._options = prompt, options
+        self._prompt, self._options, self._template = prompt, options, _template(options)
         checkpoint, trusted = find_checkpoint(options.model_id), options.trust_remote_code
         config = pretrained.load_part("AutoConfig", checkpoint, trusted)
         loader = "AutoModelForSeq2SeqLM" if config.is_encoder_decoder else "AutoModelForCausalLM"
@@ -83,21 +85,32 @@ class _LoadedCascade:
         clips = [request.audio for request in batch if request.audio is not None]
         heard = iter(self._transcriber.transcribe(clips) if clips else [])
         transcripts = [None if request.audio is None else next(heard) for request in batch]
-        texts = [_templated(self._tokenizer, text) for text in map(self._prompt, batch, transcripts)]
+        texts = [_templated(self._template, text) for text in map(self._prompt, batch, transcripts)]
         inputs = self._tokenizer(
             texts,
             padding=True,
             return_tensors="pt",
             return_token_type_ids=False,
-            add_special_tokens=not self._tokenizer.chat_template,  # a template writes its own
+            add_special_tokens=not self._template,  # a template writes its own
         )
         completions = complete(self._model, self._tokenizer.decode, inputs, batch, self._context)
         by_id = {request.id: text for request, text in zip(batch, transcripts, strict=True)}
         return [replace(done, transcript=by_id[done.id]) for done in completions]
 
 
-def _templated(tokenizer: Any, text: str) -> str:
+def _template(options: Namespace) -> Any:
+    """The text model's chat template, or None."""
+    from audio_interference.engines.chat_template import ChatTemplate
+    from audio_interference.engines.pretrained import shared_part
+
+    tokenizer = shared_part("AutoTokenizer", find_checkpoint(options.model_id), options.trust_remote_code)
     if not tokenizer.chat_template:
-        return text
-    chat = [{"role": "user", "content": text}]
-    return str(tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True))
+        flags.refuse_template_args(options)
+        return None
+    template = ChatTemplate.of(options.model_id, tokenizer, flags.template_args(options))
+    template.check_arguments(_SAMPLE_CHAT)
+    return template
+
+
+def _templated(template: Any, text: str) -> str:
+    return str(template.render([{"role": "user", "content": text}])) if template else text

@@ -6,6 +6,7 @@ import json
 import tempfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,7 +16,7 @@ from audio_interference.audio.codec import encode_wav
 from audio_interference.engines.batching import BatchingEngine
 from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.flags import add_batch_size_flag, add_device_flag
-from audio_interference.engines.interface import Backend, Completion, Engine, prompt_format
+from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Completion, Engine, prompt_format
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError
 from audio_interference.terminal.installation import install_hint
@@ -40,18 +41,18 @@ class Desta(Backend):
             raise ModelUnavailableError(f"the desta package is not installed. {_INSTALL}")
 
     def settings(self, options: Namespace) -> dict[str, Any]:
-        return {
+        settings = {
             "model_revision": find_checkpoint(options.model_id).revision,
             "prompt_format": prompt_format(self.prompt),
         }
+        with suppress(ModelUnavailableError, OSError, KeyError):  # `load` names what is missing
+            template, _ = _template_and_tokenizer(options.model_id)
+            settings |= template.settings([{"role": "user", "content": self.prompt(SAMPLE_REQUESTS[0])}])
+        return settings
 
     def show_prompt(self, request: Request, options: Namespace) -> str:
-        from audio_interference.engines.pretrained import load_part
-
-        config = json.loads((find_checkpoint(options.model_id).folder("config.json") / "config.json").read_bytes())
-        tokenizer = load_part("AutoTokenizer", find_checkpoint(config["llm_model_id"]))
-        chat = [{"role": "user", "content": self.prompt(request)}]
-        text: str = tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
+        template, tokenizer = _template_and_tokenizer(options.model_id)
+        text: str = template.render([{"role": "user", "content": self.prompt(request)}])
         if request.audio is None:  # the package adds special tokens on top of the template's
             return str(tokenizer.decode(tokenizer.encode(text)))
         return text.replace("<|AUDIO|>", "<start_audio><|AUDIO|><end_audio>")
@@ -69,6 +70,16 @@ class Desta(Backend):
         return BatchingEngine(desta.answer, options.batch_size, name_device(device))
 
 
+def _template_and_tokenizer(model_id: str) -> tuple[Any, Any]:
+    """Of the language model inside it."""
+    from audio_interference.engines.chat_template import ChatTemplate
+    from audio_interference.engines.pretrained import shared_part
+
+    config = json.loads((find_checkpoint(model_id).folder("config.json") / "config.json").read_bytes())
+    tokenizer = shared_part("AutoTokenizer", find_checkpoint(config["llm_model_id"]))
+    return ChatTemplate.of(config["llm_model_id"], tokenizer, {}), tokenizer
+
+
 def _missing(error: ModuleNotFoundError) -> ModelUnavailableError:
     return ModelUnavailableError(f"DeSTA needs {error.name}, which is not installed. {_INSTALL}")
 
@@ -81,9 +92,12 @@ class _LoadedDesta:
     def answer(self, batch: list[Request]) -> list[Completion]:
         import torch
 
+        from audio_interference.engines.chat_template import stopped_clock
+
         sampling = batch[0].sampling
         self._seed(batch)
-        with tempfile.TemporaryDirectory(prefix="desta-") as folder, torch.inference_mode():  # it takes only paths
+        # The package takes a clip only by its path.
+        with tempfile.TemporaryDirectory(prefix="desta-") as folder, torch.inference_mode(), stopped_clock():
             try:
                 output = self._model.generate(
                     [[self._turn(request, Path(folder))] for request in batch],

@@ -17,6 +17,8 @@ def choose_device(name: str) -> Any:
         refuse_unusable_gpu(_ASK_FOR_THE_CPU)
     if name == "auto":
         name = str(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    # On an H100 PyTorch prefers cuDNN's attention, which plans anew for each shape, and so for each token.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     try:
         # A sum needs a kernel, which a build may lack for an old GPU.
         return torch.ones(2, device=name).sum().device

@@ -1,5 +1,6 @@
 """Loading Transformers checkpoints and decoding with them. Import this module only when it is needed."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import transformers
 
 from audio_interference.engines.checkpoints import Checkpoint
 from audio_interference.engines.interface import Completion
+from audio_interference.engines.packages import refuse_if_a_package_is_missing
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
 
@@ -36,8 +38,15 @@ def load_part(loader: Any, checkpoint: Checkpoint, trust_remote_code: bool = Fal
             raise ModelUnavailableError(
                 f"{checkpoint.name} runs code from its own repository. If you trust it, pass --trust_remote_code"
             ) from error
+        refuse_if_a_package_is_missing(checkpoint.name, error)
         remedy = checkpoint.remedy("Check the id")
         raise ModelUnavailableError(f"cannot load {checkpoint.name} ({describe(error)}). {remedy}") from error
+
+
+@functools.cache
+def shared_part(loader: str, checkpoint: Checkpoint, trust_remote_code: bool = False) -> Any:
+    """Loaded once, since every cell of a sweep asks for its model's settings."""
+    return load_part(loader, checkpoint, trust_remote_code)
 
 
 def load_weights(loader: Any, checkpoint: Checkpoint, device: Any, dtype: str, **keywords: Any) -> Any:

@@ -14,6 +14,7 @@ from audio_interference.engines.audio_processors import CutDetector, needs_tight
 from audio_interference.engines.batching import BatchingEngine
 from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.interface import (
+    SAMPLE_REQUESTS,
     Backend,
     Completion,
     Engine,
@@ -22,12 +23,14 @@ from audio_interference.engines.interface import (
     in_parts,
     prompt_format,
 )
+from audio_interference.engines.packages import refuse_if_a_package_is_missing
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError
 from audio_interference.terminal.interrupts import uninterrupted
 
 _USUAL_CONTEXT = 8192
 _PADDING_CHANGES_AUDIO = {"phi4_multimodal"}  # its logits move when clips of unequal length share a batch
+_VERBATIM = "{{ messages[0].content[0].text }}"  # a chat template for a prompt that is already written
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,17 +41,19 @@ class Transformers(Backend):
 
     def add_flags(self, parser: ArgumentParser) -> None:
         group = parser.add_argument_group("Transformers")
-        flags.add_system_prompt_flag(group)
+        flags.add_chat_flags(group)
         flags.add_batch_size_flag(group, 16)
         flags.add_device_flag(group)
         flags.add_loading_flags(group, "auto")
 
     def settings(self, options: Namespace) -> dict[str, Any]:
+        templated = _Encoder(self.prompt, options).templated
         return {
             "model_revision": find_checkpoint(options.model_id).revision,
             "prompt_format": prompt_format(self.prompt),
-            "system_prompt": options.system_prompt,
+            **flags.chat_settings(self.prompt, options),
             "dtype": options.dtype,
+            **(templated.settings() if templated else {}),
         }
 
     def show_prompt(self, request: Request, options: Namespace) -> str:
@@ -61,8 +66,7 @@ class Transformers(Backend):
 
         checkpoint, trusted = find_checkpoint(options.model_id), options.trust_remote_code
         device = choose_device(options.device)
-        config = pretrained.load_part("AutoConfig", checkpoint, trusted)
-        refuse_a_missing_adapter(options.model_id, config)
+        config = pretrained.shared_part("AutoConfig", checkpoint, trusted)
         encoder = _Encoder(self.prompt, options, needs_tight_padding(config))
         cuts = CutDetector(encoder.sound_alike)
         model = pretrained.load_weights(
@@ -99,20 +103,31 @@ class _Encoder:
     """From requests to the model's inputs."""
 
     def __init__(self, prompt: Callable[[Request], Messages], options: Namespace, pads_tightly: bool = False) -> None:
-        from audio_interference.engines.pretrained import load_part
+        from audio_interference.engines.audio_chat import AudioChat, placeholder_of
+        from audio_interference.engines.chat_template import ChatTemplate
+        from audio_interference.engines.pretrained import shared_part
 
         self._prompt, self._options = prompt, options
-        self._processor = load_part("AutoProcessor", find_checkpoint(options.model_id), options.trust_remote_code)
+        checkpoint, trusted = find_checkpoint(options.model_id), options.trust_remote_code
+        refuse_a_missing_adapter(options.model_id, shared_part("AutoConfig", checkpoint, trusted))
+        self._processor = shared_part("AutoProcessor", checkpoint, trusted)
         parts = (getattr(self._processor, name, None) for name in ("feature_extractor", "audio_processor"))
         listener = next((part for part in parts if part is not None), None)
-        self._is_mistral = "Mistral" in type(getattr(self._processor, "tokenizer", None)).__name__
-        if listener is None or not (self._is_mistral or getattr(self._processor, "chat_template", None)):
+        is_mistral = "Mistral" in type(getattr(self._processor, "tokenizer", None)).__name__
+        if listener is None or not (is_mistral or getattr(self._processor, "chat_template", None)):
             raise ModelUnavailableError(
                 f"{options.model_id} has no processor for chats with audio. For a text model, use inference_cascade.py"
             )
         self.tokenizer = self._processor.tokenizer
         self._rate = getattr(listener, "sampling_rate", SAMPLING_RATE)
         self._overpadding_extractor = listener if pads_tightly else None
+        self.templated: AudioChat | None = None
+        if is_mistral:  # its control tokens have no text form
+            flags.refuse_template_args(options)
+        else:
+            template = ChatTemplate.of(options.model_id, self._processor, flags.template_args(options))
+            self.templated = AudioChat(template, self._messages(SAMPLE_REQUESTS[1]), placeholder_of(self._processor))
+            self.templated.check_position(options.audio_position)
 
     @uninterrupted()  # Voxtral's processor passes the clip through soundfile
     def encode(self, batch: Sequence[Request]) -> Any:
@@ -121,25 +136,38 @@ class _Encoder:
         lengths = [len(request.audio) for request in batch if request.audio is not None]
         if lengths and self._overpadding_extractor:
             arguments["audio_kwargs"] = tight_padding(self._overpadding_extractor, max(lengths))
-        return self._processor.apply_chat_template(
-            list(map(self._chat, batch)),
-            add_generation_prompt=True,
-            tokenize=True,
-            return_dict=True,
-            return_tensors="pt",
-            processor_kwargs=arguments,
-        )
+        verbatim = {"chat_template": _VERBATIM, "sanitize_control_tokens": False} if self.templated else {}
+        chats = list(map(self._chat, batch))
+        try:
+            return self._processor.apply_chat_template(
+                chats,
+                add_generation_prompt=True,
+                tokenize=True,
+                return_dict=True,
+                return_tensors="pt",
+                processor_kwargs=arguments,
+                **verbatim,
+            )
+        except ImportError as error:
+            refuse_if_a_package_is_missing(self._options.model_id, error)
+            raise
 
     def sound_alike(self, first: Request, second: Request) -> bool:
         one, other = self.encode([first]), self.encode([second])
         return all(one[name].equal(other[name]) for name in one if hasattr(one[name], "equal"))
 
+    def _messages(self, request: Request) -> Messages:
+        return flags.as_asked(self._prompt(request), self._options)
+
     def _chat(self, request: Request) -> Messages:
-        messages = flags.with_system_prompt(self._prompt(request), self._options)
-        return fill_audio(messages if self._is_mistral else in_parts(messages), lambda: self._audio_part(request.audio))
+        messages = self._messages(request)
+        if self.templated:
+            clips = [part for turn in in_parts(messages) for part in turn["content"] if part["type"] == "audio"]
+            messages = [{"role": "user", "content": [{"type": "text", "text": self.templated.text(messages)}, *clips]}]
+        return fill_audio(messages, lambda: self._audio_part(request.audio))
 
     def _audio_part(self, audio: Samples | None) -> dict[str, Any]:
         assert audio is not None, "the prompt has an audio part, and the request no clip"
-        if self._is_mistral:  # takes no arrays
+        if not self.templated:  # Mistral's processor takes no arrays
             return {"type": "audio", "base64": base64.b64encode(encode_wav(audio, "FLOAT")).decode()}
         return {"type": "audio", "audio": resample(audio, SAMPLING_RATE, self._rate)}

@@ -9,7 +9,7 @@ from audio_interference.engines.watching import ran_files_of
 from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run
 from audio_interference.inference.resuming import Saved
-from audio_interference.provenance.differences import between_values, describe_differences
+from audio_interference.provenance.differences import between_values, describe_differences, with_baseline_words
 from audio_interference.provenance.edits import CodeGuard
 from audio_interference.provenance.revisions import is_local
 from audio_interference.provenance.sources import Source
@@ -25,6 +25,7 @@ def brought_up_to_date(
     result: Path, old: RunRecord, today: RecordedModel, guard: CodeGuard, mitigation_guard: CodeGuard | None
 ) -> RunRecord:
     """Of answers in which nothing speaks against today's model. It then holds them to today's weights and code."""
+    old = with_baseline_words(old, today)
     is_in_doubt = not guard.ignore_edits and is_unproven(old.model, today, result)
     if is_in_doubt:
         warn_once(

@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from audio_interference.inference.planning import Run
-from audio_interference.provenance.differences import Differences, between_runs, describe_differences
+from audio_interference.provenance.differences import (
+    Differences,
+    between_runs,
+    describe_differences,
+    with_baseline_words,
+)
 from audio_interference.provenance.edits import REMEDY, describe_edits
 from audio_interference.provenance.revisions import is_local
 from audio_interference.provenance.stimuli import OF_THE_QUESTIONS, changed_clip, includes
@@ -58,6 +63,7 @@ def _survey(run: Run) -> Saved:
     unfinished = holder != run.path
     if not record or (not has_answers(run.path) and not (unfinished and run.path.exists())):
         return Saved()  # nothing to lose, so the setting or the typo that made it fail can change
+    record = with_baseline_words(record, run.record.model)
     changed = between_runs(record, run.record)
     allowed = {"early_stop"} if run.settings.early_stop else set()  # a whole vote has the same winner
     raised = {name for name, (old, new) in changed.items() if _only_adds_room(run, name, old, new)}

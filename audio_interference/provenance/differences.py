@@ -1,9 +1,12 @@
 """How the makers of two runs differ, and how to say it."""
 
+from dataclasses import replace
 from typing import Any
 
+from audio_interference.conditions.condition import Role
 from audio_interference.provenance.revisions import agree, is_local, prove_sameness
 from audio_interference.provenance.sources import Meanings, conflicting_modules, share_a_version
+from audio_interference.requests.mitigations import PROMPT
 from audio_interference.results.code import SCRIPT, Code
 from audio_interference.results.record import RecordedModel, RunRecord
 from audio_interference.tasks.seeds import digest
@@ -14,7 +17,7 @@ Differences = dict[str, tuple[Any, Any]]  # each name with its two values
 # The rest is how one model is run, which may vary from task to task.
 _WHAT_A_MODEL_IS = {
     "script", "model_id", "model_revision", "asr_model_id", "asr_model_revision", "lora",
-    "code", "served_model", "deployment",
+    "code", "served_model", "deployment", "baseline_words", "template_date", "template_content",
 }  # fmt: skip
 # A name may change while the content it stands for does not, as when a folder moves.
 _CONTENT_OF_NAME = {
@@ -23,6 +26,15 @@ _CONTENT_OF_NAME = {
     "task_id": "questions",
     "task_split": "audio",
 }
+
+
+def with_baseline_words(record: RunRecord, today: RecordedModel) -> RunRecord:
+    """An older run that sent a clip with every request already had the words that today's baseline gets."""
+    settings, words = record.settings, today.settings.get("baseline_words")
+    has_clips = settings.condition.role in (Role.DISTRACTOR, Role.NEEDED)
+    if not words or not has_clips or settings.mitigation.name not in ("", PROMPT.name):  # a script may drop clips
+        return record
+    return replace(record, model=replace(record.model, settings={"baseline_words": words} | record.model.settings))
 
 
 def between_runs(one: RunRecord, other: RunRecord) -> Differences:

@@ -18,7 +18,7 @@ from audio_interference.terminal.installation import script_folder
 from audio_interference.terminal.secrets import MASK
 
 _FLAGS_OF_OLDER_RECORDS = ["max_model_len", "batch_invariant", "system_prompt", "dtype", "asr_model_id"]
-_FREE_FORM = {"engine_args": "engine_arg", "request_args": "request_arg"}
+_FREE_FORM = {"engine_args": "engine_arg", "request_args": "request_arg", "template_args": "template_arg"}
 _COMMIT = re.compile("[0-9a-f]{40}")
 _HOME = re.compile(r'(?<![^=:"])~(?=/)')
 _Flags = Iterator[tuple[str, Any]]  # True stands for a flag without a value

@@ -8,7 +8,12 @@ from audio_interference.conditions.materials import Materials
 from audio_interference.inference.loading import check_engine
 from audio_interference.inference.planning import Run, guard_of, open_stimuli, plan_run
 from audio_interference.inference.resuming import survey
-from audio_interference.provenance.differences import between_runs, describe_differences, what_makes_another_model
+from audio_interference.provenance.differences import (
+    between_runs,
+    describe_differences,
+    what_makes_another_model,
+    with_baseline_words,
+)
 from audio_interference.provenance.edits import CodeGuard, describe_edits
 from audio_interference.results.manifest import Manifest, add_to_manifest, read_manifest, version_of
 from audio_interference.results.record import RunRecord
@@ -177,7 +182,7 @@ def why_not_todays(study: Study, own: ModelPlan, record: RunRecord) -> str | Non
         edits = guard.reasons_to_refuse(record.mitigation_code)
     if edits:
         return describe_edits(edits)
-    changed = what_makes_another_model(record.model, own.today)
+    changed = what_makes_another_model(with_baseline_words(record, own.today).model, own.today)
     return f"the model has changed ({describe_differences(changed)})" if changed else None
 
 

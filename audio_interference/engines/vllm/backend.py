@@ -6,7 +6,7 @@ import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
@@ -17,6 +17,8 @@ from audio_interference.engines import flags, guardian
 from audio_interference.engines.adapters import refuse_a_missing_adapter
 from audio_interference.engines.checkpoints import Checkpoint, find_checkpoint
 from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Engine, Messages, prompt_format
+from audio_interference.engines.packages import refuse_a_missing_timm, refuse_if_a_package_is_missing
+from audio_interference.engines.vllm.machine import INSTEAD, configure_environment, usable_device
 from audio_interference.provenance.weights import fingerprint
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
@@ -25,7 +27,6 @@ from audio_interference.terminal.installation import install_hint
 from audio_interference.terminal.messages import warn_once
 from audio_interference.terminal.secrets import without_secrets
 
-_INSTEAD = "Or run inference_transformers.py with this --model_id, or the small inference_cascade.py"
 _SIZE_FLAGS = {
     "max_model_len": (positive_int, 8192, "tokens in a prompt and its response"),
     "gpu_memory_utilization": (fraction, 0.9, "the share of each GPU's memory to take"),
@@ -78,7 +79,7 @@ class Vllm(Backend):
             )
         if not (spec := find_spec("vllm")):
             raise ModelUnavailableError(
-                f"vLLM is not installed. It needs Linux and a GPU. {install_hint('vllm')}. {_INSTEAD}"
+                f"vLLM is not installed. It needs Linux and a GPU. {install_hint('vllm')}. {INSTEAD}"
             )
         known = _engine_arg_names(Path(str(spec.origin)).parent)
         for key in self._arguments(options):
@@ -98,6 +99,7 @@ class Vllm(Backend):
             "batch_invariant": options.batch_invariant or os.environ.get("VLLM_BATCH_INVARIANT") == "1",
             "engine_args": without_secrets(arguments),
             "lora": fingerprint(self._lora_path(checkpoint)) if local_lora else self.lora_folder,
+            **self._template_settings(options),
         }
 
     def only_adds_room(self, setting: str, earlier: Any, options: Namespace) -> bool:
@@ -118,28 +120,55 @@ class Vllm(Backend):
             tokenizer = mistral.load_tokenizer(find_checkpoint(options.model_id).folder("tekken.json"))
             return mistral.show_chat(tokenizer, prompt, request.audio)
         self.check(options)
-        _configure_environment(options.batch_invariant)
-        return str(self._open_chat(options).show(prompt, request.audio))
+        configure_environment(options.batch_invariant)
+        return str(self._open_chat(options, self._model_config(options)).show(prompt, request.audio))
 
     def load(self, options: Namespace) -> Engine:
-        _configure_environment(options.batch_invariant)
-        device_name = _name_device(self.gpus(options))
+        configure_environment(options.batch_invariant)
+        device_name = usable_device(self.gpus(options))
         from vllm import LLM
         from vllm.lora.request import LoRARequest
 
         from audio_interference.engines.vllm.inputs import Inputs
         from audio_interference.engines.vllm.streaming import StreamingEngine
 
-        self._check_checkpoint(options)
+        config = self._model_config(options)
+        refuse_a_missing_timm(options.model_id, config.hf_config)
+        if not self.lora_folder:
+            refuse_a_missing_adapter(options.model_id, config.hf_config)
+        chat = self._open_chat(options, config) if self._sample_chat(options) else None
         checkpoint = find_checkpoint(options.model_id)
         lora = LoRARequest("adapter", 1, str(self._lora_path(checkpoint))) if self.lora_folder else None
         guardian.watch_children()
         with _explaining_start(options.model_id):
             llm = LLM.from_engine_args(self._engine_args(options))
-        return StreamingEngine(llm, Inputs(llm.renderer, partial(self._prompt_for, options)), lora, device_name)
+        return StreamingEngine(llm, Inputs(llm.renderer, partial(self._prompt_for, options), chat), lora, device_name)
 
     def _prompt_for(self, options: Namespace, request: Request) -> str | Messages:
         return self.prompt(request)
+
+    def _sample_chat(self, options: Namespace) -> Messages:
+        """With a clip, if the script gives messages for one. Empty where it writes every prompt out."""
+        prompts = (self._prompt_for(options, request) for request in reversed(SAMPLE_REQUESTS))
+        return next((prompt for prompt in prompts if not isinstance(prompt, str)), [])
+
+    def _template_settings(self, options: Namespace) -> dict[str, Any]:
+        """Through Transformers, since the machine that plans a run need not have vLLM. `_open_chat` confirms them."""
+        arguments, sample = self._arguments(options), self._sample_chat(options)
+        if not sample or arguments.get("tokenizer_mode") == "mistral":
+            return {}
+        from audio_interference.engines.audio_chat import AudioChat, placeholder_of
+        from audio_interference.engines.chat_template import ChatTemplate
+        from audio_interference.engines.pretrained import shared_part
+
+        for loader in "AutoProcessor", "AutoTokenizer":  # in vLLM's order
+            with suppress(ModelUnavailableError):  # vLLM may have a tokenizer of its own, or else names the cause
+                checkpoint = find_checkpoint(arguments.get("tokenizer") or options.model_id)
+                owner = shared_part(loader, checkpoint, bool(arguments.get("trust_remote_code")))
+                if getattr(owner, "chat_template", None):
+                    template = ChatTemplate.of(options.model_id, owner, flags.template_args(options))
+                    return _to_record(AudioChat(template, sample, placeholder_of(owner) or "<audio>"))
+        return {}
 
     def _refuse_untrusted_code(self, options: Namespace) -> None:
         if not self.trusted_code or options.trust_remote_code or dict(options.engine_arg).get("trust_remote_code"):
@@ -152,13 +181,11 @@ class Vllm(Backend):
                 f"If you trust {options.model_id}, pass --trust_remote_code"
             )
 
-    def _check_checkpoint(self, options: Namespace) -> None:
-        if not self.lora_folder:
-            with _explaining_start(options.model_id):
-                config = self._engine_args(options).create_model_config()
-            refuse_a_missing_adapter(options.model_id, config.hf_config)
+    def _model_config(self, options: Namespace) -> Any:
+        with _explaining_start(options.model_id):
+            return self._engine_args(options).create_model_config()
 
-    def _open_chat(self, options: Namespace) -> Any:
+    def _open_chat(self, options: Namespace, config: Any) -> Any:
         """The checkpoint's template, without its weights or a GPU."""
         from vllm.multimodal import MULTIMODAL_REGISTRY
         from vllm.tokenizers import cached_tokenizer_from_config
@@ -166,16 +193,25 @@ class Vllm(Backend):
         from audio_interference.engines.vllm.chat import Chat
 
         with _explaining_start(options.model_id):
-            config = self._engine_args(options).create_model_config()
             modalities = (
                 config.is_multimodal_model and MULTIMODAL_REGISTRY.get_processing_info(config).supported_mm_limits
             )
+            if not modalities or "audio" not in modalities:
+                raise ModelUnavailableError(
+                    f"{options.model_id} takes no audio on vLLM. For a text model, use inference_cascade.py"
+                )
             tokenizer = cached_tokenizer_from_config(config)
-        if not modalities or "audio" not in modalities:
+            chat = Chat(config, tokenizer, self._sample_chat(options), flags.template_args(options))
+        if not chat.templated:
+            flags.refuse_template_args(options)
+            return chat
+        chat.templated.check_position(getattr(options, "audio_position", None))
+        if _to_record(chat.templated) != self._template_settings(options):
             raise ModelUnavailableError(
-                f"{options.model_id} takes no audio on vLLM. For a text model, use inference_cascade.py"
+                f"vLLM and Transformers read the chat template of {options.model_id} differently, so its prompts "
+                "cannot be recorded. Copy inference_qwen25omni.py, and write this model's prompt out in it"
             )
-        return Chat(config, tokenizer)
+        return chat
 
     def _engine_args(self, options: Namespace) -> Any:
         from vllm import EngineArgs
@@ -183,6 +219,8 @@ class Vllm(Backend):
         arguments, checkpoint = self._arguments(options), find_checkpoint(options.model_id)
         if checkpoint.commit:
             arguments = {"revision": checkpoint.commit, "tokenizer_revision": checkpoint.commit} | arguments
+        # By default LoRA's results are summed in any order, which would be noise that only such a model gets.
+        arguments.setdefault("lora_split_k_reduction", "kernel")
         return EngineArgs(model=checkpoint.name, disable_log_stats=True, **arguments)
 
     def _arguments(self, options: Namespace) -> dict[str, Any]:
@@ -199,29 +237,22 @@ class Vllm(Backend):
 
 @dataclass(frozen=True, kw_only=True)
 class VllmChat(Vllm):
-    """For any checkpoint: `prompt` returns messages, and what its template makes of them is checked."""
+    """For any checkpoint: `prompt` returns messages, which flags can change."""
 
     prompt: Callable[[Request], Messages]
 
     def add_flags(self, parser: ArgumentParser) -> None:
         super().add_flags(parser)
         group = parser.add_argument_group("the checkpoint")
-        flags.add_system_prompt_flag(group)
+        flags.add_chat_flags(group)
         if not self.trusted_code:
             flags.add_remote_code_flag(group)
 
     def settings(self, options: Namespace) -> dict[str, Any]:
-        return super().settings(options) | {"system_prompt": options.system_prompt}
+        return super().settings(options) | flags.chat_settings(self.prompt, options)
 
     def _prompt_for(self, options: Namespace, request: Request) -> Messages:
-        return flags.with_system_prompt(self.prompt(request), options)
-
-    def _check_checkpoint(self, options: Namespace) -> None:
-        super()._check_checkpoint(options)
-        text_only, with_audio = SAMPLE_REQUESTS
-        self._open_chat(options).check_clip_is_the_only_difference(
-            self._prompt_for(options, text_only), self._prompt_for(options, with_audio), with_audio.audio
-        )
+        return flags.as_asked(self.prompt(request), options)
 
     def _arguments(self, options: Namespace) -> dict[str, Any]:
         return super()._arguments(options) | ({"trust_remote_code": True} if options.trust_remote_code else {})
@@ -235,20 +266,9 @@ def _short_positions(checkpoint: Checkpoint) -> int | None:
     return int(found[1]) if found and '"long_factor"' in config else None
 
 
-def _name_device(count: int) -> str:
-    from vllm.platforms import current_platform
-
-    from audio_interference.engines.devices import refuse_unusable_gpu
-
-    kind: str = current_platform.device_type
-    if kind in ("", "cuda"):
-        refuse_unusable_gpu("To run on the CPU instead, use inference_transformers.py with --device cpu")
-    if not kind:
-        raise ModelUnavailableError(f"vLLM finds no GPU. Use a machine with one. {_INSTEAD}")
-    if kind != "cuda":
-        return kind
-    name = current_platform.get_device_name()  # PyTorch would take some of the GPU's memory to tell it
-    return f"cuda ({name})" if count == 1 else f"cuda ({count} x {name})"
+def _to_record(chat: Any) -> dict[str, Any]:
+    """On vLLM, older runs too gave strings to a template that takes nothing else."""
+    return {name: value for name, value in chat.settings().items() if (name, value) != ("template_content", "strings")}
 
 
 @contextmanager
@@ -263,6 +283,7 @@ def _explaining_start(model_id: str) -> Iterator[None]:
                 f"{model_id} runs code from its own repository. If you trust it, pass --trust_remote_code "
                 "to inference_vllm.py, or --engine_arg trust_remote_code=true to another script"
             ) from error
+        refuse_if_a_package_is_missing(model_id, error)
         remedy = find_checkpoint(model_id).remedy(
             "Check --model_id and --engine_arg; "
             "if memory ran out, see --gpu_memory_utilization, --max_model_len and --tensor_parallel_size"
@@ -285,14 +306,3 @@ def _engine_arg(text: str) -> tuple[str, Any]:
     if key in _OWN_FLAGS:
         raise ArgumentTypeError(f"{key} has its own flag: use {_OWN_FLAGS[key]}")
     return key, value
-
-
-def _configure_environment(batch_invariant: bool) -> None:
-    os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
-    os.environ.setdefault("VLLM_LOGGING_LEVEL", "WARNING")
-    os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")
-    os.environ.setdefault("VLLM_HOST_IP", "127.0.0.1")  # one engine never spans machines
-    # A forked engine would inherit the result file's lock, and keep it after a kill.
-    os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")
-    if batch_invariant:
-        os.environ["VLLM_BATCH_INVARIANT"] = "1"

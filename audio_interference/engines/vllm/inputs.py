@@ -13,9 +13,8 @@ from audio_interference.requests.request import Request
 
 
 class Inputs:
-    def __init__(self, renderer: Any, prompt: Callable[[Request], str | Messages]) -> None:
-        self._renderer, self._prompt = renderer, prompt
-        self._chat = Chat(renderer.model_config, renderer.get_tokenizer())
+    def __init__(self, renderer: Any, prompt: Callable[[Request], str | Messages], chat: Chat | None) -> None:
+        self._renderer, self._prompt, self._chat = renderer, prompt, chat
         self._cuts = CutDetector(self._sound_alike)
         self._overpadding_extractor = None
         config = renderer.model_config
@@ -33,6 +32,7 @@ class Inputs:
         if isinstance(prompt, str):
             inputs: dict[str, Any] = {"prompt": prompt}
         else:
+            assert self._chat, "the script gives messages for this request, and gave text for others"
             tokens, audio = self._chat.encode(prompt, audio)
             inputs = {"prompt_token_ids": tokens}
         if audio is not None:
