@@ -9,7 +9,7 @@ CLIP = "<|audio_bos|><|AUDIO|><|audio_eos|>"
 
 def _turns(content):
     turn = "<|im_start|>{{ turn.role }}\n" + content + "<|im_end|>\n"
-    return "{% for turn in messages %}" + turn + "{% endfor %}<|im_start|>assistant\n"
+    return "{% for turn in messages %}" + turn + "{% endfor %}{{ '<|im_start|>assistant\\n' }}"
 
 
 def with_parts(clip=CLIP, text="{{ part.text }}"):
