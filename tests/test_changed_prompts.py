@@ -67,7 +67,9 @@ def test_the_flags_reach_a_sweep_and_the_command_that_repeats_a_cell(tmp_path):
     job = sweep(templates.checkpoint_with(LABELLED + THINKING, tmp_path / "model"), tmp_path / "out")
     run(*job, *FLAGS)
     for path in (folder := tmp_path / "out" / "m").glob("*.jsonl"):
-        assert " ".join(FLAGS) in command_for(record.read_record(path), path.name, tmp_path).line
+        line = command_for(record.read_record(path), path.name, tmp_path).line
+        assert "--audio_position after" in line
+        assert "--template_arg enable_thinking=true" in line
     row = read_rows(folder / "sample_arc.jsonl")[0]
     words = f"user\n{row['query']}Audio 1: \n\nassistant\n<think>"  # a token is a byte
     assert row["prompt_tokens"] == len(words.encode()) + 3  # the tags that open and close turns

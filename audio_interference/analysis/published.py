@@ -136,6 +136,8 @@ def _doubts(run: ScoredRun) -> list[str]:
         found.append("above --max_model_len 4096, Phi-4 is not the published model")
     if record.model.settings.get("system_prompt"):
         found.append("it has a system prompt of its own")
+    if record.model.settings.keys() & {"audio_position", "template_args"}:
+        found.append("--audio_position or --template_arg has changed its prompts")
     if run.errors:
         found.append(f"{run.errors:,} of its questions failed and are left out")
     return found
