@@ -56,7 +56,7 @@ def test_requests_fit_the_official_schema_and_samples_need_no_n(server, job, out
     assert [len(set(row["response"])) for row in read_rows(out)] == [3, 3]
     sent = server.seen[0]
     assert sent["key"] == f"Bearer {KEY}"
-    assert sent.keys() - {"time", "key"} <= CompletionCreateParamsBase.__annotations__.keys()
+    assert sent.keys() - {"time", "key", "top_k", "min_p"} <= CompletionCreateParamsBase.__annotations__.keys()
     clip, text = sent["messages"][0]["content"]
     samples, rate = soundfile.read(io.BytesIO(base64.b64decode(clip["input_audio"]["data"])))
     assert (clip["type"], len(samples), rate, round(samples.std(), 3)) == ("input_audio", 80000, 16000, 0.01)

@@ -55,6 +55,7 @@ class GradedFile:
     cut: list[float] = field(
         default_factory=list
     )  # the share of each row's samples that ran out of tokens, or may have
+    cut_by_server: int = 0  # responses that an endpoint ended below our cap
 
     @functools.cached_property
     def question_numbers(self) -> list[int]:
@@ -99,6 +100,7 @@ def load(description: RunDescription) -> GradedFile:
         run.cut.append(_share_cut(row, run.graded.grades[-1]))
         if run.cut[-1] and _is_too_short_to_be_cut(row, cap):
             too_short.append(position)
+        run.cut_by_server += _count(row.fields.get("cut_by_server")) or 0
         run.clip_samples.append(row.fields.get("clip_samples"))
         run.spent.append(Tokens(_count(row.fields.get("prompt_tokens")), _count(row.fields.get("completion_tokens"))))
     if len(too_short) <= _MOST_LIKELY_REFUSALS * len(run.cut):  # more suggest a lower limit inside the user's own code

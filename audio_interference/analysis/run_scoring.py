@@ -84,6 +84,8 @@ class _Scorer:
             cautions = _cautions_alone(run, answered, accuracy)
             if run.description.text_only:
                 outcomes = _outcomes([Paired(graded, graded) for graded in own.graded.grades], own, own)
+        if cut_by_server := own.cut_by_server + (baseline.cut_by_server if baseline else 0):
+            cautions.append("some responses were cut at the server's own limit, and need a larger context there")
         return ScoredRun(
             source=run,
             decoding=own.decoding,
@@ -101,6 +103,7 @@ class _Scorer:
             listened=listened,
             flips=flips,
             is_void=bool(compared and compared.is_void),
+            cut_by_server=cut_by_server,
         )
 
     def _compare(

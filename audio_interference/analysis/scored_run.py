@@ -101,6 +101,7 @@ class ScoredRun:
     listened: Listened | None
     flips: Flips
     is_void: bool  # it, its baseline or its control has no answers at all
+    cut_by_server: int = 0  # of its responses and its baseline's
 
     @property
     def condition(self) -> Condition:

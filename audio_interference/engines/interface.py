@@ -25,6 +25,8 @@ class Completion:
     completion_tokens: int | None = None
     transcript: str | None = None  # what a model that transcribes made of the clip
     served_model: str | None = None  # what a server's reply called the model
+    reasoning: str | None = None  # thinking that came apart from the text. It is saved, and never scored
+    cut_by_server: bool = False  # at a limit of the server's own, which a higher `max_tokens` does not lift
     error: str | None = None  # this request failed, and the others go on
 
 
@@ -58,6 +60,10 @@ class Backend(ABC):
     def settings(self, options: Namespace) -> dict[str, Any]:
         """JSON values for all that affects answers. They are recorded, and must match for a run to resume."""
         return {}
+
+    def actual_sampling(self, wanted: Sampling, options: Namespace) -> Sampling:
+        """How the model samples when it is asked for `wanted`. Requests and the record get this."""
+        return wanted
 
     def only_adds_room(self, setting: str, earlier: Any, options: Namespace) -> bool:
         """Whether a setting has changed from `earlier` in a way that can only lengthen answers that were cut."""

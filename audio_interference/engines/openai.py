@@ -5,7 +5,7 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,9 +15,10 @@ import numpy as np
 from audio_interference.audio.codec import Samples, encode_wav, warn_if_16_bits_lose
 from audio_interference.engines import flags
 from audio_interference.engines.endpoint.address import OPENAI_KEY_VARIABLE, Address
-from audio_interference.engines.endpoint.dialect import CAP_FIELDS, STREAMING, Body, changed
+from audio_interference.engines.endpoint.dialect import CAP_FIELDS, NO_FILTERS, STREAMING, Body, changed
 from audio_interference.engines.interface import Backend, Engine, Messages, fill_audio, prompt_format
-from audio_interference.requests.request import Request
+from audio_interference.requests.request import Request, Sampling
+from audio_interference.requests.served_sampling import as_served, has_fixed_sampling, is_gemini
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
 from audio_interference.terminal.flags import positive, positive_int
 from audio_interference.terminal.secrets import without_secrets
@@ -69,6 +70,13 @@ class OpenAI(Backend):
             "request_args": without_secrets(dict(options.request_arg)),
         }
 
+    def actual_sampling(self, wanted: Sampling, options: Namespace) -> Sampling:
+        requested = dict(options.request_arg)
+        sampling = as_served(wanted, options.model_id, requested)
+        # Greedy decoding is the same under any filter, and Gemini takes neither field.
+        may_filter = sampling.temperature > 0 and not is_gemini(options.model_id)
+        return replace(sampling, unfiltered=may_filter and not requested.keys() >= NO_FILTERS.keys())
+
     def server(self, options: Namespace) -> str:
         return self._address(options).server
 
@@ -115,11 +123,13 @@ class OpenAI(Backend):
         body = {
             "model": options.model_id,
             "messages": self._messages(request, options, _base64_wav),
-            "temperature": request.sampling.temperature,
-            "top_p": request.sampling.top_p,
             "max_completion_tokens": request.sampling.max_tokens,
             "seed": request.seed % 2**31 if request.sampling.temperature else None,
         }
+        if not has_fixed_sampling(options.model_id):
+            body |= {"temperature": request.sampling.temperature, "top_p": request.sampling.top_p}
+        if request.sampling.unfiltered:
+            body |= NO_FILTERS
         if not requested.keys() & CAP_FIELDS:  # a user who names either field knows what the server takes
             body["max_tokens"] = request.sampling.max_tokens
         if requested.get("stream"):

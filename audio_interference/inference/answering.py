@@ -110,6 +110,10 @@ def _row(attempt: Attempt, run: Run) -> Row:
     }
     if first.transcript is not None:
         row["transcript"] = hide(first.transcript)
+    if any(thoughts := [hide(completion.reasoning or "") for completion in completions]):
+        row["reasoning"] = thoughts if num_samples > 1 else thoughts[0]
+    if cut_by_server := sum(completion.cut_by_server for completion in completions):
+        row["cut_by_server"] = cut_by_server
     if error:
         row["error"] = hide(str(error))
     row |= question.as_fields() | run.settings.condition.row_fields(question, run.settings.seed)

@@ -8,6 +8,7 @@ from pathlib import Path
 from audio_interference.conditions.materials import Materials
 from audio_interference.engines.interface import Engine, Model
 from audio_interference.engines.options import backend_options
+from audio_interference.inference.earlier_sampling import sampled_as_before
 from audio_interference.inference.flags import build_parser, read_settings, read_workers
 from audio_interference.inference.loading import ChosenModel, check_engine, engine_on_demand
 from audio_interference.inference.mitigating import stopping
@@ -45,14 +46,14 @@ def read_run(script: Script, options: Namespace) -> tuple[ChosenModel, Run]:
     model = ChosenModel(script, options.model_id, read_workers(options), options.ignore_edits, own)
     check_engine(model)
     materials = Materials(options.skip_bad_clips)
-    settings = read_settings(options, script.model.sampling, materials)
+    settings = read_settings(options, script.model, materials)
     return model, plan_run(model, settings, options.output_path, materials)
 
 
 @refusing_exits()
 def _show_prompt(model: Model, options: Namespace) -> None:
     materials = Materials(options.skip_bad_clips)
-    settings = read_settings(options, model.sampling, materials)
+    settings = read_settings(options, model, materials)
     stimuli = open_stimuli(settings, materials)
     question = stimuli.questions[0]
     stimuli.prepare([question])
@@ -67,6 +68,7 @@ def _infer(script: Script, options: Namespace) -> None:
     model, run = read_run(script, options)
     if earlier := record_of_answers(run.path):  # only a sweep counts deployments
         run = run.with_model(deployment=earlier.model.deployment)
+        run = run if options.overwrite else sampled_as_before(run, [earlier])
     with engine_on_demand(model, run.record.model) as load_engine, stopping(run.settings.mitigation):
 
         def load_unless_hopeless() -> Engine:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from audio_interference.conditions.condition import TEXT_ONLY, Condition
 from audio_interference.conditions.materials import Materials
 from audio_interference.engines.interface import Backend, Model
-from audio_interference.engines.options import own_flags
+from audio_interference.engines.options import backend_options, own_flags
 from audio_interference.inference.loading import Workers
 from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation
 from audio_interference.requests.mitigations import Mitigation, papers_mitigation
@@ -23,6 +23,7 @@ from audio_interference.terminal.flags import (
     sample_count,
     seed_number,
 )
+from audio_interference.terminal.messages import warn_once
 
 
 def build_parser(model: Model, description: str | None = None) -> Parser:
@@ -100,9 +101,10 @@ def add_shared_flags(parser: _ActionsContainer) -> None:
     parser.add_argument("--ray_address", metavar="HOST:PORT", help="join this Ray cluster instead of starting one")
 
 
-def read_settings(options: Namespace, usual: Sampling, materials: Materials) -> RunSettings:
+def read_settings(options: Namespace, model: Model, materials: Materials) -> RunSettings:
     mitigation = _read_mitigation(options)
-    sampling = choose_sampling(usual, mitigation, options.temperature, options.top_p, options.max_tokens)
+    own = backend_options(model.backend, options.model_id, options)
+    sampling = choose_sampling(model, own, mitigation, options.temperature, options.top_p, options.max_tokens)
     if options.repeats > 1 and mitigation.votes > 1:
         raise UserError("--repeats grades samples alone, and --num_samples makes them vote. Drop one of the two")
     if options.early_stop and mitigation.votes == 1:
@@ -124,14 +126,25 @@ def read_settings(options: Namespace, usual: Sampling, materials: Materials) -> 
 
 
 def choose_sampling(
-    usual: Sampling, mitigation: Mitigation, temperature: float | None, top_p: float | None, max_tokens: int | None
+    model: Model,
+    options: Namespace,
+    mitigation: Mitigation,
+    temperature: float | None,
+    top_p: float | None,
+    max_tokens: int | None,
 ) -> Sampling:
     """The flags that were given come first, then the mitigation's temperature, then the model's own values."""
+    usual, given = model.sampling, {"temperature": temperature, "top_p": top_p}
     if temperature is None:
         temperature = usual.temperature if mitigation.temperature is None else mitigation.temperature
-    return Sampling(
+    wanted = Sampling(
         temperature=float(temperature), top_p=float(top_p or usual.top_p), max_tokens=max_tokens or usual.max_tokens
     )
+    actual = model.backend.actual_sampling(wanted, options)
+    for name, value in given.items():
+        if value not in (None, used := getattr(actual, name)):
+            warn_once(f"--{name} has no effect on {options.model_id}, which runs and is recorded at {name} {used:g}")
+    return actual
 
 
 def _read_mitigation(options: Namespace) -> Mitigation:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from audio_interference.conditions.condition import ClipIdentity
+from audio_interference.engines.endpoint.complaints import NoAudioError
 from audio_interference.engines.interface import Engine
 from audio_interference.inference.mitigating import stopping
 from audio_interference.inference.planning import Run
@@ -63,7 +64,10 @@ def contradiction(saved: Sequence[SavedAnswers], engine: Engine, ignore_names: b
     """In words, what shows that the engine is not the model that gave these answers."""
     say(f"Asking a few saved questions again, to see that {saved[0].record.model.id} is still the same model ...")
     with stopping(*(each.run.settings.mitigation for each in saved if each.run)):
-        testimony = examine(_witnesses(saved), ask := _Asker(engine))
+        try:
+            testimony = examine(_witnesses(saved), ask := _Asker(engine))
+        except NoAudioError as error:
+            return str(error)
     failures = [shorten(errors[0], 400) for errors in ask.outcomes.values() if errors and all(errors)]
     if failures and not testimony.asked:
         raise ModelUnavailableError(f"the server failed on questions that it has answered: {failures[0]}")
@@ -108,7 +112,8 @@ def _in_turn(sources: Iterable[Iterator[Witness[_Asked]]]) -> Iterator[Witness[_
 
 
 def _witnesses_of(saved: SavedAnswers) -> Iterator[Witness[_Asked]]:
-    rows = list(islice(answered_rows(saved.path), _ROWS_CONSIDERED))
+    # With more context, the same model finishes an answer that its server cut.
+    rows = [row for row in islice(answered_rows(saved.path), _ROWS_CONSIDERED) if not row.get("cut_by_server")]
     rows.sort(key=lambda row: derive_seed(0, "witness", saved.path.name, row["id"]))
     for request, row in _made_again(saved.run, rows) if saved.run else _read_back(saved.record, rows):
         seed = derive_seed(saved.record.settings.seed, "sampling", row["id"], 0)

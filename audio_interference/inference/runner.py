@@ -34,6 +34,7 @@ class _Tally:
     failed: int = 0
     responses: int = 0
     cut: int = 0  # responses that reached the token limit
+    cut_by_server: int = 0  # those of them that ended below our cap
 
     def count(self, row: Row) -> Row:
         if row.get("error"):
@@ -42,6 +43,7 @@ class _Tally:
         for reason in reasons_of(row):
             self.responses += 1
             self.cut += reason == "length"
+        self.cut_by_server += row.get("cut_by_server", 0)
         return row
 
 
@@ -102,13 +104,26 @@ def finish(run: Run, saved: Saved, load_engine: Callable[[], Engine]) -> int:
     finally:
         journal.close()
     say(f"Wrote {run.path} ({len(questions):,} questions).")
-    if tally.cut > _MOST_CUT * tally.responses:
-        warn(
-            f"{tally.cut:,} of {tally.responses:,} responses ({tally.cut / tally.responses:.1%}) in {run.path} were "
-            "cut at the token limit, and most of those will score as no answer. Repeat the command with a higher "
-            "--max_tokens, and on vLLM a --max_model_len to match: only the cut answers are asked again"
-        )
+    _warn_of_cuts(tally, run)
     return tally.failed
+
+
+def _warn_of_cuts(tally: _Tally, run: Run) -> None:
+    def share(count: int) -> str:
+        return f"{count:,} of {tally.responses:,} responses ({count / tally.responses:.1%}) in {run.path}"
+
+    if (at_our_cap := tally.cut - tally.cut_by_server) > _MOST_CUT * tally.responses:
+        warn(
+            f"{share(at_our_cap)} were cut at the token limit, and most of those will score as no answer. Repeat the "
+            "command with a higher --max_tokens, and on vLLM a --max_model_len to match: only the cut answers are "
+            "asked again"
+        )
+    if tally.cut_by_server:
+        warn(
+            f"{share(tally.cut_by_server)} were cut at the server's own limit, and most of those will score as no "
+            "answer. Give the server a larger context or output limit (on llama.cpp, --ctx-size), and run again "
+            "with a new place for the output"
+        )
 
 
 def _up_to_an_answer(rows: Iterator[Row], run: Run, saved: Saved) -> list[Row]:

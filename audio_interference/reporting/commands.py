@@ -112,7 +112,7 @@ def _decoding_flags(record: RunRecord) -> _Flags:
     if record.mitigation_code:
         name = _place(record.mitigation_code, f"mitigations/{name}.py")
     yield ("mitigate_prompt", True) if name == "prompt" else ("mitigation", name or None)
-    yield from vars(settings.sampling).items()
+    yield from ((name, getattr(settings.sampling, name)) for name in ("temperature", "top_p", "max_tokens"))
     yield "num_samples", settings.mitigation.votes if settings.mitigation.votes > 1 else None
     yield "repeats", settings.repeats if settings.repeats > 1 else None
     yield "early_stop", settings.early_stop

@@ -121,6 +121,8 @@ def _figures(model: ModelEffect, is_named: bool) -> str:
     where += f" {audio_of(run)}{_on_average(entry.runs)}"
     if model.answer is Answer.MISSING_ANSWERS:
         remedy = " Raise --max_tokens." if any(run.accuracy.truncated for run in entry.runs) else ""
+        if any(run.cut_by_server for run in entry.runs):
+            remedy = " Give the server a larger context."
         share = f"up to {number(entry.missing)}% of the answers" if entry.effect else "all answers of one run"
         return f"{where}, {share} failed, ran out of tokens or were not given.{remedy}"
     if (
@@ -153,7 +155,8 @@ def _cut_flips(runs: list[ScoredRun]) -> str:
     sides = {"with the audio": cut.with_audio, "without it": cut.without}
     if not (told := [f"{count:,} {side}" for side, count in sides.items() if count]):
         return ""
-    return f" Of these {counted(cut.total, 'answer')}, {listed(told)} ran out of tokens (--max_tokens)."
+    limit = "the server's limit" if any(run.cut_by_server for run in runs) else "--max_tokens"
+    return f" Of these {counted(cut.total, 'answer')}, {listed(told)} ran out of tokens ({limit})."
 
 
 def _extent(model: ModelEffect) -> str:

@@ -12,6 +12,7 @@ class Sampling:
     temperature: float = 0.0  # 0 is greedy
     top_p: float = 1.0
     max_tokens: int | None = 1024  # None is no cap
+    unfiltered: bool = False  # an endpoint is told to add no top_k or min_p. Its backend sets this
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

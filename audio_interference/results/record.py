@@ -1,11 +1,12 @@
 """The run record: how a result file was made."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from audio_interference.answers.reading.thinking import ends_in_opening_tag
+from audio_interference.requests.served_sampling import as_served
 from audio_interference.results.code import SCRIPT, Code, SourceFile
 from audio_interference.results.settings import RECORDED_NAMES, RunSettings
 from audio_interference.terminal.errors import UserError
@@ -111,6 +112,9 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
         values = dict(content["settings"])
         backends = {name: value for name, value in values.items() if name not in RECORDED_NAMES}
         script, model_id = backends.pop("script"), backends.pop("model_id")
+        settings = RunSettings.from_record(values, content.get("dataset_revision"))
+        if {"server", "request_args"} <= backends.keys():  # older records hold the sampling that was asked for
+            settings = replace(settings, sampling=as_served(settings.sampling, model_id, backends["request_args"]))
         return RunRecord(
             model=RecordedModel(
                 script,
@@ -124,7 +128,7 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
                 list(content.get("served_models", [])),
                 int(content.get("deployment", 1)),
             ),
-            settings=RunSettings.from_record(values, content.get("dataset_revision")),
+            settings=settings,
             questions_digest=values["questions"],
             question_count=content["question_count"],
             mitigation_code=_read_files(content.get("mitigation_code", {})),

@@ -1,6 +1,6 @@
 """A run's settings as one value, and their names in a record."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from audio_interference.conditions.condition import TEXT_ONLY, Condition, OnlyNamed
@@ -17,7 +17,7 @@ TEXT_BENCH, TEXT_BENCH_INTERFERENCE = TASK_TYPES = ("text_bench", "text_bench_in
 PER_CELL = {"task_id", "questions", "limit", "task_type", "task_split", "audio", "listening", "seed", "early_stop"}
 OF_MITIGATION = {"mitigate_prompt", "mitigation_name"}
 DECODING = {"temperature", "num_samples", "repeats", *OF_MITIGATION}  # those that a sweep varies for one model
-RECORDED_NAMES = {*PER_CELL, *DECODING, "top_p", "max_tokens"}
+RECORDED_NAMES = {*PER_CELL, *DECODING, "top_p", "max_tokens", "unfiltered"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +48,9 @@ class RunSettings:
             "task_split": None if text_only else str(self.condition),
             "audio": self.condition.audio,
             "mitigate_prompt": self.mitigation.name == PROMPT.name,
-            **asdict(self.sampling),
+            "temperature": self.sampling.temperature,
+            "top_p": self.sampling.top_p,
+            "max_tokens": self.sampling.max_tokens,
             "num_samples": self.num_samples,
             "seed": self.seed,
         }
@@ -60,6 +62,8 @@ class RunSettings:
             values["repeats"] = self.repeats
         if self.early_stop:
             values["early_stop"] = True
+        if self.sampling.unfiltered:
+            values["unfiltered"] = True
         return values
 
     @classmethod
@@ -72,7 +76,10 @@ class RunSettings:
             condition=condition,
             mitigation=_read_mitigation(values),
             sampling=Sampling(
-                temperature=float(values["temperature"]), top_p=float(values["top_p"]), max_tokens=values["max_tokens"]
+                temperature=float(values["temperature"]),
+                top_p=float(values["top_p"]),
+                max_tokens=values["max_tokens"],
+                unfiltered=bool(values.get("unfiltered")),
             ),
             seed=int(values["seed"]),
             limit=values["limit"],

@@ -3,13 +3,17 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from audio_interference.storage import hub_outage
+from audio_interference.storage.hub_outage import cache_only as cache_only
 from audio_interference.terminal.errors import UserError, describe
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+_written_to: set[str] = set()  # an upload must build on the latest commit, and never on a cached one
 
 
 def is_offline() -> bool:
@@ -36,6 +40,7 @@ def not_cached(name: str, revision: str | None, kind: str, part: str | None = No
 def _explaining(name: str, revision: str | None, kind: str, part: str | None = None) -> Iterator[None]:
     from huggingface_hub import errors
 
+    hub_outage.limit_waits()
     try:
         yield
     except errors.GatedRepoError:
@@ -52,31 +57,53 @@ def _explaining(name: str, revision: str | None, kind: str, part: str | None = N
             raise
         if is_offline():
             raise not_cached(name, revision, kind, part) from error
+        remedy = "Check the name and the connection"
+        if hub_outage.is_outage(error):
+            remedy = "Check the connection, try again later"
         raise UserError(
-            f"cannot get the {kind} {name} from the Hub ({_without_token(error)}). "
-            "Check the name and the connection, or give a local path"
+            f"cannot get the {kind} {name} from the Hub ({_without_token(error)}). {remedy}, or give a local path"
         ) from error
 
 
-@contextmanager
-def cache_only() -> Iterator[None]:
-    from huggingface_hub import constants
-
-    was_offline, constants.HF_HUB_OFFLINE = constants.HF_HUB_OFFLINE, True
-    try:
-        yield
-    finally:
-        constants.HF_HUB_OFFLINE = was_offline
-
-
 def resolve_commit(name: str, revision: str | None, kind: str) -> str:
+    """Where the Hub cannot tell and the cache can, the process goes on offline."""
+    cached = None
+    with suppress(Exception):  # `_explaining` names the cause below, if it matters
+        cached = None if _written_to else _cached_commit(name, revision, kind)
+    if cached and hub_outage.was_noticed_here():
+        return cached
+    with hub_outage.asking_again(), _explaining(name, revision, kind):
+        if is_offline():
+            return _cached_commit(name, revision, kind)
+        if not cached:
+            return hub_outage.past_rate_limit(lambda: _latest_commit(name, revision, kind))
+        try:
+            return _latest_commit(name, revision, kind)
+        except Exception as error:
+            if not hub_outage.is_outage(error):
+                raise
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            hub_outage.go_offline(f"HTTP {status}" if status else _without_token(error))
+            return cached
+
+
+def _latest_commit(name: str, revision: str | None, kind: str) -> str:
+    from huggingface_hub import repo_info, resolve_revision
+
+    try:
+        repo_info(name, repo_type=kind, revision=revision)  # `resolve_revision` would hide an outage from us
+    except Exception as error:
+        if hub_outage.is_outage(error):
+            raise
+    return str(resolve_revision(name, repo_type=kind, revision=revision).resolved)
+
+
+def _cached_commit(name: str, revision: str | None, kind: str) -> str:
     from huggingface_hub import resolve_revision
 
-    with _explaining(name, revision, kind):
-        commit = str(resolve_revision(name, repo_type=kind, revision=revision, local_files_only=is_offline()).resolved)
-        if is_offline():
-            _cached_snapshot(name, commit, kind)  # knowing a commit does not mean having its files
-        return commit
+    commit = str(resolve_revision(name, repo_type=kind, revision=revision, local_files_only=True).resolved)
+    _cached_snapshot(name, commit, kind)  # knowing a commit does not mean having its files
+    return commit
 
 
 def _cached_snapshot(name: str, commit: str, kind: str) -> Path:
@@ -104,13 +131,14 @@ def download_file(name: str, file: str) -> Path:
 
     if isinstance(cached := try_to_load_from_cache(name, file), str):
         return Path(cached)
-    if is_offline():
-        raise UserError(
-            f"HF_HUB_OFFLINE is set, and the cache lacks {file} of {name}. "
-            f"With a network and the same HF_HOME, run `hf download {name} --include '{file}*'`"
-        )
-    with _explaining(name, None, "model"):
-        return Path(hf_hub_download(name, file))
+    with hub_outage.asking_again():
+        if is_offline():
+            raise UserError(
+                f"HF_HUB_OFFLINE is set, and the cache lacks {file} of {name}. "
+                f"With a network and the same HF_HOME, run `hf download {name} --include '{file}*'`"
+            )
+        with _explaining(name, None, "model"):
+            return Path(hf_hub_download(name, file))
 
 
 @dataclass(frozen=True)
@@ -163,6 +191,8 @@ def writable_name(name: str) -> str:
     login = "Run `hf auth login` or set HF_TOKEN, with a token that can write, or use --output_dir instead"
     if not get_token():
         raise UserError(f"--repo_name needs a Hub token. {login}")
+    _written_to.add(name)
+    hub_outage.limit_waits()
     try:
         account = whoami()
     except Exception as error:

@@ -139,9 +139,9 @@ def _decoding(
     """The subfolder, which is empty for the model's own decoding, the sampling, and the number of repeats."""
     if mitigation.votes > 1 and temperature == 0:  # greedy samples would all be the same
         temperature = None
-    own = model.script.model.sampling
-    usual = choose_sampling(own, mitigation, None, study.top_p, study.max_tokens)
-    sampling = choose_sampling(own, mitigation, temperature, study.top_p, study.max_tokens)
+    own = model.script.model
+    usual = choose_sampling(own, model.options, mitigation, None, study.top_p, study.max_tokens)
+    sampling = choose_sampling(own, model.options, mitigation, temperature, study.top_p, study.max_tokens)
     parts = list(map(folder_name, mitigation.parts))
     if sampling != usual:
         parts.append(f"temperature{sampling.temperature:.10g}")

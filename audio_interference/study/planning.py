@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 from audio_interference.conditions.materials import Materials
+from audio_interference.inference.earlier_sampling import sampled_as_before
 from audio_interference.inference.loading import check_engine
 from audio_interference.inference.planning import Run, guard_of, open_stimuli, plan_run
 from audio_interference.inference.resuming import survey
@@ -111,6 +112,8 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         return "blocked", total
     try:
         run = _among_earlier_runs(plan_run(cell.model, cell.settings, path, materials), own, is_redeployed)
+        if not study.overwrite:
+            run = sampled_as_before(run, [own.earlier[path]] if path in own.earlier else own.earlier.values())
         own.runs.append(run)
         saved = survey(run, study.overwrite)
         if saved.answered or saved.cut:

@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from openai import AsyncStream
+from openai import APIConnectionError, APIError, AsyncStream
 
 from audio_interference.engines.interface import Completion
 from audio_interference.results.endings import CUT, is_broken
 from audio_interference.terminal.errors import describe
 
 _THINKING_PARTS = ("thinking", "reasoning")
+_MISCOUNT = 4  # tokens by which a reply that reached the cap may be counted short of it
 
 
 class BrokenReplyError(Exception):
@@ -19,6 +20,14 @@ class BrokenReplyError(Exception):
 
 class AbandonedReplyError(Exception):
     """The server is up, and says that it gave up on this reply."""
+
+
+class ReportedError(Exception):
+    """An error in the body of a reply whose status was 200."""
+
+    def __init__(self, problem: str, broke_a_stream: bool) -> None:
+        super().__init__(problem)
+        self.broke_a_stream = broke_a_stream
 
 
 class NotAChatReplyError(Exception):
@@ -45,7 +54,7 @@ class _Reply:
         if problem := chunk.get("error"):  # some gateways send it with a 200
             self.error = str(problem)
         if usage := chunk.get("usage"):
-            self.prompt_tokens, self.completion_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
+            self.prompt_tokens, self.completion_tokens = usage.get("prompt_tokens"), _tokens_made(usage)
         if isinstance(model := chunk.get("model"), str) and model:
             self.model = model
         choice = (chunk.get("choices") or [{}])[0]
@@ -62,13 +71,11 @@ class _Reply:
                 self.text += _text_of(part)
 
     def completion(self, request_id: str, cap: int | None) -> Completion:
-        if self.error:
-            return Completion(id=request_id, error=self.error)
-        text, reason = self.text or self.spoken, self._finish_reason(cap)
+        text, thinking, reason = self.text or self.spoken, self.thinking, self._finish_reason(cap)
         ended_freely = reason in (None, "stop")
-        if not text.strip() and self.thinking.strip():
+        if not text.strip() and thinking.strip():
             # A finished reply was misfiled by a reasoning parser. A cut one is marked, so that it scores as no answer.
-            text = self.thinking if ended_freely else f"<think>{self.thinking}"
+            text, thinking = thinking if ended_freely else f"<think>{thinking}", ""
         return Completion(
             id=request_id,
             text=text,
@@ -76,7 +83,12 @@ class _Reply:
             prompt_tokens=self.prompt_tokens,
             completion_tokens=self.completion_tokens,
             served_model=self.model,
+            reasoning=thinking.strip() or None,
+            cut_by_server=reason == "length" and self._is_below(cap),
         )
+
+    def _is_below(self, cap: int | None) -> bool:
+        return cap is None or (self.completion_tokens is not None and self.completion_tokens < cap - _MISCOUNT)
 
     def _finish_reason(self, cap: int | None) -> str | None:
         if self.refused:
@@ -94,6 +106,8 @@ async def read_reply(request_id: str, stream: AsyncStream[object], cap: int | No
     try:
         chunks = [chunk async for chunk in stream] if is_stream else [json.loads(await stream.response.aread())]
     except Exception as error:  # also the HTTP library's own, which the client does not translate here
+        if isinstance(error, APIError) and not isinstance(error, APIConnectionError):
+            raise ReportedError(str(error.body or error), broke_a_stream=True) from None
         if isinstance(error, ValueError) and not is_stream and "json" not in content_type:
             raise NotAChatReplyError from None
         raise BrokenReplyError(f"the reply broke off ({describe(error)})") from None
@@ -105,9 +119,19 @@ async def read_reply(request_id: str, stream: AsyncStream[object], cap: int | No
             raise AbandonedReplyError(reply.error or f"the reply broke off (its finish_reason is {reply.reason})")
         if is_stream and reply.reason is None:  # the client ends a cut stream in silence
             raise BrokenReplyError("the stream broke off (its finish_reason is missing)")
+        if reply.error:
+            raise ReportedError(reply.error, broke_a_stream=False)
         return reply.completion(request_id, cap)
     except (AttributeError, KeyError, TypeError):
         return Completion(id=request_id, error=f"the reply has an unknown form: {json.dumps(chunks)}")
+
+
+def _tokens_made(usage: dict[str, Any]) -> int | None:
+    """With the thinking, which Gemini counts only in the total."""
+    made: int | None = usage.get("completion_tokens")
+    if (total := usage.get("total_tokens")) and (prompt := usage.get("prompt_tokens")):
+        return int(max(made or 0, total - prompt))
+    return made
 
 
 def _text_of(content: Any) -> str:
