@@ -3,7 +3,7 @@ r"""Gemini, through Google's OpenAI-compatible endpoint. The key comes from GEMI
 python inference_gemini.py --model_id gemini-3.8-flash \
   --task_id arc --task_split noise --output_path outputs/gemini/noise_arc.jsonl
 
-From version 3.5, Gemini ignores the temperature and always samples, so add --repeats 4.
+From version 3.6, Gemini ignores the temperature and always samples, so add --repeats 4.
 """
 
 from audio_interference.engines.openai import OpenAI, Service

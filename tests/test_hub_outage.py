@@ -13,13 +13,14 @@ LIMITED = {"RateLimit": '"api";r=0;t=0'}
 
 @pytest.fixture
 def troubled(hub):
-    """Gives its `trouble` to the next `times` requests."""
+    """Gives its `trouble` to `times` requests, after those that are `spared`."""
     hub.repos |= {"user/sums": {"test.jsonl": QUESTIONS}, "user/other": {"test.jsonl": QUESTIONS}}
-    hub.trouble, hub.times, hub.troubled, over = None, 0, [], threading.Event()
+    hub.trouble, hub.times, hub.spared, hub.troubled, over = None, 0, 0, [], threading.Event()
 
     class Handler(hub.RequestHandlerClass):
         def do_GET(self):
-            if len(hub.troubled) >= hub.times:
+            hub.spared -= 1
+            if hub.spared >= 0 or len(hub.troubled) >= hub.times:
                 return self.route()
             hub.troubled.append(self.path)
             return over.wait() if hub.trouble == "stall" else self.reply({}, hub.trouble, **LIMITED)
@@ -60,10 +61,11 @@ def test_with_nothing_cached_the_hub_is_named(troubled, env, out, trouble):
 
 
 @pytest.mark.slow
-def test_with_nothing_cached_a_rate_limit_is_waited_out(troubled, env, out):
-    troubled.trouble, troubled.times = 429, 1
-    run(*job("user/sums", out), env=env)
-    assert len(read_rows(out)) == 1
+def test_a_rate_limit_may_begin_after_the_first_request(troubled, env, tmp_path):
+    run(*job("user/sums", tmp_path / "before"), env=env)
+    troubled.trouble, troubled.times, troubled.spared = 429, 999, 1
+    run(*job("user/sums", tmp_path / "after"), env=env)
+    assert read_rows(tmp_path / "after") == read_rows(tmp_path / "before")
 
 
 @pytest.mark.slow
@@ -76,13 +78,12 @@ def test_what_the_cache_lacks_is_still_fetched_after_an_outage(troubled, env, tm
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("trouble", ["stall", 429])
-def test_transformers_loads_a_cached_model(troubled, env, tmp_path, trouble):
+def test_transformers_loads_a_cached_model(troubled, env, tmp_path):
     folder = tiny.checkpoint("qwen25omni")
     troubled.repos["user/tiny"] = {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
     flags = ["inference_transformers.py", "--model_id", "user/tiny", "--task_id", "sample_arc", "--limit", 1]
     run(*flags, "--max_tokens", 2, "--output_path", tmp_path / "before", env=env)
-    troubled.trouble, troubled.times = trouble, 999
+    troubled.trouble, troubled.times = 429, 999
     run(*flags, "--max_tokens", 2, "--output_path", tmp_path / "after", env=env)
     assert read_rows(tmp_path / "after") == read_rows(tmp_path / "before")
     assert len(troubled.troubled) == 1

@@ -8,7 +8,8 @@ from audio_interference.requests.request import Sampling
 
 USUAL_DEFAULT = 1.0  # of temperature and top_p, where a request leaves them to the server
 _GEMINI = re.compile(r"gemini-(?:(?P<major>\d+)(?:\.(?P<minor>\d+))?\b|(?P<alias>.*-latest$))?")
-_FIRST_FIXED_GEMINI = (3, 5)  # 3.5 Flash-Lite came out with 3.6 Flash, to which 3.5 Flash is routed
+_FIRST_FIXED_GEMINI = (3, 6)
+_FIXED_THOUGH_EARLIER = "gemini-3.5-flash-lite"  # it came out with 3.6
 
 
 def _gemini_name(model_id: str) -> re.Match[str] | None:
@@ -24,7 +25,9 @@ def has_fixed_sampling(model_id: str) -> bool:
     """The model samples in its own way, whatever temperature it is sent."""
     if not (name := _gemini_name(model_id)):
         return False
-    return bool(name["alias"]) or (int(name["major"] or 0), int(name["minor"] or 0)) >= _FIRST_FIXED_GEMINI
+    if name["alias"] or name.string.startswith(_FIXED_THOUGH_EARLIER):
+        return True
+    return (int(name["major"] or 0), int(name["minor"] or 0)) >= _FIRST_FIXED_GEMINI
 
 
 def as_served(wanted: Sampling, model_id: str, request_args: dict[str, Any]) -> Sampling:

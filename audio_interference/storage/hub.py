@@ -75,12 +75,10 @@ def resolve_commit(name: str, revision: str | None, kind: str) -> str:
     with hub_outage.asking_again(), _explaining(name, revision, kind):
         if is_offline():
             return _cached_commit(name, revision, kind)
-        if not cached:
-            return hub_outage.past_rate_limit(lambda: _latest_commit(name, revision, kind))
         try:
             return _latest_commit(name, revision, kind)
         except Exception as error:
-            if not hub_outage.is_outage(error):
+            if not cached or not hub_outage.is_outage(error):
                 raise
             status = getattr(getattr(error, "response", None), "status_code", None)
             hub_outage.go_offline(f"HTTP {status}" if status else _without_token(error))

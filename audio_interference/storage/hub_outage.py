@@ -4,17 +4,13 @@ Transformers and vLLM ask the Hub by themselves, also from child processes, and 
 """
 
 import os
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
-from audio_interference.terminal.messages import say, warn_once
-
-T = TypeVar("T")
+from audio_interference.terminal.messages import warn_once
 
 _NOTICED_BY = "AUDIO_INTERFERENCE_HUB_OUTAGE"  # the id of a process, where HF_HUB_OFFLINE is ours and not the user's
-_TRIES, _USUAL_WAIT, _LONGEST_WAIT = 3, 5, 300  # the Hub counts requests over five minutes
 
 
 def is_outage(error: Exception) -> bool:
@@ -70,24 +66,6 @@ def limit_waits() -> None:
 
     if _add_timeout not in (hooks := get_session().event_hooks["request"]):
         hooks.append(_add_timeout)
-
-
-def past_rate_limit(ask: Callable[[], T]) -> T:
-    from huggingface_hub.errors import HfHubHTTPError
-    from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
-
-    for _ in range(_TRIES - 1):
-        try:
-            return ask()
-        except HfHubHTTPError as error:
-            if error.response.status_code != 429:
-                raise
-            limit = parse_ratelimit_headers(error.response.headers)
-            if (seconds := limit.reset_in_seconds if limit else _USUAL_WAIT) > _LONGEST_WAIT:
-                raise
-            say(f"The Hub asks for a pause of {seconds} s.")
-            time.sleep(seconds + 1)
-    return ask()
 
 
 def _add_timeout(request: Any) -> None:
