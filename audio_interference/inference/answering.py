@@ -136,6 +136,10 @@ def _row(attempt: Attempt, run: Run) -> Row:
     if run.settings.direct:
         given = first.option_probabilities
         row["option_probabilities"] = given and {letter: float(share) for letter, share in given.items()}
+    if any(thoughts := [hide(completion.reasoning or "") for completion in completions]):
+        row["reasoning"] = thoughts if num_samples > 1 else thoughts[0]
+    if cut_by_server := sum(completion.cut_by_server for completion in completions):
+        row["cut_by_server"] = cut_by_server
     if error:
         row["error"] = hide(str(error))
     row |= question.as_fields() | run.settings.condition.row_fields(question, run.settings.seed)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from audio_interference.answers.choices import LETTERS, read_choices
 from audio_interference.answers.prompts import DIRECT_INSTRUCTION, DIRECT_TEMPLATE
-from audio_interference.engines.interface import Completion
+from audio_interference.engines.interface import Completion, Model
 from audio_interference.requests.request import Sampling
 from audio_interference.results.endings import CUT
 from audio_interference.results.settings import RunSettings
@@ -14,9 +14,9 @@ from audio_interference.terminal.errors import UserError
 DIRECT_HELP = "ask for the letter alone, in one token, and save the options' probabilities"
 
 
-def direct_sampling(usual: Sampling) -> Sampling:
+def asked_directly(model: Model) -> Model:
     """A model without a cap thinks before it answers, so it keeps its own settings."""
-    return Sampling(max_tokens=1) if usual.max_tokens else usual
+    return replace(model, sampling=Sampling(max_tokens=1)) if model.sampling.max_tokens else model
 
 
 def check_options(settings: RunSettings, questions: list[Question]) -> None:
@@ -40,5 +40,5 @@ def query_of(question: Question, settings: RunSettings) -> str:
 def ended_at_its_letter(completion: Completion, letters: str) -> Completion:
     """A letter is a whole answer, though the engine stopped at the token limit."""
     if completion.finish_reason in CUT and completion.text.strip().strip("*().") in set(letters):
-        return replace(completion, finish_reason="stop")
+        return replace(completion, finish_reason="stop", cut_by_server=False)
     return completion

@@ -17,7 +17,7 @@ from audio_interference.terminal.errors import UserError
 REUSED_FROM = "reused_from"
 _OF_THE_ANSWER = (
     "response", "finish_reason", "prompt_tokens", "completion_tokens", "transcript", "served_model",
-    "option_probabilities",
+    "option_probabilities", "reasoning", "cut_by_server",
 )  # fmt: skip
 
 

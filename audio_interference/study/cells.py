@@ -8,7 +8,7 @@ from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Conditio
 from audio_interference.conditions.kinds import DatasetSplit
 from audio_interference.conditions.materials import Materials
 from audio_interference.conditions.needed import LISTENING
-from audio_interference.inference.direct import direct_sampling
+from audio_interference.inference.direct import asked_directly
 from audio_interference.inference.flags import choose_sampling
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.requests.mitigations import Mitigation
@@ -145,9 +145,9 @@ def _decoding(
     """The subfolder, which is empty for the model's own decoding, the sampling, and the number of repeats."""
     if mitigation.votes > 1 and temperature == 0:  # greedy samples would all be the same
         temperature = None
-    own = direct_sampling(model.script.model.sampling) if direct else model.script.model.sampling
-    usual = choose_sampling(own, mitigation, None, study.top_p, study.max_tokens)
-    sampling = choose_sampling(own, mitigation, temperature, study.top_p, study.max_tokens)
+    own = asked_directly(model.script.model) if direct else model.script.model
+    usual = choose_sampling(own, model.options, mitigation, None, study.top_p, study.max_tokens)
+    sampling = choose_sampling(own, model.options, mitigation, temperature, study.top_p, study.max_tokens)
     parts = [DIRECT_FOLDER] if direct else []
     parts += map(folder_name, mitigation.parts)
     if sampling != usual:
