@@ -56,7 +56,10 @@ def sampling_of(body):
     [
         ("gemini-3.6-flash gemini-3.5-flash-lite models/gemini-3.8-flash google/Gemini-3.10-pro gemini-4-pro", True),
         ("gemini-flash-latest gemini-flash-lite-latest", True),
-        ("gemini-2.5-flash gemini-3.5-flash gemini-3-flash-preview gemini-3.1-pro-preview gemini-1.5-flash-latest", False),
+        (
+            "gemini-2.5-flash gemini-3.5-flash gemini-3-flash-preview gemini-3.1-pro-preview gemini-1.5-flash-latest",
+            False,
+        ),
         ("gemini-exp-1206 user/qwen-gemini-3.6-distill gemini-7b /models/gemini-4/other.gguf m", False),
     ],
 )

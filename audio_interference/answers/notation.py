@@ -25,7 +25,10 @@ _REWRITES = (
     (r"(?<=\d) (?:[ckm]m|ft|in|kg|m(?=/s))(?:/[a-z]+|\^\{?[23]\}?)+", ""),  # units that look like algebra
     (rf"\\surd(\[\d\])? +(\d+(?:\.\d+)?|\\?[A-Za-z]+|{_BRACKETED})", r"\\sqrt\1{\2}"),
     # The library drops upright letters as units.
-    (r"\\(?:math(?:rm|it|bf)|text(?:rm|it)?|operatorname) ?\{ ?((?:[eijxyz]|\\pi)(?:\^(?:\w|\{[^{}]*\}))?) ?\}", r" \1"),
+    (
+        r"\\(?:math(?:rm|it|bf)|text(?:rm|it)?|operatorname) ?\{ ?((?:[eijxyz]|\\pi)(?:\^(?:\w|\{[^{}]*\}))?) ?\}",
+        r" \1",
+    ),
     (r"\{\\rm ([ei])\}", r" \1"),
     (r"(?<=\d)(?=i\b)", " "),  # it takes the i of 4i for a real number, and that of 4 i for another
     # It takes 1.6e-19 for a multiple of Euler's number, as 2e-1 probably is.

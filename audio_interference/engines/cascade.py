@@ -10,6 +10,7 @@ from audio_interference.engines import flags
 from audio_interference.engines.batching import BatchingEngine
 from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Completion, Engine, Messages, prompt_format
+from audio_interference.engines.letters import with_reply_start
 from audio_interference.requests.request import Request
 
 _T5_CONTEXT = 2048  # relative positions set no limit, but attention's memory grows with the square
@@ -49,7 +50,7 @@ class Cascade(Backend):
         return self.prompt(request, None if request.audio is None else "{transcript}")
 
     def show_prompt(self, request: Request, options: Namespace) -> str:
-        return _templated(_template(options), self._untranscribed(request))
+        return _full_prompt(options, _template(options), request, self._untranscribed(request))
 
     def load(self, options: Namespace) -> Engine:
         from audio_interference.engines.devices import choose_device, name_device
@@ -85,7 +86,10 @@ class _LoadedCascade:
         clips = [request.audio for request in batch if request.audio is not None]
         heard = iter(self._transcriber.transcribe(clips) if clips else [])
         transcripts = [None if request.audio is None else next(heard) for request in batch]
-        texts = [_templated(self._template, text) for text in map(self._prompt, batch, transcripts)]
+        texts = [
+            _full_prompt(self._options, self._template, request, self._prompt(request, transcript))
+            for request, transcript in zip(batch, transcripts, strict=True)
+        ]
         inputs = self._tokenizer(
             texts,
             padding=True,
@@ -93,7 +97,7 @@ class _LoadedCascade:
             return_token_type_ids=False,
             add_special_tokens=not self._template,  # a template writes its own
         )
-        completions = complete(self._model, self._tokenizer.decode, inputs, batch, self._context)
+        completions = complete(self._model, self._tokenizer, inputs, batch, self._context)
         by_id = {request.id: text for request, text in zip(batch, transcripts, strict=True)}
         return [replace(done, transcript=by_id[done.id]) for done in completions]
 
@@ -112,5 +116,11 @@ def _template(options: Namespace) -> Any:
     return template
 
 
-def _templated(template: Any, text: str) -> str:
-    return str(template.render([{"role": "user", "content": text}])) if template else text
+def _full_prompt(options: Namespace, template: Any, request: Request, text: str) -> str:
+    from audio_interference.engines.pretrained import shared_part
+
+    prompt = str(template.render([{"role": "user", "content": text}])) if template else text
+    config = shared_part("AutoConfig", find_checkpoint(options.model_id), options.trust_remote_code)
+    if not request.letters or config.is_encoder_decoder:  # whose reply does not continue its prompt
+        return prompt
+    return with_reply_start(prompt if template else f"{prompt}\n")

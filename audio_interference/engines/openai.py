@@ -15,7 +15,14 @@ import numpy as np
 from audio_interference.audio.codec import Samples, encode_wav
 from audio_interference.engines import flags
 from audio_interference.engines.endpoint.address import OPENAI_KEY_VARIABLE, Address
-from audio_interference.engines.endpoint.dialect import CAP_FIELDS, NO_FILTERS, STREAMING, Body, changed
+from audio_interference.engines.endpoint.dialect import (
+    CAP_FIELDS,
+    LOG_PROBABILITIES,
+    NO_FILTERS,
+    STREAMING,
+    Body,
+    changed,
+)
 from audio_interference.engines.interface import Backend, Engine, Messages, fill_audio, prompt_format
 from audio_interference.requests.request import Request, Sampling
 from audio_interference.requests.served_sampling import as_served, has_fixed_sampling, is_gemini
@@ -131,6 +138,8 @@ class OpenAI(Backend):
         }
         if not has_fixed_sampling(options.model_id):
             body |= {"temperature": request.sampling.temperature, "top_p": request.sampling.top_p}
+        if request.letters:
+            body |= LOG_PROBABILITIES
         if request.sampling.unfiltered:
             body |= NO_FILTERS
         if not requested.keys() & CAP_FIELDS:  # a user who names either field knows what the server takes

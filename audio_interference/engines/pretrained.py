@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ import transformers
 
 from audio_interference.engines.checkpoints import Checkpoint
 from audio_interference.engines.interface import Completion
+from audio_interference.engines.letters import by_letter, letter_tokens
 from audio_interference.engines.packages import refuse_if_a_package_is_missing
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
@@ -99,6 +101,21 @@ class SeededSampler:
         return torch.full_like(scores, -torch.inf).scatter_(1, chosen, 0.0)
 
 
+class _FirstToken:
+    """Keeps the model's own log-probabilities of the first token, before any sampling."""
+
+    def __init__(self) -> None:
+        self._log_probabilities: Any = None
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        if self._log_probabilities is None:
+            self._log_probabilities = scores.float().log_softmax(-1)
+        return scores
+
+    def of_letters(self, row: int, tokens: dict[int, str]) -> dict[str, float]:
+        return by_letter(zip(tokens.values(), self._log_probabilities[row, list(tokens)].tolist(), strict=True))
+
+
 class _Stragglers:
     """Stops a batch in which a few rows go on far longer than the rest.
 
@@ -120,7 +137,7 @@ class _Stragglers:
 
 
 def complete(
-    model: Any, decode: Callable[..., str], inputs: Mapping[str, Any], batch: Sequence[Request], context: int
+    model: Any, tokenizer: Any, inputs: Mapping[str, Any], batch: Sequence[Request], context: int
 ) -> list[Completion]:
     """Generate from a batch that is padded on the left, for a model that reads `context` tokens.
 
@@ -137,20 +154,25 @@ def complete(
         return []  # the longest prompt would cut the others' answers short
     inputs = {name: _to_model(value, model) for name, value in inputs.items()}
     ends = model.generation_config.eos_token_id
-    stragglers = _Stragglers(ends, len(batch))
+    stragglers, first_token = _Stragglers(ends, len(batch)), _FirstToken()
+    processors = [first_token, SeededSampler(batch)] if batch[0].letters else [SeededSampler(batch)]
     with torch.inference_mode():
         output = model.generate(
             **inputs,
             do_sample=False,
             max_new_tokens=min(room, batch[0].sampling.max_tokens or room),
-            logits_processor=transformers.LogitsProcessorList([SeededSampler(batch)]),
+            logits_processor=transformers.LogitsProcessorList(processors),
             stopping_criteria=transformers.StoppingCriteriaList([stragglers] if model.device.type == "cpu" else []),
         )
     new_tokens = output[:, 1 if seq2seq else inputs["input_ids"].shape[1] :].tolist()
     completions = [
-        read_tokens(request, tokens, ends, decode, length)
+        read_tokens(request, tokens, ends, tokenizer.decode, length)
         for request, tokens, length in zip(batch, new_tokens, lengths, strict=True)
     ]
+    for row, request in enumerate(batch):
+        if request.letters:
+            probabilities = first_token.of_letters(row, letter_tokens(tokenizer, request.letters))
+            completions[row] = replace(completions[row], option_probabilities=probabilities)
     return [done for done in completions if done.finish_reason == "stop" or not stragglers.abandoned]
 
 

@@ -23,6 +23,7 @@ from audio_interference.engines.interface import (
     in_parts,
     prompt_format,
 )
+from audio_interference.engines.letters import REPLY_START, with_reply_start
 from audio_interference.engines.packages import refuse_if_a_package_is_missing
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError
@@ -81,7 +82,7 @@ class Transformers(Backend):
                 return []  # for the engine to split
             for request in batch:
                 cuts.refuse_if_cut(request)
-            return pretrained.complete(model, encoder.tokenizer.decode, encoder.encode(batch), batch, context)
+            return pretrained.complete(model, encoder.tokenizer, encoder.encode(batch), batch, context)
 
         return BatchingEngine(answer, options.batch_size, name_device(device))
 
@@ -139,7 +140,7 @@ class _Encoder:
         verbatim = {"chat_template": _VERBATIM, "sanitize_control_tokens": False} if self.templated else {}
         chats = list(map(self._chat, batch))
         try:
-            return self._processor.apply_chat_template(
+            inputs = self._processor.apply_chat_template(
                 chats,
                 add_generation_prompt=True,
                 tokenize=True,
@@ -151,6 +152,16 @@ class _Encoder:
         except ImportError as error:
             refuse_if_a_package_is_missing(self._options.model_id, error)
             raise
+        return self._with_reply_start(inputs) if batch[0].letters and not self.templated else inputs
+
+    def _with_reply_start(self, inputs: Any) -> Any:
+        """As tokens, for a prompt that has no text form."""
+        import torch
+
+        start = torch.tensor([self.tokenizer.encode(REPLY_START, add_special_tokens=False)] * len(inputs["input_ids"]))
+        inputs["input_ids"] = torch.cat([inputs["input_ids"], start], dim=1)
+        inputs["attention_mask"] = torch.cat([inputs["attention_mask"], torch.ones_like(start)], dim=1)
+        return inputs
 
     def sound_alike(self, first: Request, second: Request) -> bool:
         one, other = self.encode([first]), self.encode([second])
@@ -163,7 +174,9 @@ class _Encoder:
         messages = self._messages(request)
         if self.templated:
             clips = [part for turn in in_parts(messages) for part in turn["content"] if part["type"] == "audio"]
-            messages = [{"role": "user", "content": [{"type": "text", "text": self.templated.text(messages)}, *clips]}]
+            text = self.templated.text(messages)
+            text = with_reply_start(text) if request.letters else text
+            messages = [{"role": "user", "content": [{"type": "text", "text": text}, *clips]}]
         return fill_audio(messages, lambda: self._audio_part(request.audio))
 
     def _audio_part(self, audio: Samples | None) -> dict[str, Any]:

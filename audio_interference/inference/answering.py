@@ -134,8 +134,7 @@ def _row(attempt: Attempt, run: Run) -> Row:
     if first.transcript is not None:
         row["transcript"] = hide(first.transcript)
     if run.settings.direct:
-        given = first.option_probabilities
-        row["option_probabilities"] = given and {letter: float(share) for letter, share in given.items()}
+        row["option_probabilities"] = first.option_probabilities
     if any(thoughts := [hide(completion.reasoning or "") for completion in completions]):
         row["reasoning"] = thoughts if num_samples > 1 else thoughts[0]
     if cut_by_server := sum(completion.cut_by_server for completion in completions):

@@ -37,8 +37,11 @@ def query_of(question: Question, settings: RunSettings) -> str:
     return replace(question, template=question.template or DIRECT_TEMPLATE).query.rstrip() + DIRECT_INSTRUCTION
 
 
-def ended_at_its_letter(completion: Completion, letters: str) -> Completion:
-    """A letter is a whole answer, though the engine stopped at the token limit."""
+def as_direct_answer(completion: Completion, letters: str) -> Completion:
+    """With the probabilities of these letters alone. A letter is a whole answer, though it met the token limit."""
+    if (given := completion.option_probabilities) is not None:
+        of_letters = {letter: float(given[letter]) for letter in letters if letter in given}
+        completion = replace(completion, option_probabilities=of_letters)
     if completion.finish_reason in CUT and completion.text.strip().strip("*().") in set(letters):
         return replace(completion, finish_reason="stop", cut_by_server=False)
     return completion

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from audio_interference.engines.interface import Completion
-from audio_interference.inference.direct import ended_at_its_letter, letters_of
+from audio_interference.inference.direct import as_direct_answer, letters_of
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import Asked
 from audio_interference.requests.request import Request
@@ -70,7 +70,7 @@ class Samples(Iterator[Request]):
         if is_broken(reason := completion.finish_reason) and not completion.error:
             completion = replace(completion, error=f"the reply broke off (its finish_reason is {reason})")
         if self._run.settings.direct:
-            completion = ended_at_its_letter(completion, letters_of(attempt.asked.question.choices))
+            completion = as_direct_answer(completion, letters_of(attempt.asked.question.choices))
         attempt.received[sample] = completion
         if len(attempt.received) == attempt.wanted:
             self._advance(attempt)

@@ -17,6 +17,7 @@ BAD_KEY = _any_of(r"api.?key")  # Gemini says this with a 400
 BAD_MODEL = _any_of("model_not_found", "(?:invalid|unknown) model", r"model\b.{0,100}(?:not found|not exist)")
 BAD_REQUEST = _any_of(r"\b400\b", "invalid.?(?:request|parameter)")  # DashScope can say this inside a stream
 WANTS_A_URL = _any_of("url does not appear", "(?:valid|data) ur[li]", r"\bur[li] is (?:in|not )valid")
+NO_LOG_PROBABILITIES = _any_of("log.?prob")  # OpenAI says this with a 403
 LOADING = _any_of(r"\bloading\b", "initiali[sz]ing", "(?:starting|warming) up")
 CROWDED = _any_of("context size has been exceeded", "kv.cache is full", "(?:space|slot) in (?:the )?kv.cache")
 FIXED_TEMPERATURE = _any_of(

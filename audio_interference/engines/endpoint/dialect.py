@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from audio_interference.engines.endpoint.complaints import WANTS_A_URL
+from audio_interference.engines.endpoint.complaints import NO_LOG_PROBABILITIES, WANTS_A_URL
 from audio_interference.requests.served_sampling import USUAL_DEFAULT
 
 Body = dict[str, Any]
@@ -13,6 +13,8 @@ Body = dict[str, Any]
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 STREAMING: Body = {"stream": True, "stream_options": {"include_usage": True}}
 NO_FILTERS: Body = {"top_k": -1, "min_p": 0}  # llama.cpp adds its own otherwise, and vLLM the checkpoint's
+LOG_PROBABILITIES: Body = {"logprobs": True, "top_logprobs": 20}
+_FEWER_LOG_PROBABILITIES = {20: 5, 5: 0}  # DashScope lists five at most, and some servers none
 # The values at which a request means the same without the field.
 _NEUTRAL = {"top_k": (-1, 0), "min_p": (0,), "temperature": (USUAL_DEFAULT,), "top_p": (USUAL_DEFAULT,)}
 
@@ -37,6 +39,7 @@ class Dialect:
     streams: bool = False
     top_k_off_is_zero: bool = False
     audio_as_url: bool = False  # DashScope needs it, and vLLM refuses it
+    most_log_probabilities: int | None = None
 
     def translate(self, body: Body) -> Body:
         if self.streams:
@@ -45,12 +48,16 @@ class Dialect:
             body = body | {"top_k": 0}
         if self.audio_as_url:
             body = body | {"messages": [_with_data_urls(message) for message in body["messages"]]}
+        if "top_logprobs" in body and (most := self.most_log_probabilities) is not None:
+            body = changed(body, {"top_logprobs": most} if most else dict.fromkeys(LOG_PROBABILITIES))
         return changed(body, dict.fromkeys(self.dropped & set(_dispensable(body))))
 
     def after(self, complaint: str, sent: Body) -> Self | None:
         """The dialect in which a refused request may be accepted, if there is one."""
         if sent.get("top_k") == NO_FILTERS["top_k"] and "top_k" in complaint:
             return replace(self, top_k_off_is_zero=True)
+        if sent.get("top_logprobs") in _FEWER_LOG_PROBABILITIES and NO_LOG_PROBABILITIES.search(complaint):
+            return replace(self, most_log_probabilities=_FEWER_LOG_PROBABILITIES[sent["top_logprobs"]])
         for name in _dispensable(sent):
             if name in complaint:
                 return replace(self, dropped=self.dropped | {name})

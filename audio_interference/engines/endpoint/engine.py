@@ -143,7 +143,7 @@ class EndpointEngine:
             sent = dialect.translate(body)
             try:
                 completion = await _post(client, request_id, sent)
-            except (openai.BadRequestError, openai.UnprocessableEntityError) as refusal:
+            except (openai.BadRequestError, openai.UnprocessableEntityError, openai.PermissionDeniedError) as refusal:
                 if not (further := dialect.after(_complaint(refusal), sent)):
                     raise
                 dialect = further

@@ -7,6 +7,7 @@ from typing import Any
 from openai import APIConnectionError, APIError, AsyncStream
 
 from audio_interference.engines.interface import Completion
+from audio_interference.engines.letters import by_letter
 from audio_interference.results.endings import CUT, is_broken
 from audio_interference.terminal.errors import describe
 
@@ -47,6 +48,7 @@ class _Reply:
     completion_tokens: int | None = None
     model: str | None = None
     error: str | None = None
+    first_token: dict[str, float] | None = None  # the probabilities of the likeliest
 
     def add(self, chunk: Any) -> None:
         if not isinstance(chunk, dict):
@@ -59,6 +61,11 @@ class _Reply:
             self.model = model
         choice = (chunk.get("choices") or [{}])[0]
         self.reason = choice.get("finish_reason") or self.reason
+        if self.first_token is None and (tokens := (choice.get("logprobs") or {}).get("content")):
+            listed = tokens[0].get("top_logprobs") or []
+            self.first_token = by_letter(
+                (each["token"], each["logprob"]) for each in listed if each["logprob"] is not None
+            )
         message = choice.get("delta") or choice.get("message") or {}
         self.refused |= bool(message.get("refusal"))
         self.spoken += (message.get("audio") or {}).get("transcript") or ""
@@ -83,6 +90,7 @@ class _Reply:
             prompt_tokens=self.prompt_tokens,
             completion_tokens=self.completion_tokens,
             served_model=self.model,
+            option_probabilities=self.first_token or None,
             reasoning=thinking.strip() or None,
             cut_by_server=reason == "length" and self._is_below(cap),
         )

@@ -17,6 +17,7 @@ from audio_interference.engines import flags, guardian
 from audio_interference.engines.adapters import refuse_a_missing_adapter
 from audio_interference.engines.checkpoints import Checkpoint, find_checkpoint
 from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Engine, Messages, prompt_format
+from audio_interference.engines.letters import with_reply_start
 from audio_interference.engines.packages import refuse_a_missing_timm, refuse_if_a_package_is_missing
 from audio_interference.engines.vllm.machine import INSTEAD, configure_environment, usable_device
 from audio_interference.provenance.weights import fingerprint
@@ -116,15 +117,15 @@ class Vllm(Backend):
 
     def show_prompt(self, request: Request, options: Namespace) -> str:
         if isinstance(prompt := self._prompt_for(options, request), str):
-            return prompt
+            return with_reply_start(prompt) if request.letters else prompt
         if self._arguments(options).get("tokenizer_mode") == "mistral":  # which needs no vLLM
             from audio_interference.engines import mistral
 
             tokenizer = mistral.load_tokenizer(find_checkpoint(options.model_id).folder("tekken.json"))
-            return mistral.show_chat(tokenizer, prompt, request.audio)
+            return mistral.show_chat(tokenizer, prompt, request)
         self.check(options)
         configure_environment(options.batch_invariant)
-        return str(self._open_chat(options, self._model_config(options)).show(prompt, request.audio))
+        return str(self._open_chat(options, self._model_config(options)).show(prompt, request))
 
     def load(self, options: Namespace) -> Engine:
         configure_environment(options.batch_invariant)

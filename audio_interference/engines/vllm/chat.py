@@ -16,6 +16,8 @@ from audio_interference.engines import mistral
 from audio_interference.engines.audio_chat import AudioChat
 from audio_interference.engines.chat_template import ChatTemplate
 from audio_interference.engines.interface import Messages
+from audio_interference.engines.letters import with_reply_start
+from audio_interference.requests.request import Request
 
 logging.getLogger("vllm.renderers.hf").setLevel(logging.ERROR)  # it warns of each form of content that is tried
 
@@ -31,12 +33,14 @@ class Chat:
             template = ChatTemplate(config.model, source, apply, template_args)
             self.templated = AudioChat(template, sample, placeholder.removeprefix("Audio 1: "))
 
-    def encode(self, messages: Messages, audio: Samples | None) -> tuple[list[int], Samples | None]:
+    def encode(self, messages: Messages, request: Request) -> tuple[list[int], Samples | None]:
         """The prompt's tokens, and the clip as the model takes it."""
         if self.templated:  # a template has its own special tokens
-            return self._tokenizer.encode(self.templated.text(messages), add_special_tokens=False), audio
-        encoded = mistral.encode_chat(self._mistral, messages, audio)
-        return encoded.tokens, encoded.audios[0].audio_array if encoded.audios else None  # in whole windows
+            return self._tokenizer.encode(self.show(messages, request), add_special_tokens=False), request.audio
+        return mistral.encode_chat(self._mistral, messages, request)
 
-    def show(self, messages: Messages, audio: Samples | None) -> str:
-        return self.templated.text(messages) if self.templated else mistral.show_chat(self._mistral, messages, audio)
+    def show(self, messages: Messages, request: Request) -> str:
+        if not self.templated:
+            return mistral.show_chat(self._mistral, messages, request)
+        text = self.templated.text(messages)
+        return with_reply_start(text) if request.letters else text

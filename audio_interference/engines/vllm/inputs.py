@@ -8,6 +8,7 @@ from vllm.multimodal.inputs import nested_tensors_equal
 from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.engines.audio_processors import CutDetector, needs_tight_padding, tight_padding
 from audio_interference.engines.interface import Messages
+from audio_interference.engines.letters import with_reply_start
 from audio_interference.engines.vllm.chat import Chat
 from audio_interference.requests.request import Request
 
@@ -30,10 +31,10 @@ class Inputs:
         """As `LLM.generate` takes it, with the processor's own settings."""
         prompt, audio = self._prompt(request), request.audio
         if isinstance(prompt, str):
-            inputs: dict[str, Any] = {"prompt": prompt}
+            inputs: dict[str, Any] = {"prompt": with_reply_start(prompt) if request.letters else prompt}
         else:
             assert self._chat, "the script gives messages for this request, and gave text for others"
-            tokens, audio = self._chat.encode(prompt, audio)
+            tokens, audio = self._chat.encode(prompt, request)
             inputs = {"prompt_token_ids": tokens}
         if audio is not None:
             # With its rate, or vLLM does not resample. Without a uuid: a reused one returns another clip.

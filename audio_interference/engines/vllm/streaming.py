@@ -7,6 +7,7 @@ from vllm.sampling_params import RequestOutputKind, SamplingParams
 from vllm.v1.engine.exceptions import EngineDeadError
 
 from audio_interference.engines.interface import Completion
+from audio_interference.engines.letters import by_letter, letter_tokens
 from audio_interference.engines.vllm.inputs import Inputs
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, describe
@@ -16,7 +17,7 @@ from audio_interference.terminal.messages import warn
 class StreamingEngine:
     def __init__(self, llm: Any, inputs: Inputs, lora: Any, device_name: str) -> None:
         self.llm, self.inputs, self.device_name = llm, inputs, device_name
-        self._engine, self._lora = llm.llm_engine, lora
+        self._engine, self._tokenizer, self._lora = llm.llm_engine, llm.get_tokenizer(), lora
         # A full batch, and as many again waiting, so that the scheduler never runs dry.
         self._room = 2 * self._engine.vllm_config.scheduler_config.max_num_seqs
 
@@ -43,13 +44,19 @@ class StreamingEngine:
 
     def _step(self) -> list[Completion]:
         """Take one message from the core, waiting if there is none."""
-        return [_completion(output) for output in self._engine.step() if output.finished]
+        return [self._completion(output) for output in self._engine.step() if output.finished]
 
     def _submit(self, request: Request) -> str | None:
         """Return why this request cannot run, or None."""
+        tokens = list(letter_tokens(self._tokenizer, request.letters)) if request.letters else []
         try:
             parameters = SamplingParams(
-                **vars(request.sampling), seed=request.seed, output_kind=RequestOutputKind.FINAL_ONLY
+                temperature=request.sampling.temperature,
+                top_p=request.sampling.top_p,
+                max_tokens=request.sampling.max_tokens,
+                seed=request.seed,
+                logprob_token_ids=tokens or None,
+                output_kind=RequestOutputKind.FINAL_ONLY,
             )
             self._engine.add_request(request.id, self.inputs.render(request), parameters, lora_request=self._lora)
         except (EngineDeadError, ModelUnavailableError):
@@ -58,13 +65,14 @@ class StreamingEngine:
             return describe(error)
         return None
 
-
-def _completion(output: Any) -> Completion:
-    (sample,) = output.outputs
-    return Completion(
-        id=output.request_id,
-        text=sample.text,
-        finish_reason=sample.finish_reason,
-        prompt_tokens=len(output.prompt_token_ids),
-        completion_tokens=len(sample.token_ids),
-    )
+    def _completion(self, output: Any) -> Completion:
+        (sample,) = output.outputs
+        first = sample.logprobs[0].values() if sample.logprobs else []
+        return Completion(
+            id=output.request_id,
+            text=sample.text,
+            finish_reason=sample.finish_reason,
+            prompt_tokens=len(output.prompt_token_ids),
+            completion_tokens=len(sample.token_ids),
+            option_probabilities=by_letter((each.decoded_token, each.logprob) for each in first) or None,
+        )
