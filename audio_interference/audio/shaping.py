@@ -34,7 +34,7 @@ def at_level(samples: Samples, dbfs: float) -> Samples:
 
 def loses_its_peaks(samples: NDArray[np.floating]) -> bool:
     """When it is cut at full scale."""
-    if not (clipped := np.count_nonzero(np.abs(samples) > 1)):
+    if not (clipped := int(np.count_nonzero(np.abs(samples) > 1))):
         return False
     return clipped > _MOST_CLIPPED * len(samples) or _rms(samples.clip(-1, 1)) < _LEAST_LEVEL_KEPT * _rms(samples)
 

@@ -37,7 +37,7 @@ class SpokenClips(Clips):
         self._checked.update(speakable)
 
     def is_prepared(self, questions: Sequence[Question]) -> bool:
-        return all(each.id in self._too_long or self._utterances[each.id].path.is_file() for each in questions)
+        return all(each.id in self._unspeakable or self._utterances[each.id].path.is_file() for each in questions)
 
     def identify(self, question: Question) -> ClipIdentity:
         name = str(self._utterances[question.id])

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from audio_interference.conditions.condition import ClipIdentity
 from audio_interference.engines.endpoint.complaints import NoAudioError
 from audio_interference.engines.interface import Engine
-from audio_interference.inference.direct import ended_at_its_letter, letters_of
+from audio_interference.inference.direct import as_direct_answer, letters_of
 from audio_interference.inference.mitigating import stopping
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import prepare
@@ -54,7 +54,7 @@ class _Asker:
         replies = {reply.id: reply for reply in self._engine.generate(iter(requests))}
         signs = []
         for question, request in zip(questions, requests, strict=True):
-            reply = ended_at_its_letter(replies[request.id], request.letters)
+            reply = as_direct_answer(replies[request.id], request.letters)
             self.outcomes[request.audio is not None].append(reply.error)
             self.names |= {hide(reply.served_model)} if reply.served_model else set()
             said = hide(reply.text), reply.finish_reason, reply.option_probabilities
