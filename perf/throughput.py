@@ -17,6 +17,7 @@ from audio_interference.inference.planning import Run
 from audio_interference.inference.resuming import Saved
 from audio_interference.inference.runner import finish
 from audio_interference.inference.scripts import find_script
+from audio_interference.inference.tally import Tally
 from audio_interference.terminal.flags import Parser
 from perf.measuring import scratch, shared_data, show, timed, tiny_vllm
 
@@ -29,7 +30,14 @@ def the_papers_way(run: Run, engine: Any) -> None:
     assert run.stimuli.clips
     requests = [Request(id=q.id, text=q.query, audio=run.stimuli.clips.load(q)) for q in run.stimuli.questions]
     prompts = list(map(engine.inputs.stock_prompt, requests))
-    engine.llm.generate(prompts, SamplingParams(**vars(run.settings.sampling)), use_tqdm=False)
+    sampling = run.settings.sampling
+    parameters = SamplingParams(temperature=sampling.temperature, top_p=sampling.top_p, max_tokens=sampling.max_tokens)
+    engine.llm.generate(prompts, parameters, use_tqdm=False)
+
+
+def our_way(run: Run, engine: Any) -> None:
+    with Tally(run.path.name, len(run.stimuli.questions)) as tally:
+        finish(run, Saved(), lambda: engine, tally)
 
 
 def compare(flags: list[str], clips: Path, folder: Path) -> None:
@@ -51,7 +59,7 @@ def compare(flags: list[str], clips: Path, folder: Path) -> None:
             forget()
             theirs.append(timed(lambda run=run: the_papers_way(run, engine)))  # type: ignore[misc]
             forget()
-            ours.append(timed(lambda run=run: finish(run, Saved(), lambda: engine)))  # type: ignore[misc]
+            ours.append(timed(lambda run=run: our_way(run, engine)))  # type: ignore[misc]
         show(f"questions a second with {name}, against the paper's way", min(theirs) / min(ours), at_least=5)
 
 

@@ -14,6 +14,7 @@ from audio_interference.inference.command import read_run
 from audio_interference.inference.flags import build_parser
 from audio_interference.inference.runner import execute
 from audio_interference.inference.scripts import find_script
+from audio_interference.inference.tally import Tally
 from perf.measuring import scratch, shared_data, show, tiny_vllm
 
 QUESTIONS = {"qwen25omni": 128, "voxtral": 128, "phi4mm": 24}  # its LoRA takes a CPU seconds a question
@@ -30,7 +31,9 @@ def profile(name: str, flags: list[str], folder: Path) -> None:
         own = ["--limit", str(questions), "--max_tokens", "1", "--seed", str(seed)]
         _, run = read_run(script, parser.parse([*flags, *own]))
         start = time.process_time()
-        assert not execute(run, lambda: engine, overwrite=True)
+        with Tally(name, questions) as tally:
+            execute(run, lambda: engine, overwrite=True, tally=tally)
+        assert not tally.failed
         return (time.process_time() - start) / questions
 
     seconds_each(2, seed=1)  # what loads on first use

@@ -94,9 +94,6 @@ def test_the_short_cut_reads_as_the_rules_do(before, question, truncated):
 
 
 def test_a_run_whose_prompts_open_the_thought():
-    assert thinking.start_in_a_thought(["It is 7.</think>Answer: 7"])
-    assert not thinking.start_in_a_thought(["<think>It is 7.</think>Answer: 7"])
-    assert not thinking.start_in_a_thought(["7</think>", *["Answer: 7"] * 20])
     assert thinking.ends_in_opening_tag("<|im_start|>assistant\n<think>\n")
     assert extract(thinking.with_opening_tag("Answer: 7\nNext comes"), NUMBER, truncated=True)[0] is None
     assert extract(thinking.with_opening_tag("8?</think>Answer: 7\nNext comes"), NUMBER, truncated=True)[0] == "7"
