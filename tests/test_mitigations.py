@@ -77,6 +77,7 @@ def test_an_edit_in_place_is_a_change(tmp_path, out):
         ("replace(request, audio=request.audio[None])", "shape (1, 80000)"),
         ("replace(request, audio=request.audio.astype('int16'))", "int16"),
         ("replace(request, audio=request.audio * np.nan)", "NaN"),
+        ("replace(request, audio=request.audio * 32768)", "cut at full scale"),
     ],
 )
 @pytest.mark.slow
