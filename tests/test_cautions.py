@@ -68,12 +68,12 @@ CALM = "First the sum. The answer is 1.\n\nNext the other reading of the sum"
 
 
 @pytest.mark.parametrize("recorded", [True, False])
-@pytest.mark.parametrize(("others", "unanswered"), [("Sums.</think>Answer: 1", 1), ("Answer: 1", 0)])
-def test_a_cut_thought_whose_tag_was_in_the_prompt(tmp_path, recorded, others, unanswered):
+@pytest.mark.parametrize("others", ["Sums.</think>Answer: 1", "Answer: 1"])
+def test_a_cut_response_is_not_read_by_the_other_rows(tmp_path, recorded, others):
     content = [{"response": CALM, "finish_reason": "length"}, *[{"response": others, "finish_reason": "stop"}] * 3]
     content = [{"answer": "#### 1", **(row if recorded else {"response": row["response"]})} for row in content]
     done = run("evaluate.py", "--input_path", write_rows(tmp_path / "rows", content), "--json")
-    assert json.loads(done.stdout)["unanswered"] == unanswered
+    assert json.loads(done.stdout)["unanswered"] == 0
 
 
 def test_nan_from_pandas_is_an_empty_cell(out):

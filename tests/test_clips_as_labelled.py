@@ -75,7 +75,7 @@ def test_what_16_bits_would_lose_is_not_sent(server, tmp_path, out):
     soundfile.write(tmp_path / "faint.wav", np.random.default_rng(0).normal(0, 3e-6, 16000), 16000, "FLOAT")
     run(*job(f"clips:path={tmp_path}", out, "inference_openai.py"), *served, status=1)
     assert all("faint.wav lies at -110 dBFS" in row["error"] for row in read_rows(out))
-    assert not server.requests
+    assert not server.seen
 
 
 def test_a_level_that_a_clip_cannot_have_is_refused(tmp_path, out):

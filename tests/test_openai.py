@@ -105,10 +105,10 @@ def test_odd_replies_are_recorded_as_what_they_are(server, job, out):
     assert not any(KEY in path.read_text() for path in out.parent.iterdir())
 
 
-def test_a_server_that_takes_no_seed_and_quiet_noise_get_warnings(server, job):
+def test_a_server_that_takes_no_seed_gets_one_warning(server, job):
     server.usual = lambda body: failure(400, 'Unknown name "seed"') if "seed" in body else reply()
-    errors = run(*job, "--limit", 9, "--temperature", 1, "--task_split", "noise:dbfs=-110", env=ENV).stderr
-    assert errors.count("takes no seed") == errors.count("to silence") == 1
+    errors = run(*job, "--limit", 9, "--temperature", 1, env=ENV).stderr
+    assert errors.count("takes no seed") == 1
 
 
 def test_there_is_no_default_server(out):

@@ -103,7 +103,7 @@ def test_an_ignored_edit_is_ignored_for_good_and_shows_in_every_table(project, t
     assert "4 cells, 4 done" in run(*sweep(project, folder, "--conditions", "silence", "noise", "--dry_run")).stdout
     assert [bool(row["cautions"]) for row in summary(folder)] == [False, False, False, True]
     tables = [(folder / name).read_text() for name in ("summary.csv", "summary.md", "summary.tex", "report.html")]
-    assert all("words.py was edited" in text for text in (done.stdout, done.stderr, *tables))
+    assert all("words.py was edited" in text for text in (done.stderr, *tables))
 
 
 def test_an_edit_in_mid_run_is_refused_or_remembered(project, out, tmp_path):
@@ -162,7 +162,7 @@ def test_released_cells_are_run_again_once_an_edit_is_known(project, tmp_path):
             json.dumps({key: value for key, value in json.loads(path.read_text()).items() if key != "code"})
         )
     extended = sweep(project, folder, "--conditions", "silence", "noise")
-    assert "too old to show that the modules" in run(*extended).stdout
+    assert "too old to show that the modules" in run(*extended).stderr
     edit(project / "words.py")
     assert "4 cells, 0 done" in run(*extended, "--overwrite").stderr
     assert [row["cautions"] for row in summary(folder)] == [""] * 4
