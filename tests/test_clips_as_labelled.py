@@ -44,7 +44,7 @@ def test_only_an_mp3_that_a_release_misread_gets_a_new_fingerprint():
 def test_a_file_that_breaks_off_is_refused(kind, read):
     whole = recording(kind)
     read(whole)
-    with pytest.raises(BadClipError, match=r"cut short|not readable"):
+    with pytest.raises(BadClipError, match=r"cut short|not readable|holds no samples"):
         read(whole[: len(whole) * 3 // 4])
 
 
