@@ -14,7 +14,8 @@ PHI = f"{MODEL}=microsoft/Phi-4-multimodal-instruct"
 
 def sweep(folder, *flags, model=PHI):
     grid = ["--models", model, "--tasks", sums(folder / "arc.jsonl", 1172), "--conditions", "silence"]
-    return run("sweep.py", *grid, *flags, "--output_dir", folder / "out").stdout
+    run("sweep.py", *grid, *flags, "--output_dir", folder / "out")
+    return run("report.py", "--input_dir", folder / "out").stdout
 
 
 def test_ours_stands_beside_the_papers_with_its_source(tmp_path):
