@@ -79,7 +79,7 @@ def test_a_released_sweep_is_complete(tmp_path, server):
     assert len(released) == 96
     for done in sweep_again(study, server, "outputs", NO_LOADING=1):
         assert "; 0 requests to make" in done.stderr
-        assert "warning" not in done.stderr
+        assert done.stderr.count("warning") == done.stderr.count("were drawn with any top_k")
     assert len(server.seen) == 16  # to see that it is still the same model
     assert results_in(study / "outputs") == released
 

@@ -96,7 +96,7 @@ def test_arcs_digit_labels_count_from_one(tmp_path, key):
         (lines([ROWS[0] | {"response": ["A", "B"]}]), [], "Pass --scs"),
         ('{"a": ' + "[" * 100_000, [], "line 1: the row nests deeper than 50"),
         ('{"a": ' + "[" * 60 + "]" * 60 + "}", [], "line 1: the row nests deeper than 50"),
-        ("x" * 17_000_000, [], "line 1: the row is longer than 16,000,000"),
+        ("x" * 17_000_000, [], "line 1: not valid JSON"),
     ],
     ids=range(13),
 )

@@ -91,9 +91,8 @@ def test_a_failed_model_is_named_and_stops_no_other(tmp_path):
     models = ["--models", f"{MODEL}=broken", crashing, "cascade=/no/such/model", MODEL]
     done = run(*sweep(tmp_path / "out", *models, "--conditions", "silence", "--batch_size", 2), status=1)
     *causes, last = done.stderr.splitlines()[-4:]
-    assert all(
-        map(str.startswith, causes, ["simulated-broken: Runtime", "crashing: its process died", "cascade-model: "])
-    )
+    assert all(map(str.startswith, causes, ["simulated-broken: ", "crashing: its process died", "cascade-model: "]))
+    assert "RuntimeError: the weights are missing" in causes[0]
     assert last.startswith("error: simulated-broken, crashing, cascade-model did not finish")
     assert "12 cells, 0 done, 3 blocked;" in done.stderr
     assert "Traceback" not in done.stderr
