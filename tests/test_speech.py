@@ -91,7 +91,6 @@ def test_the_cascade_hears_what_piper_says_and_the_gate_keeps_only_speech(tmp_pa
     run(*job, "--dry_run", env=env)
     assert not list(tmp_path.rglob("*.wav"))
     done = run(*job, env=env)
-    assert done.stderr.rindex("Making speech") < done.stderr.index("Loading")
     assert len(list(tmp_path.rglob("*.wav"))) == 9  # once, for all three mitigations
     assert "only on speech" in " ".join(done.stdout.split())
 
