@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.planted import sums
 from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run
 from tests.test_sweep import summary
 
@@ -20,20 +21,20 @@ def test_the_help_has_the_engines_flags():
 
 @pytest.mark.slow
 def test_the_preset_makes_its_speech_last_and_opens_with_its_answer(tmp_path):
-    flags = ["--models", ROOT / LEANING, "--tasks", "sample_arc", "--limit", 8, "--output_dir", tmp_path / "out"]
+    flags = ["--models", ROOT / LEANING, "--tasks", sums(tmp_path / "sums.jsonl", 8), "--output_dir", tmp_path / "out"]
     flags += ["--conditions", "speech", "noise"]
     done = run("sweep.py", "--preset", "quick", *flags, env={"HF_ASSETS_CACHE": tmp_path / "empty"})
     assert done.stdout.startswith("Irrelevant audio ")
     *others, last = sorted((tmp_path / "out").glob("*/direct/*.jsonl"), key=lambda path: path.stat().st_mtime_ns)
-    assert len(others) == 3 and last.name == "speech_sample_arc.jsonl"
-    assert {row["clip"].partition(": ")[2] != "" for row in read_rows(last)} == {True}
+    assert len(others) == 3 and last.name == "speech_sums.jsonl"
+    assert all(row["clip_samples"] for row in read_rows(last))
 
 
 @pytest.mark.slow
 def test_the_demo_asks_no_request_twice(tmp_path):
     flags = ["--models", ROOT / SIMULATED, "--output_dir", tmp_path / "out"]
     run("sweep.py", "--preset", "demo", *flags, env={"SIM_LOG": tmp_path / "log"})
-    assert sum(int(row["questions"]) for row in summary(tmp_path / "out")) == 840
+    assert sum(len(read_rows(path)) for path in (tmp_path / "out").rglob("*.jsonl")) == 840
     assert len((tmp_path / "log").read_text().split()) - 1 <= 360
 
 
