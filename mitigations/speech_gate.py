@@ -31,4 +31,4 @@ def gate(request: Request) -> Request:
     return request if has_speech else replace(request, audio=None)
 
 
-MITIGATION = Mitigation(apply=gate)
+MITIGATION = Mitigation(apply=gate, processes=4)  # copies may work side by side, since it keeps nothing between clips

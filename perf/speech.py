@@ -1,6 +1,7 @@
 """What the speech gate costs a clip, and how long all of MMLU's spoken hints take to make."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from audio_interference.conditions.kinds import Hint
 from audio_interference.conditions.materials import Materials
 from audio_interference.inference.mitigating import find_mitigation, stopping
 from audio_interference.requests.request import Request
+from audio_interference.terminal.processes import usable_cores
 from perf.measuring import scratch, shared_data, show, timed
 
 SAMPLE = 200
@@ -39,6 +41,12 @@ def main() -> None:
             each = timed(lambda: list(map(mitigation.apply, requests))) / len(requests)  # noqa: B023
         show(f"{name} on a clip of 5 s", 1000 * each, " ms")
         show("against the clip's length", 100 * each / 5, "%")
+
+    gate, copies = find_mitigation("speech_gate"), min(4, usable_cores())
+    with stopping(gate), ThreadPoolExecutor(copies) as pool:
+        list(pool.map(gate.apply, requests))  # starts the processes
+        together = timed(lambda: list(pool.map(gate.apply, requests))) / len(requests)
+    show(f"the speed of speech_gate in {copies} processes, against one", each / together)
 
 
 if __name__ == "__main__":

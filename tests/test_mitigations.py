@@ -6,6 +6,8 @@ import signal
 import psutil
 import pytest
 
+from audio_interference.terminal.processes import usable_cores
+from tests.support.planted import sums
 from tests.support.scripts import (
     ROOT,
     SIMULATED,
@@ -212,3 +214,15 @@ def test_a_script_that_hangs_ends_with_its_run(tmp_path, out, stop):
     process.communicate(timeout=60)  # every `sleep` holds this pipe
     wait_for(lambda: not any(map(is_alive, children)), seconds=30)
     assert children and saved_count(out) == 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("allowed", [1, 2])
+def test_copies_of_a_script_work_side_by_side_only_where_it_allows(tmp_path, out, allowed):
+    script = fix(tmp_path / "mine.py", "replace(request, text=f'{os.getpid()} {request.id} {request.text}')")
+    script.write_text(script.read_text().replace("apply=apply", f"apply=apply, processes={allowed}"))
+    job = [SIMULATED, "--task_id", sums(tmp_path / "sums.jsonl", 1000), "--task_split", "noise:duration=0.1"]
+    run(*job, "--mitigation", script, "--output_path", out)
+    rows = read_rows(out)
+    assert [row["query"].split()[1] for row in rows] == [f"{row['id']}#0" for row in rows]
+    assert len({row["query"].split()[0] for row in rows}) == min(allowed, usable_cores())
