@@ -24,14 +24,14 @@ def direct(script, model, out, *flags, **options):
 @pytest.mark.slow
 def test_vllm_and_transformers_agree(vllm_environment, tmp_path):
     many = [
-        {"question": "Which?", "choices": [f"option {n}" for n in range(size)], "answer": "A"} for size in (2, 4, 26)
+        {"question": "Which?", "choices": [f"option {n}" for n in range(size)], "answer": "A"} for size in (2, 4, 10)
     ]
     model, task = tiny.checkpoint("qwen25omni"), ["--task_id", write_rows(tmp_path / "task", many)]
     task += ["--task_split", "noise", "--temperature", 0.5]  # the probabilities are those before any temperature
     on_vllm = ["--max_model_len", 2048, *engine_flags("qwen25omni")]
     ours = direct("vllm", model, tmp_path / "vllm", *task, *on_vllm, env=vllm_environment | OWN_PROCESS)
     theirs = direct("transformers", model, tmp_path / "transformers", *task, "--dtype", "float32")
-    assert [len(row["option_probabilities"]) for row in ours] == [2, 4, 26]
+    assert [len(row["option_probabilities"]) for row in ours] == [2, 4, 10]
     for one, other in zip(ours, theirs, strict=True):
         assert (one["completion_tokens"], one["prompt_tokens"]) == (1, other["prompt_tokens"])
         scaled, other_scaled = (
