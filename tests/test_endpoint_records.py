@@ -107,7 +107,7 @@ def test_the_report_names_the_servers_limit(server, tmp_path):
     server.usual = lambda body: reply("First we", "length")
     grid = ["--models", "openai=m", "--tasks", "sample_arc", "--conditions", "silence", "--base_url", server.url]
     done = run("sweep.py", *grid, "--output_dir", tmp_path)
-    assert "larger context" in " ".join(done.stdout.split())
+    assert "larger context" in done.stderr
     assert "--max_tokens" not in done.stdout + done.stderr
 
 

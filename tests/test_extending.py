@@ -37,7 +37,7 @@ def test_a_new_condition_and_a_new_mitigation_reach_the_report(tmp_path):
     out = tmp_path / "out"
     job = [tmp_path / "sweep.py", "--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--output_dir", out]
     job += ["--conditions", "hum:duration=1", "hum:duration=2", "--mitigations", "none", plea]
-    assert "hum, 2 s, 50 Hz" in run(*job).stdout
+    assert "hum (2 s, 50 Hz)" in run(*job).stdout
     assert "8 cells, 8 done" in run(*job, "--dry_run").stdout
     result = out / "simulated" / "plea" / "hum-duration2_sample_arc.jsonl"
     assert read_record(result)["settings"]["task_split"] == "hum:duration=2,hertz=50"
