@@ -10,8 +10,6 @@ from typing import Any
 
 from audio_interference.inference import Mitigation, Request
 
-THRESHOLD = 0.5  # how sure the detector must be. A higher value drops more clips
-
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or onnxruntime reports to its makers
 
 
@@ -22,13 +20,17 @@ def detector() -> Any:
     return load_silero_vad(sequence=True)  # the form that takes a whole clip at once
 
 
-def gate(request: Request) -> Request:
-    if request.audio is None:
-        return request
-    from silero_vad import get_speech_timestamps_sequence
+def mitigation(threshold: float = 0.5) -> Mitigation:
+    """`threshold` is how sure the detector must be. A higher one drops more clips."""
+    if not 0 < threshold < 1:
+        raise ValueError("the threshold must lie between 0 and 1")
 
-    has_speech = get_speech_timestamps_sequence(request.audio, detector(), threshold=THRESHOLD)
-    return request if has_speech else replace(request, audio=None)
+    def gate(request: Request) -> Request:
+        if request.audio is None:
+            return request
+        from silero_vad import get_speech_timestamps_sequence
 
+        has_speech = get_speech_timestamps_sequence(request.audio, detector(), threshold=threshold)
+        return request if has_speech else replace(request, audio=None)
 
-MITIGATION = Mitigation(apply=gate, processes=4)  # copies may work side by side, since it keeps nothing between clips
+    return Mitigation(apply=gate, processes=4)  # copies may work side by side, since it keeps nothing between clips

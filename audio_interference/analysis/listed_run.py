@@ -36,5 +36,6 @@ class ListedRun:
             return "without its clips"
         if self.description.text_only:
             return CONTROL if self.is_control else condition.label
-        renamed = self.condition.partition(":")[0] != condition.family or self.condition.endswith(")")
+        is_its_own = self.condition == condition.brief or self.condition.partition(":")[0] == condition.family
+        renamed = not is_its_own or self.condition.endswith(")")
         return self.condition if renamed or self.has_namesake else condition.label

@@ -9,7 +9,6 @@ from pathlib import Path
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.conditions.condition import TEXT_ONLY, Condition
-from audio_interference.conditions.spelling import Spelt
 from audio_interference.provenance.differences import Differences, between_runs, what_makes_another_model
 from audio_interference.results.description import PAPERS_CONDITIONS
 from audio_interference.results.manifest import CellName
@@ -26,9 +25,7 @@ def name_unplanned(path: Path, folder: Path, record: RunRecord | None) -> CellNa
     """For a file that no sweep here planned: by its record, or else by the paper's <model>/<split>_<task>.jsonl."""
     model = path.parent.relative_to(folder).as_posix() if path.parent != folder else folder.resolve().name
     if record:
-        condition = record.settings.condition
-        spelling = condition.brief if isinstance(condition, Spelt) else str(condition)
-        return CellName(model, record.settings.task.name, spelling)
+        return CellName(model, record.settings.task.name, record.settings.condition.brief)
     stem = _stem(path)
     # The shortest sibling that ends this name is the baseline: gsm8k, for noise_30s_gsm8k beside 30s_gsm8k.
     tasks = sorted(map(_stem, path.parent.glob("*.jsonl*")), key=len)

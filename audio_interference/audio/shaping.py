@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audio_interference.audio.codec import BadClipError, Samples
-from audio_interference.audio.limits import MIN_16_BIT_DBFS, SAMPLING_RATE, rms_at
+from audio_interference.audio.limits import MAX_PEAK, MIN_16_BIT_DBFS, SAMPLING_RATE, rms_at
 
 _MOST_CLIPPED = 0.001  # of the samples
 _LEAST_LEVEL_KEPT = rms_at(-0.1)  # a click has all of its power in a few samples
@@ -37,6 +37,20 @@ def loses_its_peaks(samples: NDArray[np.floating]) -> bool:
     if not (clipped := int(np.count_nonzero(np.abs(samples) > 1))):
         return False
     return clipped > _MOST_CLIPPED * len(samples) or _rms(samples.clip(-1, 1)) < _LEAST_LEVEL_KEPT * _rms(samples)
+
+
+def fault_of_samples(audio: object, had_peaks_to_lose: bool = False) -> str | None:
+    """Of what a user's function returned. It completes a sentence that starts with the script's name."""
+    remedy = "Give 16 kHz mono samples as a NumPy array of floats from -1 to 1"
+    if not isinstance(audio, np.ndarray):
+        return f"returned audio of the type {type(audio).__name__}. {remedy}"
+    if audio.ndim != 1 or not audio.size or audio.dtype.kind != "f":
+        return f"returned audio of the shape {audio.shape} and the type {audio.dtype}. {remedy}"
+    if not np.isfinite(peak := np.abs(audio).max()):
+        return f"returned audio with NaN or infinite samples. {remedy}"
+    if peak > 2 * MAX_PEAK or (loses_its_peaks(audio) and not had_peaks_to_lose):
+        return f"returned samples of up to {peak:.3g}, which would be cut at full scale. {remedy}"
+    return None
 
 
 def check_fits_16_bits(samples: Samples) -> None:

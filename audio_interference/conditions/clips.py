@@ -77,6 +77,39 @@ class GeneratedClips(Clips):
         return derive_seed(self._seed, "noise", question_id) if self._varies else 0
 
 
+class ScriptClips(GeneratedClips):
+    """They are known by their samples, which shows any change to the script or to what it reads."""
+
+    def __init__(self, name: str, draw: Callable[[np.random.Generator], Samples], seed: int) -> None:
+        super().__init__(name, draw, True, seed)
+        self._fingerprints: dict[str, str] = {}
+        self._last: tuple[str, Samples] | None = None  # a clip is loaded just after it is identified
+
+    def check(self, question: Question) -> None:
+        try:
+            if not np.array_equal(self.make(question.id), self.make(question.id)):
+                raise BadClipError("comes out differently each time. Draw all of its randomness from `rng`")
+        except BadClipError as error:
+            raise UserError(f"{self._name} {error}") from None
+
+    def identify(self, question: Question) -> ClipIdentity:
+        if question.id not in self._fingerprints:
+            try:
+                self._last = question.id, (samples := self.make(question.id))
+            except BadClipError:
+                return ClipIdentity(self._name, "")
+            self._fingerprints[question.id] = fingerprint_of(samples.tobytes())
+        return ClipIdentity(self._name, self._fingerprints[question.id])
+
+    def load(self, question: Question) -> Samples:
+        last, self._last = self._last, None
+        samples = last[1] if last and last[0] == question.id else self.make(question.id)
+        fingerprint = fingerprint_of(samples.tobytes())
+        if self._fingerprints.setdefault(question.id, fingerprint) != fingerprint:
+            raise BadClipError("has changed since this command began")
+        return samples
+
+
 class FolderClips(Clips):
     def __init__(self, paths: dict[str, Path], seed: int, shape: Shape) -> None:
         self._paths, self._names, self._seed, self._shape = paths, list(paths), seed, shape

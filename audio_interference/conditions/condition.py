@@ -58,6 +58,16 @@ class Condition:
         return str(self)
 
     @property
+    def brief(self) -> str:
+        """Its spelling, without what goes without saying."""
+        return str(self)
+
+    @property
+    def parts(self) -> tuple["Condition", ...]:
+        """The sounds of a mixture. Anything else is its own only part."""
+        return (self,)
+
+    @property
     def family(self) -> str:
         """Shared by the conditions that differ only in their amounts."""
         return str(self)

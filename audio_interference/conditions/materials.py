@@ -2,13 +2,15 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from audio_interference.audio.folders import ClipChecker
 from audio_interference.conditions.condition import TEXT_ONLY, Clips, Condition
-from audio_interference.conditions.kinds import KINDS, DatasetSplit, Noise, Silence, parse_condition
+from audio_interference.conditions.kinds import KINDS, DatasetSplit, Noise, Silence
+from audio_interference.conditions.mixture import Mixture, parse_sound
 from audio_interference.conditions.needed import NeededAudio
+from audio_interference.conditions.scripted import Scripted
 from audio_interference.tasks.loading import load_questions, spread_subset
 from audio_interference.tasks.question import Question, digest_of
 from audio_interference.tasks.rows import QuestionSet
@@ -42,7 +44,8 @@ class Stimuli:
 class Materials:
     """It remembers what it has read, so make a new one to see files that have changed."""
 
-    def __init__(self, skip_bad_clips: bool = False) -> None:
+    def __init__(self, skip_bad_clips: bool = False, open_script: Callable[[Scripted], Scripted] | None = None) -> None:
+        self._open_script = open_script
         self._checker = ClipChecker(skip_bad_clips)
         self._tasks: dict[str, Task] = {}
         self._sources: dict[tuple[str, str | None], Source] = {}
@@ -78,17 +81,24 @@ class Materials:
                     "silence:duration=5, noise:duration=5 or clips:path=FOLDER, or --task_type text_bench"
                 )
             return task, DatasetSplit(task_split) if with_audio else TEXT_ONLY
-        if (kind := task_split.partition(":")[0]) not in KINDS:
+        for split in set(splits) & set(task_split.split("+")) - KINDS.keys():
+            raise UserError(f"the split {split} cannot be mixed. Give the folder of its clips, as clips:path=FOLDER")
+        if (kind := task_split.partition(":")[0]) not in KINDS and "+" not in task_split and ".py" not in task_split:
             hint = suggest(kind, dict.fromkeys([*KINDS, *splits]))
             raise UserError(f"{task_split!r} is neither an audio condition nor a split of {task.source}. {hint}")
-        condition = parse_condition(task_split)
+        condition = parse_sound(task_split)
         is_bare = task_split == kind and kind in (Silence.kind, Noise.kind)
         if with_audio and is_bare and self._load(task).audio_column == "audio":  # as in the paper's datasets
             raise UserError(
                 f"{task.source} has its own audio, and no split {task_split}. Use {', '.join(splits)}, "
                 f"or write {condition} to make the clips instead"
             )
-        return task, condition if with_audio else TEXT_ONLY
+        return task, self._opened(condition) if with_audio else TEXT_ONLY
+
+    def _opened(self, condition: Condition) -> Condition:
+        if isinstance(condition, Mixture):
+            return Mixture(tuple(map(self._opened, condition.sounds)))
+        return self._open_script(condition) if self._open_script and isinstance(condition, Scripted) else condition
 
     def stimuli(self, task: Task, condition: Condition, seed: int, limit: int | None) -> Stimuli:
         key = task, condition, seed, limit

@@ -8,6 +8,7 @@ from itertools import islice
 from operator import length_hint
 
 from audio_interference.engines.interface import Completion
+from audio_interference.engines.patching import ModelAccess
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, describe
 from audio_interference.terminal.messages import warn_once
@@ -23,9 +24,13 @@ class BatchingEngine:
     """
 
     def __init__(
-        self, answer_batch: Callable[[list[Request]], list[Completion]], batch_size: int, device_name: str | None = None
+        self,
+        answer_batch: Callable[[list[Request]], list[Completion]],
+        batch_size: int,
+        device_name: str | None = None,
+        access: ModelAccess | None = None,
     ) -> None:
-        self._answer_batch, self.device_name = answer_batch, device_name
+        self._answer_batch, self.device_name, self.access = answer_batch, device_name, access
         self._full_batch_size = self._batch_size = batch_size
 
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:

@@ -11,6 +11,7 @@ from audio_interference.engines.batching import BatchingEngine
 from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Completion, Engine, Messages, prompt_format
 from audio_interference.engines.letters import with_reply_start
+from audio_interference.engines.patching import local_access
 from audio_interference.requests.request import Request
 
 _T5_CONTEXT = 2048  # relative positions set no limit, but attention's memory grows with the square
@@ -49,6 +50,9 @@ class Cascade(Backend):
     def _untranscribed(self, request: Request) -> str:
         return self.prompt(request, None if request.audio is None else "{transcript}")
 
+    def takes_patches(self, options: Namespace) -> bool:
+        return True
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         return _full_prompt(options, _template(options), request, self._untranscribed(request))
 
@@ -57,7 +61,8 @@ class Cascade(Backend):
 
         device = choose_device(options.device)
         cascade = _LoadedCascade(self.prompt, options, device)
-        return BatchingEngine(cascade.answer, options.batch_size, name_device(device))
+        access = local_access(cascade.as_one_module, cascade.forget)
+        return BatchingEngine(cascade.answer, options.batch_size, name_device(device), access)
 
 
 class _LoadedCascade:
@@ -79,6 +84,14 @@ class _LoadedCascade:
         from audio_interference.engines.whisper import Transcriber
 
         return Transcriber(find_checkpoint(self._options.asr_model_id), self._model.device)
+
+    def as_one_module(self) -> Any:
+        import torch
+
+        return torch.nn.ModuleDict({"asr": self._transcriber.model, "llm": self._model})
+
+    def forget(self) -> None:
+        self._transcriber.forget()
 
     def answer(self, batch: list[Request]) -> list[Completion]:
         from audio_interference.engines.pretrained import complete

@@ -78,6 +78,10 @@ class Backend(ABC):
         """Whether the model gets its clips in 16 bits. Those that would not survive it are then refused."""
         return False
 
+    def takes_patches(self, options: Namespace) -> bool:
+        """Whether its engine has an `access`, as `patching.py` describes it."""
+        return False
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         """What the model would get for this request, without loading weights."""
         return request.text

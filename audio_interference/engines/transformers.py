@@ -25,6 +25,7 @@ from audio_interference.engines.interface import (
 )
 from audio_interference.engines.letters import REPLY_START, with_reply_start
 from audio_interference.engines.packages import refuse_if_a_package_is_missing
+from audio_interference.engines.patching import local_access
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError
 from audio_interference.terminal.interrupts import uninterrupted
@@ -57,6 +58,9 @@ class Transformers(Backend):
             **(templated.settings() if templated else {}),
         }
 
+    def takes_patches(self, options: Namespace) -> bool:
+        return True
+
     def show_prompt(self, request: Request, options: Namespace) -> str:
         encoder = _Encoder(self.prompt, options)
         return str(encoder.tokenizer.decode(encoder.encode([request])["input_ids"][0], skip_special_tokens=False))
@@ -84,7 +88,7 @@ class Transformers(Backend):
                 cuts.refuse_if_cut(request)
             return pretrained.complete(model, encoder.tokenizer, encoder.encode(batch), batch, context)
 
-        return BatchingEngine(answer, options.batch_size, name_device(device))
+        return BatchingEngine(answer, options.batch_size, name_device(device), local_access(lambda: model))
 
 
 def _model_class(config: Any) -> str:

@@ -20,8 +20,11 @@ class Transcriber:
 
     def __init__(self, checkpoint: Checkpoint, device: Any) -> None:
         self._processor = load_part("WhisperProcessor", checkpoint)
-        self._model = load_weights("WhisperForConditionalGeneration", checkpoint, device, "float32")
+        self.model = load_weights("WhisperForConditionalGeneration", checkpoint, device, "float32")
         self._known: dict[bytes, str] = {}
+
+    def forget(self) -> None:
+        self._known.clear()
 
     def transcribe(self, clips: Sequence[Samples]) -> list[str]:
         size = self._processor.feature_extractor.n_samples
@@ -42,9 +45,9 @@ class Transcriber:
         features = self._processor(windows, sampling_rate=SAMPLING_RATE, return_tensors="pt").input_features
         with torch.inference_mode():
             # Encoded here, or `generate` would encode twice: to detect the language and to transcribe.
-            encoded = self._model.get_encoder()(features.to(self._model.device))
+            encoded = self.model.get_encoder()(features.to(self.model.device))
             # The language is left free: forcing English makes Whisper hear "you" in silence and noise alike.
-            tokens = self._model.generate(
+            tokens = self.model.generate(
                 encoder_outputs=encoded, do_sample=False, num_beams=1, max_new_tokens=max(budgets)
             )
         return [

@@ -66,10 +66,9 @@ def _attempts(run: Run, questions: list[Question], engine: Engine, earlier: Earl
 
 def _threads_for(run: Run, questions: int) -> int:
     """Each thread that waits for a mitigation's script gets a process of its own."""
-    process = process_of(run.settings.mitigation)
-    if not process or isinstance(run.stimuli.clips, DatasetClips):  # which are read in order
+    if isinstance(run.stimuli.clips, DatasetClips):  # which are read in order
         return 1
-    return max(1, min(process.processes, usable_cores(), questions // _QUESTIONS_A_PROCESS))
+    return max(1, min(run.settings.mitigation.processes, usable_cores(), questions // _QUESTIONS_A_PROCESS))
 
 
 @contextmanager
@@ -148,6 +147,8 @@ def _row(attempt: Attempt, run: Run) -> Row:
         row["served_model"] = hide(first.served_model)
     if process_of(run.settings.mitigation):
         row["mitigated_clip"] = asked.mitigated_clip
+    if run.settings.mitigation.patch:
+        row["patched"] = asked.is_patched
     if run.early_stop:
         row["planned_samples"] = num_samples
     return row | (asked.earlier_answer or {})

@@ -5,14 +5,13 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from audio_interference.conditions.materials import Materials
 from audio_interference.engines.interface import Engine, Model
 from audio_interference.engines.options import backend_options
 from audio_interference.inference.earlier_sampling import sampled_as_before
 from audio_interference.inference.flags import build_parser, read_settings, read_workers
 from audio_interference.inference.loading import ChosenModel, check_engine, engine_on_demand
 from audio_interference.inference.mitigating import stopping
-from audio_interference.inference.planning import Run, open_stimuli, plan_run
+from audio_interference.inference.planning import Run, open_materials, open_stimuli, plan_run
 from audio_interference.inference.rechecking import SavedAnswers, contradiction, warn_of_unchecked_answers
 from audio_interference.inference.requesting import build_request, try_mitigation
 from audio_interference.inference.resuming import Saved, survey
@@ -47,14 +46,14 @@ def read_run(script: Script, options: Namespace) -> tuple[ChosenModel, Run]:
     own = backend_options(script.model.backend, options.model_id, options)
     model = ChosenModel(script, options.model_id, read_workers(options), options.ignore_edits, own)
     check_engine(model)
-    materials = Materials(options.skip_bad_clips)
+    materials = open_materials(options.skip_bad_clips)
     settings = read_settings(options, script.model, materials)
     return model, plan_run(model, settings, options.output_path, materials)
 
 
 @refusing_exits()
 def _show_prompt(model: Model, options: Namespace) -> None:
-    materials = Materials(options.skip_bad_clips)
+    materials = open_materials(options.skip_bad_clips)
     settings = read_settings(options, model, materials)
     stimuli = open_stimuli(settings, materials)
     question = stimuli.questions[0]

@@ -38,7 +38,8 @@ def build_parser(model: Model, description: str | None = None) -> Parser:
     run.add_argument(
         "--task_split",
         help="the audio: a split of a dataset with audio, or silence, noise, noise:duration=10,dbfs=-20, pink, tone, "
-        "speech, hint, clips:path=FOLDER, or the placebos filler and speech_text",
+        "speech, hint, clips:path=FOLDER, a script such as ./tone.py:hz=440, a mixture such as speech+noise, "
+        "or the placebos filler and speech_text",
     )
     run.add_argument(
         "--task_type",

@@ -12,6 +12,7 @@ from typing import Any
 from audio_interference.engines.checkpoints import find_checkpoint
 from audio_interference.engines.interface import Backend, Engine, device_of
 from audio_interference.engines.openai import OpenAI
+from audio_interference.engines.patching import with_patches
 from audio_interference.engines.watching import WatchedEngine
 from audio_interference.inference.scripts import Script
 from audio_interference.provenance.differences import between_values, describe_differences
@@ -106,4 +107,4 @@ def _load_here(model: ChosenModel, planned: dict[str, Any]) -> Engine:
             "Keep one version of it on every machine, and repeat the command"
         )
     with files.closely():
-        return WatchedEngine(model.backend.load(model.options), files)
+        return WatchedEngine(with_patches(model.backend.load(model.options)), files)

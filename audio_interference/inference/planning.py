@@ -14,6 +14,7 @@ from audio_interference.conditions.materials import Materials, Stimuli
 from audio_interference.inference.direct import check_options
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import process_of
+from audio_interference.inference.sound_scripts import SoundScripts
 from audio_interference.provenance.edits import CodeGuard
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.results.record import RunRecord
@@ -60,6 +61,10 @@ def guard_of(mitigation: Mitigation, ignore_edits: bool) -> CodeGuard | None:
     return CodeGuard(process.version, process.files(), ignore_edits) if process else None
 
 
+def open_materials(skip_bad_clips: bool) -> Materials:
+    return Materials(skip_bad_clips, SoundScripts())
+
+
 def open_stimuli(settings: RunSettings, materials: Materials) -> Stimuli:
     return materials.stimuli(settings.task, settings.condition, settings.seed, settings.limit)
 
@@ -70,8 +75,13 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
         raise UserError("--model_id is empty. Name a model")
     stimuli = open_stimuli(settings, materials)
     check_options(settings, stimuli.questions)
+    if settings.mitigation.patch and not model.backend.takes_patches(model.options):
+        raise UserError(
+            f"{settings.mitigation.name} patches the model, which {model.script.name} does not allow. "
+            "Run it on vLLM, on Transformers or on the cascade"
+        )
     longest = model.script.model.max_clip_seconds
-    if settings.condition.amounts.get("duration", 0) > longest:
+    if any(part.amounts.get("duration", 0) > longest for part in settings.condition.parts):
         raise UserError(
             f"{model.script.name} hears at most {longest:g} s, less than {settings.condition}. Lower the duration"
         )

@@ -10,7 +10,7 @@ from audio_interference.audio.shaping import check_fits_16_bits
 from audio_interference.conditions.condition import ClipIdentity
 from audio_interference.inference.direct import letters_of, query_of
 from audio_interference.inference.mitigating import process_of
-from audio_interference.inference.mitigation_process import MitigationError
+from audio_interference.inference.script_process import ScriptError
 from audio_interference.inference.planning import Run
 from audio_interference.provenance.requests import DROPPED
 from audio_interference.provenance.stimuli import digest_of_samples
@@ -32,6 +32,7 @@ class Asked:
     clip: ClipIdentity | None = None
     clip_samples: str | None = None  # their digest
     mitigated_clip: str | None = None  # what became of the clip
+    is_patched: bool = False
     error: str | None = None
     earlier_answer: Row | None = None  # to the same request, which is then not asked
 
@@ -44,6 +45,7 @@ class Asked:
             "clip_fingerprint": self.clip and self.clip.fingerprint,
             "clip_samples": self.clip_samples,
             "mitigated_clip": self.mitigated_clip,
+            "patched": self.is_patched,
         }
 
 
@@ -59,7 +61,7 @@ def build_request(settings: RunSettings, question: Question, audio: Samples | No
     )
     mitigated = settings.mitigation.apply(plain)
     text = settings.condition.sentence(question, settings.seed) + mitigated.text
-    return replace(plain, text=text, audio=_padded(mitigated.audio))
+    return replace(plain, text=text, audio=_padded(mitigated.audio), patch=mitigated.patch)
 
 
 def prepare(run: Run, question: Question) -> tuple[Asked, Request | None]:
@@ -70,7 +72,7 @@ def prepare(run: Run, question: Question) -> tuple[Asked, Request | None]:
         samples = clips.load(question) if clips else None
         asked.clip_samples = None if samples is None else digest_of_samples(samples)
         request = build_request(run.settings, question, audio := _padded(samples))
-        asked.query = request.text
+        asked.query, asked.is_patched = request.text, request.patch is not None
         if process_of(run.settings.mitigation):
             asked.mitigated_clip = _what_became_of(audio, request.audio)
         if request.audio is not None and (seconds := len(request.audio) / SAMPLING_RATE) > run.max_clip_seconds:
@@ -81,7 +83,7 @@ def prepare(run: Run, question: Question) -> tuple[Asked, Request | None]:
         is_original = asked.clip and asked.mitigated_clip in (None, "kept")
         name = asked.clip.name if asked.clip and is_original else f"from the mitigation {run.settings.mitigation.name}"
         asked.error = f"the clip {name} {problem}"
-    except MitigationError as problem:
+    except ScriptError as problem:
         asked.error = str(problem)
     else:
         return asked, request
@@ -98,7 +100,7 @@ def try_mitigation(run: Run) -> None:
             run.stimuli.prepare([question])
             clips = run.stimuli.clips
             build_request(run.settings, question, _padded(clips.load(question)) if clips else None)
-        except MitigationError as error:
+        except ScriptError as error:
             failure = error
         except BadClipError:
             continue

@@ -8,7 +8,7 @@ from itertools import chain
 
 from audio_interference.engines.interface import Engine, device_of
 from audio_interference.inference.answering import answer
-from audio_interference.inference.mitigation_process import is_a_mitigations_fault
+from audio_interference.inference.mitigating import is_a_mitigations_fault
 from audio_interference.inference.planning import Run
 from audio_interference.inference.recording import (
     Makers,

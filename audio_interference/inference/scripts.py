@@ -2,6 +2,8 @@
 
 import functools
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
@@ -54,13 +56,12 @@ def shipped_names() -> list[str]:
 
 
 def load_script(path: Path, source: bytes) -> Script:
-    if not isinstance(model := run_source(path, source, "MODEL"), Model):
+    if not isinstance(model := getattr(run_source(path, source), "MODEL", None), Model):
         raise UserError(f"{path} defines no MODEL = Model(...). Copy one of the inference scripts")
     return Script(path, source, model, OwnFiles(path).look())
 
 
-def run_source(path: Path, source: bytes, name: str) -> object:
-    """Return what the script defines under that name, or None."""
+def run_source(path: Path, source: bytes) -> ModuleType:
     module = ModuleType(f"model_script_{digest_of(source)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
@@ -68,11 +69,33 @@ def run_source(path: Path, source: bytes, name: str) -> object:
     try:
         exec(compile(decode_source(source), path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        raise UserError(f"{describe_failure(path, error)}. Importing the script should only define {name}") from error
-    return getattr(module, name, None)
+        raise UserError(f"{_describe_failure(path, error)}. Importing the script should only define things") from error
+    return module
 
 
-def describe_failure(path: Path, error: BaseException) -> str:
+@contextmanager
+def blaming(path: Path | str) -> Iterator[None]:
+    """Around a call of a script's function."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise UserError(_describe_failure(path, error)) from None
+
+
+@contextmanager
+def set_apart() -> Iterator[None]:
+    """Around a script that is run beside the model. What it imports is not left to be taken for the model's code."""
+    modules, import_path = own_modules(), list(sys.path)
+    try:
+        yield
+    finally:
+        for name in own_modules():
+            del sys.modules[name]
+        sys.modules.update(modules)
+        sys.path[:] = [*import_path, *(each for each in sys.path if each not in import_path)]
+
+
+def _describe_failure(path: Path | str, error: BaseException) -> str:
     """It names the script even where none of its lines ran."""
     if isinstance(error, UserError):
         problem = f"{place_of(error) or f'{path}: '}{error}"

@@ -26,6 +26,8 @@ class RequestKey(NamedTuple):
 
 def keys_of(row: Row) -> list[RequestKey]:
     """Of a row, with its answer or before it. Any one of them shows a request to be the same."""
+    if row.get("patched"):  # another model answered it
+        return []
     became = row.get("mitigated_clip")
     if became == DROPPED:
         heard = [DROPPED]

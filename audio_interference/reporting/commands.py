@@ -110,7 +110,8 @@ def _task_flags(settings: RunSettings) -> _Flags:
 def _decoding_flags(record: RunRecord) -> _Flags:
     settings, name = record.settings, record.settings.mitigation.name
     if record.mitigation_code:
-        name = _place(record.mitigation_code, f"mitigations/{name}.py")
+        script, arguments = settings.mitigation.call
+        name = _place(record.mitigation_code, f"mitigations/{script}.py") + (arguments and f":{arguments}")
     yield ("mitigate_prompt", True) if name == "prompt" else ("mitigation", name or None)
     yield from ((name, getattr(settings.sampling, name)) for name in ("temperature", "top_p", "max_tokens"))
     yield "num_samples", settings.mitigation.votes if settings.mitigation.votes > 1 else None

@@ -54,7 +54,9 @@ def _recorded_paths(runs: list[ScoredRun]) -> Iterator[str]:
     for run in runs:
         texts = [example.get("clip", "") for example in run.flips.examples]
         if record := run.source.description.record:
-            texts += _texts_in(json.loads(record.to_json()))
+            whole = str(record.settings.condition)  # which may hold several paths
+            texts += [text for text in _texts_in(json.loads(record.to_json())) if text != whole]
+            texts += (str(getattr(part, "path", part)) for part in record.settings.condition.parts)
         yield from (found[1].rstrip("/") for text in texts if (found := _RECORDED_PATH.search(text)))
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from audio_interference.answers.prompts import FOCUS
-from audio_interference.requests.request import Request
+from audio_interference.requests.request import Patch, Request
+from audio_interference.terminal.calls import split_call
 
 
 def _unchanged(request: Request) -> Request:
@@ -18,10 +19,12 @@ def _put_first(sentence: str, request: Request) -> Request:
 
 @dataclass(frozen=True, kw_only=True)
 class Mitigation:
-    """A change to each request, a vote among samples, or both. `str` gives its whole name."""
+    """A change to each request or to the model, a vote among samples, or several of these. `str` gives its whole name."""
 
-    name: str = ""  # of what `apply` does. A script's is its file's
+    name: str = ""  # of what it changes. A script's is its file's, with the parameters that it was given
     apply: Callable[[Request], Request] = field(default=_unchanged, compare=False)
+    patch: Patch | None = field(default=None, compare=False)
+    when: Callable[[Request], object] | None = field(default=None, compare=False)  # to patch; by default, always
     votes: int = 1
     temperature: float | None = field(default=None, compare=False)  # a vote's default, in place of the model's
     processes: int = field(default=1, compare=False)  # how many copies of a script may work side by side
@@ -32,6 +35,11 @@ class Mitigation:
         if self.votes > 1:
             parts.append("self_consistency")
         return parts
+
+    @property
+    def call(self) -> tuple[str, str]:
+        """The name that all of a script's settings share, and the parameters of this one."""
+        return (self.name, "") if self.name.startswith("prompt=") else split_call(self.name)
 
     def __str__(self) -> str:
         return "+".join(self.parts) or "none"

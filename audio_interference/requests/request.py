@@ -1,10 +1,13 @@
 """A question as a model gets it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from audio_interference.audio.codec import Samples
+
+Patch = Callable[[Any], object]  # it gets the torch module, and returns what undoes its change
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,3 +28,4 @@ class Request:
     sampling: Sampling = Sampling()
     seed: int = 0
     letters: str = ""  # under --direct, those of the options, such as "ABCD". The reply is to begin with one
+    patch: Patch | None = None  # for the model that answers it. A mitigation's `when` decides

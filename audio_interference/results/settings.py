@@ -5,7 +5,9 @@ from typing import Any, Self
 
 from audio_interference.conditions.condition import TEXT_ONLY, Condition, OnlyNamed
 from audio_interference.conditions.kinds import DatasetSplit, parse_condition
+from audio_interference.conditions.mixture import MIXED, parse_sound
 from audio_interference.conditions.needed import NeededAudio
+from audio_interference.conditions.scripted import SCRIPTED
 from audio_interference.requests.mitigations import MITIGATIONS, PROMPT, Mitigation, papers_mitigation
 from audio_interference.requests.request import Sampling
 from audio_interference.tasks.task import Listening, Task
@@ -100,7 +102,8 @@ def _read_condition(audio: str | None, task_split: str, listening: Listening | N
     if audio == DatasetSplit(task_split).audio:
         return DatasetSplit(task_split)
     try:
-        return parse_condition(str(task_split))
+        is_of_parts = audio.startswith((MIXED, SCRIPTED))  # the name of a folder that is gone may hold a plus
+        return (parse_sound if is_of_parts else parse_condition)(str(task_split))
     except UserError:  # from a later release, or from someone's own copy
         return OnlyNamed(str(task_split))
 

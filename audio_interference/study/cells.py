@@ -7,7 +7,9 @@ from pathlib import PurePosixPath
 from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Condition
 from audio_interference.conditions.kinds import DatasetSplit
 from audio_interference.conditions.materials import Materials
+from audio_interference.conditions.mixture import Mixture
 from audio_interference.conditions.needed import LISTENING
+from audio_interference.conditions.scripted import Scripted
 from audio_interference.inference.direct import asked_directly
 from audio_interference.inference.flags import choose_sampling
 from audio_interference.inference.loading import ChosenModel
@@ -136,6 +138,7 @@ def _arm(name: str, text_only: _Arm, limit: int | None, study: Study, labels: La
     wanted = FSD if name == FSD else condition.short_name(taken=materials.splits(task))
     inherits = copies.of_audio(text_only.task_name, own_task, condition)
     prefix = labels.of(f"audio of {text_only.task_name}", thing, wanted, reserved=CONTROL, inherits=inherits) + "_"
+    name = condition.brief if isinstance(condition, Scripted | Mixture) else name
     return replace(text_only, task=own_task, name=name, prefix=prefix, condition=condition)
 
 

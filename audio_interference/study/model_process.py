@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 
 from audio_interference.inference.loading import ChosenModel, engine_on_demand
 from audio_interference.inference.mitigating import stopping
-from audio_interference.inference.mitigation_process import MitigationError
+from audio_interference.inference.script_process import ScriptError
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import try_mitigation
 from audio_interference.inference.runner import execute
@@ -86,7 +86,7 @@ def _execute_all(model: ChosenModel, runs: list[Run], overwrite: bool, tally: Ta
             try:
                 for run in group if mitigation.name not in broken else ():
                     try_mitigation(run)
-            except MitigationError as error:
+            except ScriptError as error:
                 broken[mitigation.name] = explain(error)
                 warn(f"{broken[mitigation.name]} Its cells are left out")
     unprepared = {id(run.stimuli) for run in runs if not run.stimuli.is_prepared}

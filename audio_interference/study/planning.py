@@ -9,7 +9,7 @@ from audio_interference.conditions.condition import CONTROL
 from audio_interference.conditions.materials import Materials
 from audio_interference.inference.earlier_sampling import sampled_as_before
 from audio_interference.inference.loading import check_engine
-from audio_interference.inference.planning import Run, guard_of, open_stimuli, plan_run
+from audio_interference.inference.planning import Run, guard_of, open_materials, open_stimuli, plan_run
 from audio_interference.inference.resuming import survey
 from audio_interference.provenance.differences import (
     between_runs,
@@ -39,7 +39,7 @@ def planned(study: Study) -> Iterator[Plan]:
 
     The models' folders are this sweep's for as long as the context lasts.
     """
-    materials = Materials(study.skip_bad_clips)
+    materials = open_materials(study.skip_bad_clips)
     redeployed: set[str] = set()
     with ExitStack() as claims:
         with refusing_exits():
@@ -53,7 +53,7 @@ def is_sound(study: Study) -> bool:
     """Whether its models are those that gave their saved answers, and a sweep of them would be accepted."""
     try:
         with refusing_exits():
-            plan = _plan(study, Materials(study.skip_bad_clips), set())
+            plan = _plan(study, open_materials(study.skip_bad_clips), set())
             for each in plan.models.values():
                 if each.failure or serves_other_weights(each, overwrite=False):
                     return False
@@ -212,6 +212,6 @@ def why_not_todays(study: Study, own: ModelPlan, record: RunRecord) -> str | Non
 def mitigation_guard_for(study: Study, own: ModelPlan, record: RunRecord) -> CodeGuard | None:
     """Of the script that this study has under the name of the record's mitigation."""
     for mitigation in study.mitigations.values():
-        if mitigation.name == record.settings.mitigation.name:
+        if mitigation.call[0] == record.settings.mitigation.call[0]:
             return guard_of(mitigation, own.model.ignore_edits)
     return None

@@ -20,6 +20,7 @@ from audio_interference.engines.interface import SAMPLE_REQUESTS, Backend, Engin
 from audio_interference.engines.letters import with_reply_start
 from audio_interference.engines.packages import refuse_a_missing_timm, refuse_if_a_package_is_missing
 from audio_interference.engines.vllm.machine import INSTEAD, configure_environment, usable_device
+from audio_interference.engines.vllm.worker import PatchableWorker
 from audio_interference.provenance.weights import fingerprint
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, UserError, describe
@@ -114,6 +115,9 @@ class Vllm(Backend):
 
     def rounds_to_16_bits(self, options: Namespace) -> bool:
         return self._arguments(options).get("tokenizer_mode") == "mistral"
+
+    def takes_patches(self, options: Namespace) -> bool:
+        return "worker_extension_cls" not in self._arguments(options)
 
     def show_prompt(self, request: Request, options: Namespace) -> str:
         if isinstance(prompt := self._prompt_for(options, request), str):
@@ -225,6 +229,7 @@ class Vllm(Backend):
             arguments = {"revision": checkpoint.commit, "tokenizer_revision": checkpoint.commit} | arguments
         # By default LoRA's results are summed in any order, which would be noise that only such a model gets.
         arguments.setdefault("lora_split_k_reduction", "kernel")
+        arguments.setdefault("worker_extension_cls", f"{PatchableWorker.__module__}.{PatchableWorker.__name__}")
         return EngineArgs(model=checkpoint.name, disable_log_stats=True, **arguments)
 
     def _arguments(self, options: Namespace) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Keeping vLLM's scheduler full, and handing on each answer as it finishes. Import only when it is needed."""
 
+import pickle
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ from vllm.v1.engine.exceptions import EngineDeadError
 
 from audio_interference.engines.interface import Completion
 from audio_interference.engines.letters import by_letter, letter_tokens
+from audio_interference.engines.patching import ModelAccess
 from audio_interference.engines.vllm.inputs import Inputs
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, describe
@@ -20,6 +22,8 @@ class StreamingEngine:
         self._engine, self._tokenizer, self._lora = llm.llm_engine, llm.get_tokenizer(), lora
         # A full batch, and as many again waiting, so that the scheduler never runs dry.
         self._room = 2 * self._engine.vllm_config.scheduler_config.max_num_seqs
+        is_compiled = not self._engine.vllm_config.model_config.enforce_eager
+        self.access = ModelAccess(self._call_in_workers, self._forget, is_compiled)
 
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
         # A control that found its baseline's prompts in the cache would replay their rounding.
@@ -36,6 +40,16 @@ class StreamingEngine:
                 yield from self._step()
             else:
                 return
+
+    def _call_in_workers(self, method: str, *arguments: Any) -> list[Any]:
+        replies = self.llm.collective_rpc("audio_interference_call", args=(pickle.dumps((method, arguments)),))
+        return list(map(pickle.loads, replies))
+
+    def _forget(self) -> None:
+        """Both caches hold what the model made of a clip."""
+        if not self._engine.reset_prefix_cache():
+            raise ModelUnavailableError("vLLM kept its prefix cache, so a patch would reach other requests")
+        self._engine.reset_encoder_cache()
 
     def _core_has_reported(self) -> bool:
         """An engine core in its own process runs ahead, and queues a message for each of its steps."""

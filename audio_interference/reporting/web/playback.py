@@ -46,7 +46,7 @@ def playable_clips(runs: list[ScoredRun], folder: ReportFolder, embed_clips: boo
     playback, packed, room = Playback(), {}, _PACKED_BYTES
     chosen = _choose(runs)
     for condition, fingerprint, samples, file in _replay(chosen):
-        if embed_clips or isinstance(condition, Generated | Spoken):
+        if embed_clips or all(isinstance(part, Generated | Spoken) for part in condition.parts):
             packed[fingerprint] = _mp3(samples)
         elif file and (way := _way_to(file, folder.path)):
             playback.links[fingerprint] = quote(os.fsencode(way))

@@ -1,6 +1,6 @@
-"""A mitigation's script, in a process of its own.
+"""A user's mitigation or sound, in a process of its own.
 
-There, all the files that run are that mitigation's, and nothing that it imports, sets or breaks reaches the model.
+There, all the files that run are that script's, and nothing that it imports, sets or breaks reaches the model.
 """
 
 import multiprocessing
@@ -9,26 +9,19 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields, replace
 from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
-from audio_interference.audio.limits import MAX_PEAK
-from audio_interference.audio.shaping import loses_its_peaks
-from audio_interference.inference.scripts import USUAL_IMPORT_PATH, describe_failure, run_source
+from audio_interference.inference.scripts import USUAL_IMPORT_PATH, run_source
 from audio_interference.provenance.own_files import OwnFiles
 from audio_interference.provenance.sources import Source
-from audio_interference.requests.mitigations import Mitigation
-from audio_interference.requests.request import Request
 from audio_interference.results.code import SCRIPT
-from audio_interference.storage.jsonl import Row
-from audio_interference.terminal.errors import UserError, shorten
+from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.processes import ProcessFamily
 
 TIMEOUT_VARIABLE = "AUDIO_INTERFERENCE_MITIGATION_TIMEOUT"
@@ -36,44 +29,29 @@ _USUAL_TIMEOUT = 60  # seconds for a request
 _TIMEOUTS_TO_LOAD = 5  # the first clip may have a detector to download
 _SECONDS_TO_STOP = 5
 _MOST_LOSSES = 3  # of its process, in a row
-_SUBJECT = "the mitigation "
 _STATE = threading.Lock()
 
 
-class MitigationError(UserError):
+class ScriptError(UserError):
     """The message names the script."""
 
 
-def is_a_mitigations_fault(row: Row) -> bool:
-    """Such a failure says nothing against the model, whose other runs must go on."""
-    return str(row.get("error")).startswith(_SUBJECT)
+class ScriptProcess:
+    """It starts when it is first needed. Calls at the same time each get a process."""
 
-
-class MitigationProcess:
-    """Called with a request, as the script's own function would be. Calls at the same time each get a process."""
-
-    def __init__(self, path: Path, source: bytes) -> None:
-        self.path, self.version, self._source = path, Source.of(SCRIPT, path, source), source
-        self.processes = 1  # as many as the script allows
+    def __init__(self, subject: str, path: Path, source: bytes) -> None:
+        """Each message about it starts with the `subject`."""
+        self.path, self.version = path, Source.of(SCRIPT, path, source)
+        self._subject, self._source = subject, source
         self._timeout = _read_timeout()
-        self._seconds_to_load: float | None = None  # unknown until it has had a clip, for which it may load a detector
+        self._seconds_to_load: float | None = None  # unknown until a call has warmed it up
         self._ran_files: list[Source] = []
         self._children: list[_Child] = []
         self._idle: list[_Child] = []
         self._losses: list[str] = []
 
-    def __call__(self, request: Request) -> Request:
-        if len(self._losses) >= _MOST_LOSSES:
-            raise MitigationError(self._losses[-1])
-        mitigated: Request = self._ask(request)
-        return mitigated
-
-    def check(self) -> None:
-        """Refuse a script that does not load."""
-        try:
-            self.processes = self._ask(None)
-        finally:
-            self.stop()
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_children": [], "_idle": []}
 
     def files(self) -> list[Source]:
         """The user's own that have run. It only grows."""
@@ -89,16 +67,19 @@ class MitigationProcess:
         for child in children:
             child.stop(_SECONDS_TO_STOP if child in idle else 0)
 
-    def _ask(self, request: Request | None) -> Any:
+    def call(self, function: Callable[..., Any], *arguments: object, warms_up: bool = False) -> Any:
+        """Run a function of ours there. It gets the script's module, and then the arguments."""
+        if len(self._losses) >= _MOST_LOSSES:
+            raise ScriptError(self._losses[-1])
         with _STATE:
             if is_new := not self._idle:
-                self._children.append(child := _Child(self.path, self._source))
+                self._children.append(child := _Child(self._subject, self.path, self._source))
             else:
                 child = self._idle.pop()
         started = time.monotonic()
         try:
-            outcome, ran_files = child.ask(request, self._seconds_allowed(is_new))
-        except MitigationError as loss:
+            outcome, ran_files = child.ask((function, arguments), self._seconds_allowed(is_new))
+        except ScriptError as loss:
             is_hopeless = child.was_too_slow and self._seconds_to_load is None  # each try would take that long
             self._losses += [str(loss)] * (_MOST_LOSSES if is_hopeless else 1)
             raise
@@ -107,10 +88,10 @@ class MitigationProcess:
                 self._idle.append(child)
             self._ran_files += [file for file in ran_files if file not in self._ran_files]
             self._losses = []
-            if request and request.audio is not None:
+            if warms_up:
                 self._seconds_to_load = max(self._seconds_to_load or 0, time.monotonic() - started)
-        if isinstance(outcome, MitigationError):
-            raise outcome
+        if isinstance(outcome, ScriptError):
+            raise ScriptError(f"{self._subject} {outcome}")
         return outcome
 
     def _seconds_allowed(self, is_new: bool) -> float:
@@ -130,9 +111,9 @@ def _read_timeout() -> float:
 class _Child:
     """Not a ProcessPoolExecutor, which waits for ever if its worker is killed as it writes, or leaves a fork behind."""
 
-    def __init__(self, path: Path, source: bytes) -> None:
+    def __init__(self, subject: str, path: Path, source: bytes) -> None:
         context = multiprocessing.get_context("spawn")
-        self._path, self.was_too_slow = path, False
+        self._name, self.was_too_slow = f"{subject} {path}", False
         self._stopping, self._is_stopped = threading.Lock(), False
         self._connection, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs, USUAL_IMPORT_PATH, path, source), daemon=True)
@@ -145,12 +126,12 @@ class _Child:
         assert self._process.pid
         self._family = ProcessFamily(self._process.pid)
 
-    def ask(self, request: Request | None, seconds: float) -> tuple[object, list[Source]]:
+    def ask(self, job: object, seconds: float) -> tuple[object, list[Source]]:
         deadline = threading.Timer(seconds, self._give_up)
         deadline.daemon = True
         deadline.start()
         try:
-            self._connection.send(request)
+            self._connection.send(job)
             reply: tuple[object, list[Source]] = self._connection.recv()
         except (EOFError, OSError):
             self.stop(_SECONDS_TO_STOP)
@@ -158,7 +139,7 @@ class _Child:
                 problem = f"gave no answer in {seconds:.3g} s. If it is only slow, raise {TIMEOUT_VARIABLE}"
             else:
                 problem = f"died with exit code {self._process.exitcode}"
-            raise MitigationError(f"{_SUBJECT}{self._path} {problem}") from None
+            raise ScriptError(f"{self._name} {problem}") from None
         finally:
             deadline.cancel()
         return reply
@@ -190,15 +171,14 @@ class _Child:
 
 def _serve(connection: Connection, import_path: list[str], path: Path, source: bytes) -> None:
     _set_up(connection, import_path)
-    files, load = OwnFiles(path), cache(_load)
+    files, load = OwnFiles(path), cache(run_source)
     with suppress(EOFError, ConnectionError):
         while True:
-            request, outcome = connection.recv(), object()
+            function, arguments = connection.recv()
             try:
-                mitigation = load(path, source)
-                outcome = _apply(mitigation, request, path) if request else mitigation.processes
+                outcome = function(load(path, source), *arguments)
             except UserError as error:
-                outcome = MitigationError(f"{_SUBJECT}{error}")
+                outcome = ScriptError(str(error))
             connection.send((outcome, files.look()))  # the files that ran before a failure are recorded too
 
 
@@ -215,52 +195,3 @@ def _set_up(connection: Connection, import_path: list[str]) -> None:
     multiprocessing.current_process().daemon = False  # this line and the next are for the script's own pools
     multiprocessing.set_start_method(None, force=True)
     os.dup2(2, 1)  # what the script prints is a message, and no part of our output
-
-
-def _load(path: Path, source: bytes) -> Mitigation:
-    mitigation = run_source(path, source, "MITIGATION")
-    if not isinstance(mitigation, Mitigation) or not callable(mitigation.apply):
-        raise UserError(f"{path} defines no MITIGATION = Mitigation(apply=function). Copy mitigations/drop_audio.py")
-    if mitigation.votes != 1 or mitigation.temperature is not None:
-        raise UserError(
-            f"{path}: a script gives only `apply`. To vote, give an inference script --num_samples and --temperature"
-        )
-    if type(mitigation.processes) is not int or mitigation.processes < 1:
-        raise UserError(f"{path} gives processes={mitigation.processes!r}. Give a whole number of 1 or more")
-    return mitigation
-
-
-def _apply(mitigation: Mitigation, request: Request, path: Path) -> Request:
-    had_peaks_to_lose = request.audio is not None and loses_its_peaks(request.audio)  # before an edit in place
-    try:
-        result = mitigation.apply(request)
-    except (Exception, SystemExit) as error:
-        raise UserError(describe_failure(path, error)) from None
-    if problem := _fault_of(result, request, had_peaks_to_lose):
-        raise UserError(f"{path} {problem}")
-    audio = None if result.audio is None else np.array(result.audio, np.float32)
-    return replace(request, text=str(result.text), audio=audio)
-
-
-def _fault_of(result: object, request: Request, had_peaks_to_lose: bool) -> str | None:
-    remedy = "Return dataclasses.replace(request, text=..., audio=...)"
-    if not isinstance(result, Request):
-        return f"returned {shorten(repr(result))}, which is no Request. {remedy}"
-    for name in (field.name for field in fields(Request)):
-        if name not in ("text", "audio") and getattr(result, name) != getattr(request, name):
-            return f"changed the request's {name}, and may change only its text and its audio. {remedy}"
-    if not isinstance(result.text, str) or not result.text.strip():
-        return f"returned the text {shorten(repr(result.text))}. Give a string with the question"
-    audio: object = result.audio
-    if audio is None:
-        return None
-    remedy = "Give 16 kHz mono samples as a NumPy array of floats from -1 to 1, or None"
-    if not isinstance(audio, np.ndarray):
-        return f"returned audio of the type {type(audio).__name__}. {remedy}"
-    if audio.ndim != 1 or not audio.size or audio.dtype.kind != "f":
-        return f"returned audio of the shape {audio.shape} and the type {audio.dtype}. {remedy}"
-    if not np.isfinite(peak := np.abs(audio).max()):
-        return f"returned audio with NaN or infinite samples. {remedy}"
-    if peak > 2 * MAX_PEAK or (loses_its_peaks(audio) and not had_peaks_to_lose):
-        return f"returned samples of up to {peak:.3g}, which would be cut at full scale. {remedy}"
-    return None
