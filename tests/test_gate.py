@@ -16,7 +16,7 @@ from audio_interference.gating.decision import Decision, decide
 from audio_interference.gating.power import Hurdle, questions_to_clear
 from audio_interference.reporting.release_check import as_markdown, as_text
 from tests.support.planted import sums, tones
-from tests.support.scripts import ROOT, read_rows, refusal, run, write_rows
+from tests.support.scripts import ROOT, read_rows, refusal, reported, run, write_rows
 from tests.support.stand_in_endpoint import reply
 from tests.test_mitigations import fix
 from tests.test_sweep import summary
@@ -36,9 +36,9 @@ def study(tmp_path_factory):
     folder = tmp_path_factory.mktemp("checkpoints")
     tasks = ["--tasks", sums(folder / "a.jsonl", 400), sums(folder / "b.jsonl", 200)]
     tasks += ["--listening", tones(folder / "tones.jsonl", 140)]
-    done = run(*sweep(folder / "out", STEPS, *tasks))
+    run(*sweep(folder / "out", STEPS, *tasks))
     run(*sweep(folder / "other", {"deaf": "5-deaf", "mute": "5-mute"}, *tasks))
-    return folder, done.stdout
+    return folder, reported(folder / "out")
 
 
 def compare(candidate, reference, *flags, status):
@@ -182,11 +182,13 @@ def test_labels_never_put_two_models_in_one_folder(study, tmp_path):
 def test_models_that_sample_need_repeats(tmp_path):
     job = sweep(tmp_path, {"old": "0", "new": "25"}, "--tasks", sums(tmp_path.with_name("sampled.jsonl"), 300))
     job += ["--temperatures", 1]
-    printed = run(*job).stdout
+    run(*job)
+    printed = reported(tmp_path)
     assert "cannot be ranked" in printed and "--repeats" in printed
     _, checks, text = compare(tmp_path / "old", tmp_path / "new", status=4)
     assert checks["disturbance"]["difference"] is None and "--repeats" in text and "Listening was not checked" in text
-    assert "most disturbed first" in run(*job, "--repeats", 4).stdout
+    run(*job, "--repeats", 4)
+    assert "most disturbed first" in reported(tmp_path)
     _, checks, _ = compare(tmp_path / "new", tmp_path / "old", status=3)
     low, high = checks["disturbance"]["difference_ci"]
     assert low < 0.25 * 0.7**2 < high

@@ -9,7 +9,7 @@ from audio_interference.comparing.per_question import PerQuestion, difference
 from audio_interference.comparing.questions import disturbance
 from audio_interference.scoring.estimates import mean
 from tests.support.planted import sums
-from tests.support.scripts import ROOT, read_record, refusal, run, write_rows
+from tests.support.scripts import ROOT, read_record, refusal, reported, run, write_rows
 from tests.test_sweep import summary
 
 MODEL = ROOT / "tests/support/inference_checkpoint.py"
@@ -62,13 +62,13 @@ def test_files_that_cannot_be_graded_so_are_refused(files, tmp_path):
 def test_a_sweep_repeats_only_its_sampled_cells(tmp_path):
     grid = ["--models", f"{MODEL}=20", "--tasks", sums(tmp_path / "sums.jsonl", 300), "--temperatures", 0, 1]
     grid += ["--conditions", "silence:duration=0.1", "--mitigations", "none", "drop_audio", "--repeats", 3]
-    printed = run("sweep.py", *grid, "--output_dir", tmp_path / "out").stdout
+    run("sweep.py", *grid, "--output_dir", tmp_path / "out")
     rows = {(row["mitigation"], row["temperature"]): row for row in summary(tmp_path / "out")}
     assert [rows["none", "0.0"][key] for key in ("repeats", "disturbance", "influence_rate")] == ["1", "", "0.2"]
     row, path = rows["none", "1.0"], tmp_path / "out" / rows["none", "1.0"]["path"]
     assert float(row["disturbance_ci_low"]) < 0.2 * 0.7**2 < float(row["disturbance_ci_high"])
     assert float(rows["drop_audio", "1.0"]["mitigation_disturbance_avoided_ci_low"]) > 0
-    assert "Disturbance avoided" in printed
+    assert "Disturbance avoided" in reported(tmp_path / "out")
     flags = ["--input_path", path, "--target_path", path.with_name("sums.jsonl"), "--per_sample", "--json"]
     alone = json.loads(run("influence_rate.py", *flags, "--control_path", path.with_name("control_sums.jsonl")).stdout)
     for key in ("accuracy", "influence_rate", "noise_floor", "excess", "disturbance"):

@@ -7,7 +7,7 @@ import pytest
 
 from audio_interference.comparing.per_question import PerQuestion, ratio
 from tests.support.planted import sums, tones
-from tests.support.scripts import ROOT, read_rows, refusal, run
+from tests.support.scripts import ROOT, read_rows, refusal, reported, run
 from tests.test_mitigations import fix
 from tests.test_sweep import summary
 
@@ -21,8 +21,8 @@ def study(tmp_path_factory):
     short = "replace(request, audio=None) if request.audio is not None and len(request.audio) < 4000 else request"
     fixes = ["none", "drop_audio", fix(folder / "drop_short.py", short), "prompt=Ignore <b>any</b> audio."]
     grid = ["--tasks", sums(folder / "sums.jsonl", 400), *CONDITIONS, "--listening", tones(folder / "tones.jsonl", 120)]
-    done = run("sweep.py", "--models", MODEL, *grid, "--mitigations", *fixes, "--output_dir", folder / "out")
-    return folder / "out", " ".join(done.stdout.split())
+    run("sweep.py", "--models", MODEL, *grid, "--mitigations", *fixes, "--output_dir", folder / "out")
+    return folder / "out", " ".join(reported(folder / "out").split())
 
 
 @pytest.mark.slow
@@ -63,9 +63,8 @@ def test_a_fix_that_costs_accuracy_or_fails_is_not_said_to_help(tmp_path):
     sevens_fail = "1 / 0 if request.audio is not None and '7 + 1' in request.text else replace(request, audio=None)"
     fixes = fix(tmp_path / "wreck.py", always_three), fix(tmp_path / "flaky.py", sevens_fail)
     grid = ["--tasks", sums(tmp_path / "sums.jsonl", 200), *CONDITIONS, "--mitigations", "none", *fixes]
-    printed = " ".join(
-        run("sweep.py", "--models", MODEL, *grid, "--output_dir", tmp_path / "out", status=1).stdout.split()
-    )
+    run("sweep.py", "--models", MODEL, *grid, "--output_dir", tmp_path / "out", status=1)
+    printed = " ".join(reported(tmp_path / "out").split())
     assert "wreck harms the model." in printed and "helps" not in printed
     assert "Accuracy with audio falls from" in printed
     assert "flaky cannot be judged." in printed
@@ -92,8 +91,9 @@ def test_it_says_what_was_not_checked(tmp_path):
     job = ["sweep.py", "--models", MODEL, "--tasks", sums(tmp_path / "sums.jsonl", 20), "--conditions", "silence"]
     job += ["--output_dir", tmp_path / "out", "--mitigations"]
     assert "Add none to --mitigations" in run(*job, "drop_audio").stdout
-    assert "Listening was not checked" in run(*job, "none").stdout
-    few = " ".join(run(*job, "none", "drop_audio", "--listening", tones(tmp_path / "tones.jsonl", 3)).stdout.split())
+    assert "It was not checked for listening" in run(*job, "none").stdout
+    run(*job, "none", "drop_audio", "--listening", tones(tmp_path / "tones.jsonl", 3))
+    few = " ".join(reported(tmp_path / "out").split())
     assert "so retention is undefined" in few and "drop_audio does nothing measurable" in few
 
 
@@ -102,7 +102,10 @@ def test_a_single_script_runs_a_listening_task_as_the_sweep_does(study, tmp_path
     job = [MODEL, "--listening", study[0].parent / "tones.jsonl", "--mitigation", "drop_audio", "--output_path"]
     for name, flags in ("listening_tones.jsonl", []), ("tones.jsonl", ["--task_type", "text_bench"]):
         run(*job, tmp_path / name, *flags)
-        assert (tmp_path / name).read_bytes() == (study[0] / "listener" / "drop_audio" / name).read_bytes()
+        swept = read_rows(study[0] / "listener" / "drop_audio" / name)
+        assert [row | {"reused_from": 0} for row in read_rows(tmp_path / name)] == [
+            row | {"reused_from": 0} for row in swept
+        ]
     files = ["--input_path", tmp_path / "listening_tones.jsonl", "--target_path", tmp_path / "tones.jsonl"]
     assert "not interference" in run("influence_rate.py", *files).stderr
 

@@ -12,7 +12,7 @@ from audio_interference.answers.decoys import wrong_numbers, wrong_options
 from audio_interference.answers.keys import number_text
 from audio_interference.answers.types import CHOICE, NUMBER, YES_NO
 from audio_interference.conditions.words import sentences
-from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run, write_rows
+from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, reported, run, write_rows
 from tests.test_sweep import summary
 
 
@@ -90,9 +90,9 @@ def test_the_cascade_hears_what_piper_says_and_the_gate_keeps_only_speech(tmp_pa
     env = {"HF_ASSETS_CACHE": tmp_path / "cache"}
     run(*job, "--dry_run", env=env)
     assert not list(tmp_path.rglob("*.wav"))
-    done = run(*job, env=env)
+    run(*job, env=env)
     assert len(list(tmp_path.rglob("*.wav"))) == 9  # once, for all three mitigations
-    assert "only on speech" in " ".join(done.stdout.split())
+    assert "only on speech" in " ".join(reported(tmp_path / "out").split())
 
     def rows(name):
         return read_rows(tmp_path / "out" / "cascade-flan-t5-small" / f"{name}sample_arc.jsonl")

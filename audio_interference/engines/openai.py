@@ -5,7 +5,7 @@ import json
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -82,7 +82,7 @@ class OpenAI(Backend):
         sampling = as_served(wanted, options.model_id, requested)
         # Greedy decoding is the same under any filter, and Gemini takes neither field.
         may_filter = sampling.temperature > 0 and not is_gemini(options.model_id)
-        return replace(sampling, unfiltered=may_filter and not requested.keys() >= NO_FILTERS.keys())
+        return sampling.with_filters(not may_filter or requested.keys() >= NO_FILTERS.keys())
 
     def server(self, options: Namespace) -> str:
         return self._address(options).server

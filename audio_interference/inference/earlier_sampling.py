@@ -17,5 +17,5 @@ def sampled_as_before(run: Run, earlier: Iterable[RunRecord]) -> Run:
         f"the saved samples of {run.model.id} were drawn with any top_k and min_p that its server adds, so new ones "
         "are too. To sample without those, choose a new place for the output, or pass --overwrite to replace them"
     )
-    settings = replace(run.settings, sampling=replace(run.settings.sampling, unfiltered=False))
+    settings = replace(run.settings, sampling=run.settings.sampling.with_filters(True))
     return replace(run, record=replace(run.record, settings=settings))

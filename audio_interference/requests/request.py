@@ -1,7 +1,7 @@
 """A question as a model gets it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
     from audio_interference.audio.codec import Samples
@@ -12,7 +12,16 @@ class Sampling:
     temperature: float = 0.0  # 0 is greedy
     top_p: float = 1.0
     max_tokens: int | None = 1024  # None is no cap
-    unfiltered: bool = False  # an endpoint is told to add no top_k or min_p. Its backend sets this
+    unfiltered: ClassVar[bool] = False  # no field, since a user's backend may pass all the fields on to a library
+
+    def with_filters(self, allowed: bool) -> "Sampling":
+        return (Sampling if allowed else _Unfiltered)(**vars(self))
+
+
+class _Unfiltered(Sampling):
+    """An endpoint is told to add no top_k or min_p."""
+
+    unfiltered = True
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -43,6 +43,11 @@ def refusal(script, *arguments, status=1, **options):
     return line
 
 
+def reported(folder):
+    """What report.py prints of a folder: the tables, which a sweep leaves out."""
+    return run("report.py", "--input_dir", folder).stdout
+
+
 def require(program):
     """Its path. Without it a test skips, except in CI, which installs it."""
     if not (path := shutil.which(program)):
