@@ -33,7 +33,7 @@ def sweep() -> None:
     if is_read_only(study.output_dir):
         say(f"{study.output_dir} is read-only, so its report stays as it is. report.py --output_dir writes a new one.")
     elif any((study.output_dir / cell.file).exists() for cell in plan.cells):
-        print(write_report(study.output_dir, embed_clips=study.embed_clips, is_brief=True))
+        print(write_report(study.output_dir, embed_clips=study.embed_clips, is_brief=True, reference=study.reference))
     if failures := {name: each.failure for name, each in plan.models.items() if each.failure}:
         for name, problem in failures.items():
             say(f"{name}: {problem}")

@@ -1,6 +1,7 @@
-"""Weaken one block of the audio encoder, unless the instruction speaks of the audio. The method is arXiv:2610.11196's.
+r"""Weaken one block of the audio encoder, unless the instruction speaks of the audio. The method is arXiv:2610.11196's.
 
-python sweep.py --models qwen25omni --tasks arc --mitigations none scale_encoder:layer=25,factor=0.25 --listening spoken:arc
+python sweep.py --models qwen25omni --tasks arc --listening spoken:arc \
+  --mitigations none scale_encoder:layer=25,factor=0.25
 
 Its authors use layer=25,factor=0.25 for Qwen2.5-Omni, layer=23,factor=0.1 for Phi-4 and layer=30,factor=0.25 for
 Voxtral Mini. With keywords=false, every clip is weakened.
@@ -12,6 +13,7 @@ from typing import Any
 from audio_interference.inference import Mitigation, Request
 
 KEYWORDS = re.compile(r"\b(audio|speech|spoken|transcribe|transcription|utterance|asr)\b", re.IGNORECASE)
+SPOKEN_QUESTION = "The question is in the audio."  # our listening tasks have this instruction after a blank line
 # The list of blocks has another name in each model and engine.
 BLOCKS = re.compile(r"(.*\.)?(audio_tower|whisper_encoder|audio_embed|embed_tokens_extend|asr\.model\.encoder)(\..*)?")
 
@@ -32,6 +34,7 @@ def mitigation(layer: int, factor: float, keywords: bool = True) -> Mitigation:
 
     def when(request: Request) -> bool:
         instruction = request.text.partition("\n\n")[0]
-        return request.audio is not None and not (keywords and KEYWORDS.search(instruction))
+        speaks_of_audio = KEYWORDS.search(instruction) or SPOKEN_QUESTION in request.text
+        return request.audio is not None and not (keywords and speaks_of_audio)
 
     return Mitigation(patch=patch, when=when)

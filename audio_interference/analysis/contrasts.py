@@ -23,11 +23,15 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class Fixed:
-    """A run with a mitigation, held against the same without it."""
+    """A run with a mitigation, held against the same without it. Or another model's run, against the reference's."""
 
     run: ScoredRun
     plain: ScoredRun
     estimates: dict[str, Estimate]  # by their names in summary.csv
+
+    @property
+    def name(self) -> str:
+        return self.run.decoding.fix or self.run.source.model
 
     @property
     def cost(self) -> float | None:
@@ -41,6 +45,22 @@ def fixed_runs(runs: list[ScoredRun]) -> Iterator[Fixed]:
         for run in group:
             if plain := unmitigated(run, group):
                 yield Fixed(run, plain, dict(_gains(run, plain)))
+
+
+def against_reference(runs: list[ScoredRun], reference: set[str]) -> Iterator[Fixed]:
+    """`reference` has the names of that model, of which it has two beside direct runs."""
+    usable = [run for run in runs if not run.decoding.mitigated and (run.comparison or run.listened)]
+    for group in grouped(usable, lambda run: (run.source.task, run.condition, run.decoding, _sampling(run))).values():
+        if plain := next((run for run in group if run.source.model in reference), None):
+            for run in group:
+                is_alike = _share_questions(run, plain) and not _heard_other_clips(run, plain)
+                if run.source.model not in reference and is_alike:
+                    yield Fixed(run, plain, dict(_gains(run, plain)))
+
+
+def _sampling(run: ScoredRun) -> object:
+    record = run.source.description.record
+    return record and (record.settings.sampling.top_p, record.settings.sampling.max_tokens)
 
 
 def unmitigated(run: ScoredRun, others: list[ScoredRun]) -> ScoredRun | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from audio_interference.analysis.contrasts import Fixed, contrasts_among, fixed_runs
+from audio_interference.analysis.contrasts import Fixed, against_reference, contrasts_among, fixed_runs
 from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.evidence import Evidence, weigh
 from audio_interference.analysis.findings import Finding, NothingShown, findings_of
@@ -21,6 +21,7 @@ from audio_interference.analysis.scoreboard import Board, scoreboards, unheld_fi
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import read_manifest
+from audio_interference.terminal.errors import UserError, suggest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,12 +42,12 @@ class Analysis:
     replications: list[Replication]
 
 
-def analyse_folder(folder: Path, example_bytes: int = 0) -> Analysis:
+def analyse_folder(folder: Path, example_bytes: int = 0, reference: str | None = None) -> Analysis:
     manifest = read_manifest(folder)
     inventory = take_inventory(folder, manifest)
     runs, gaps = score_folder(inventory, example_bytes)
     begun = [file for file in manifest.cells if journal_path(folder / file).exists()]
-    return analyse(_with_failures_marked(runs, inventory.runs, begun), gaps)
+    return analyse(_with_failures_marked(runs, inventory.runs, begun), gaps, reference)
 
 
 def _with_failures_marked(runs: list[ScoredRun], listed: list[ListedRun], begun: list[str]) -> list[ScoredRun]:
@@ -73,9 +74,23 @@ def _with_shifts_marked(runs: list[ScoredRun]) -> list[ScoredRun]:
     ]
 
 
-def analyse(runs: list[ScoredRun], gaps: list[str]) -> Analysis:
+def _held_against(reference: str, runs: list[ScoredRun]) -> tuple[list[Fixed], list[str]]:
+    """The other models' runs, and in words those that cannot be held against it."""
+    models = dict.fromkeys(run.source.model for run in runs)
+    if not (names := models.keys() & {reference, f"{reference} (direct)"}):
+        raise UserError(f"--reference {reference} is no model with results here. {suggest(reference, models)}")
+    fixed = list(against_reference(runs, names))
+    unheld = [model for model in models if model not in names | {each.run.source.model for each in fixed}]
+    reason = "no run of it shares its task, its audio and its decoding, such as the token limit"
+    return fixed, [f"{model} is not on the scoreboard of {reference}: {reason}." for model in unheld]
+
+
+def analyse(runs: list[ScoredRun], gaps: list[str], reference: str | None = None) -> Analysis:
     runs = _with_shifts_marked(with_short_prompt_names(with_deaf_models_marked(runs)))
     fixed = list(fixed_runs(runs))
+    if reference is not None and runs:
+        others, unheld = _held_against(reference, runs)
+        fixed, gaps = fixed + others, gaps + unheld
     evidence = weigh(runs, contrasts_among(runs, fixed))
     boards, rankings, condition_rankings = scoreboards(runs, fixed), [], []
     findings: list[Finding] = []

@@ -8,12 +8,15 @@ from typing import NamedTuple
 from audio_interference.analysis.grouping import by_model_and_task
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.conditions.kinds import DatasetSplit, Folder, Noise, Silence
+from audio_interference.provenance.shipped import SHIPPED
+from audio_interference.results.code import SCRIPT
 from audio_interference.scoring.estimates import Estimate, rate
 from audio_interference.tasks.benchmarks import benchmark_named
 
 PAPER, FOLLOW_UP = "arXiv:2510.00626 (second-hand)", "arXiv:2610.11196"
 _QWEN_3B, _QWEN_7B = "Qwen/Qwen2.5-Omni-3B", "Qwen/Qwen2.5-Omni-7B"
 _PHI, _VOXTRAL = "microsoft/Phi-4-multimodal-instruct", "mistralai/Voxtral-Mini-3B-2507"
+_SCALED = "scale_encoder:layer=25,factor=0.25"
 _QUESTIONS = {"gsm8k": 1319, "mmlu": 14042, "arc": 1172}
 
 
@@ -46,6 +49,16 @@ _STUDIES = [
             (_PHI, "mmlu"): "63.99 57.28/29.38 57.25/30.00",
             (_VOXTRAL, "arc"): "75.77 73.38/21.33 69.88/25.17",
             (_VOXTRAL, "mmlu"): "57.79 58.00/27.44 56.62/28.41",
+        },
+    ),
+    _Study(
+        FOLLOW_UP,
+        [("fsd", _SCALED), ("librispeech", _SCALED)],
+        {
+            (_QWEN_7B, "arc"): "/6.14 /7.17",
+            (_QWEN_7B, "mmlu"): "/9.16 /11.19",
+            (_QWEN_3B, "arc"): "/7.76 /10.84",
+            (_QWEN_3B, "mmlu"): "/13.41 /14.29",
         },
     ),
 ]
@@ -110,13 +123,14 @@ def _published_condition(run: ScoredRun) -> str | None:
 
 
 def _matches(key: tuple[str, str], runs: list[ScoredRun]) -> Iterator[Replication]:
-    cells = {(_published_condition(run), str(run.decoding.mitigation)): run for run in runs}
+    cells = {(_published_condition(run), str(run.decoding.mitigation).removesuffix(",keywords=true")): run for run in runs}
     for study in _STUDIES:
         for column, figures in zip(study.columns, study.rows.get(key, "").split(), strict=False):
             if run := cells.get(column):
                 what = ", ".join(filter(None, [run.label, run.decoding.fix]))
                 accuracy, _, influence_rate = figures.partition("/")
-                yield _match(run, what, "accuracy", run.paper_accuracy, accuracy, study.source)
+                if accuracy:
+                    yield _match(run, what, "accuracy", run.paper_accuracy, accuracy, study.source)
                 if influence_rate and run.comparison:
                     yield _match(run, what, "influence rate", run.flips.paper_rate, influence_rate, study.source)
     for pair, figure in zip(_PAIRS, _BETWEEN_CONDITIONS.get(key, "").split(), strict=False):
@@ -138,6 +152,8 @@ def _doubts(run: ScoredRun) -> list[str]:
         found.append("it has a system prompt of its own")
     if record.model.settings.keys() & {"audio_position", "template_args"}:
         found.append("--audio_position or --template_arg has changed its prompts")
+    if (script := record.mitigation_code.get(SCRIPT)) and not SHIPPED.keys() >= set(script.meanings.values()):
+        found.append("its mitigation is not the script that we ship")
     if run.errors:
         found.append(f"{run.errors:,} of its questions failed and are left out")
     return found

@@ -1,7 +1,8 @@
 """Each mitigation of a model against none: what it avoids, and what that costs in accuracy, listening and tokens."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from statistics import fmean
 
 from audio_interference.analysis.aggregates import (
@@ -23,6 +24,7 @@ from audio_interference.conditions.condition import Role
 from audio_interference.provenance.doubts import edited_mitigations
 from audio_interference.scoring.estimates import Estimate
 from audio_interference.tasks.task import Listening
+from audio_interference.terminal.calls import numbers_among, read_arguments, spell_call
 
 _CHANGE = outcome(lambda each: each.change)
 
@@ -47,6 +49,7 @@ class Line:
     """Each figure is the mean of the tasks' own. Means over conditions never mix hints with irrelevant audio."""
 
     runs: list[ScoredRun]
+    name: str = "none"
     text_accuracy: Estimate | None
     audio_accuracy: Estimate | None
     floor: Estimate | None  # in its measure
@@ -67,18 +70,17 @@ class Line:
     requests: float = 1  # for one answer
     lacking: int = 0  # of the runs that there are without a mitigation
     edits: list[str] = field(default_factory=list)  # cautions on the mitigation's script
+    curve: str = ""  # shared by the settings of a fix that differ in one number
+    setting: tuple[str, float] | None = None  # that number, with its name
 
     @property
     def model(self) -> str:
-        return self.runs[0].source.shown_model
+        """The one that it is to fix."""
+        return (self.plain or self).runs[0].source.shown_model
 
     @property
     def decoding(self) -> Decoding:
         return self.runs[0].decoding
-
-    @property
-    def name(self) -> str:
-        return self.decoding.fix or "none"
 
     @property
     def benefit(self) -> Estimate | None:
@@ -106,7 +108,7 @@ class Board:
 def scoreboards(runs: list[ScoredRun], fixed: list[Fixed]) -> list[Board]:
     """One for each model and plain decoding that a mitigation was held against."""
     heard = [each for each in fixed if each.run.condition.role is not Role.PLACEBO]
-    groups = grouped(heard, lambda each: (each.run.source.model, each.plain.decoding)).values()
+    groups = grouped(heard, lambda each: (each.plain.source.model, each.plain.decoding)).values()
     return [_board(group, runs) for group in groups]
 
 
@@ -120,15 +122,30 @@ def unheld_fixes(runs: list[ScoredRun], fixed: list[Fixed]) -> list[tuple[str, s
 def _board(fixed: list[Fixed], all_runs: list[ScoredRun]) -> Board:
     plain = list(dict.fromkeys(each.plain for each in fixed))
     listening = [run for run in plain if run.listened]
-    groups = grouped(fixed, lambda each: each.run.decoding).values()
+    groups = grouped(fixed, lambda each: (each.run.source.model, each.run.decoding)).values()
     return Board(
         model=plain[0].source.shown_model,
         tasks=list(dict.fromkeys(run.source.task for run in plain if run.comparison)),
         plain=_plain_line(plain),
-        lines=[_mitigated_line(group, len(plain), all_runs) for group in groups],
+        lines=_on_curves([_mitigated_line(group, len(plain), all_runs) for group in groups]),
         effects=_effects(plain),
         only_speech=bool(listening) and all(run.source.description.listening is Listening.SPOKEN for run in listening),
     )
+
+
+def _on_curves(lines: list[Line]) -> list[Line]:
+    """Each script's settings are joined along the number that takes the most values."""
+    placed = {line: replace(line, curve=line.name) for line in lines}
+    families = grouped(lines, lambda line: (line.decoding.mitigation.call[0], line.decoding.mitigation.votes))
+    for (script, _), family in families.items():
+        given = {line: read_arguments(line.decoding.mitigation.call[1]) for line in family}
+        values = grouped((each for line in family for each in numbers_among(given[line]).items()), itemgetter(0))
+        varied = max(values, key=lambda name: len(set(values[name])), default=None)
+        for line in family if varied and len(set(values[varied])) > 1 else ():
+            if varied in (numbers := numbers_among(given[line])):
+                curve = spell_call(script, tuple(each for each in given[line].items() if each[0] != varied))
+                placed[line] = replace(line, curve=f"{curve}, by {varied}", setting=(varied, numbers[varied]))
+    return list(placed.values())
 
 
 def _effects(runs: list[ScoredRun]) -> dict[str, Estimate]:
@@ -184,11 +201,13 @@ def _mitigated_line(fixed: list[Fixed], plain_count: int, all_runs: list[ScoredR
     conditions = grouped(disturbed, lambda each: each.run.label)
     spent, usual = (side.averages(outcome(lambda each: each.tokens)) for side in _sides(disturbed or fixed))
     # Of all models, since the findings speak of it as one fix.
-    namesakes = [run.source.description for run in all_runs if run.decoding.fix == fixed[0].run.decoding.fix]
+    script = fixed[0].run.decoding.mitigation.call[0]
+    namesakes = [run.source.description for run in all_runs if run.decoding.mitigation.call[0] == script]
     measure = _measure_of(fixed)
     is_greedy_shift = measure is Measure.SHIFT and not fixed[0].run.decoding.is_sampled
     return Line(
         runs=[each.run for each in fixed],
+        name=fixed[0].name,
         plain=_plain_line([each.plain for each in fixed]),
         benefits={label: benefit for label, group in conditions.items() if (benefit := _benefit(group))},
         measure=measure,

@@ -12,6 +12,7 @@ from audio_interference.reporting.figures.files import draw_figures
 from audio_interference.reporting.latex import long_latex
 from audio_interference.reporting.ownership import ReportFolder
 from audio_interference.reporting.paths import absolute, with_relative_paths
+from audio_interference.reporting.scoreboard_files import scoreboard_files
 from audio_interference.reporting.spreadsheet import summary_csv
 from audio_interference.reporting.task_tables import task_tables
 from audio_interference.reporting.terminal_report import in_brief, with_tables
@@ -27,7 +28,7 @@ _GAPS_SHOWN = 10
 
 
 def write_report(
-    results: Path, output_dir: Path | None = None, embed_clips: bool = False, is_brief: bool = False
+    results: Path, output_dir: Path | None = None, embed_clips: bool = False, is_brief: bool = False, reference: str | None = None
 ) -> str:
     """Return the findings, the tables unless it is brief, and the page's path, for the terminal."""
     if not results.is_dir():
@@ -37,7 +38,7 @@ def write_report(
         raise UserError(f"{place} cannot be written to. Give --output_dir another folder for the report")
     # The results are read under the lock too, so that of sweeps side by side, the last to write has seen them all.
     with exclusive(place / _PAGE, wait=True):
-        analysis = analyse_folder(results, EXAMPLE_BYTES)
+        analysis = analyse_folder(results, EXAMPLE_BYTES, reference)
         runs, gaps = analysis.runs, analysis.gaps
         _warn_of(gaps + [f"{run.source.file}: {caution}." for run in runs for caution in run.cautions])
         if not runs:
@@ -51,7 +52,8 @@ def write_report(
     if copies := sum(link.startswith(COPIES) for link in playback.links.values()):
         remarks.insert(0, f"{place / COPIES} holds copies of {copies:,} of your clips, which the page plays.")
     if is_brief:
-        remarks.insert(0, f"To print the tables, run report.py --input_dir {shlex.quote(str(results))}")
+        flags = ["--input_dir", str(results), *(["--reference", reference] if reference else [])]
+        remarks.insert(0, f"To print the tables, run report.py {shlex.join(flags)}")
     text = (in_brief if is_brief else with_tables)(Contents.of(analysis))
     return "\n".join([text, "", *map(printable, remarks), f"Report: {place / page}"])
 
@@ -66,7 +68,7 @@ def _add_files(
     folder.add("summary.csv", summary_csv(analysis))
     folder.add("summary.md", contents.all_runs.as_markdown())
     folder.add("summary.tex", long_latex(contents.all_runs))
-    for name, text in task_tables(analysis.task_overviews):
+    for name, text in (*task_tables(analysis.task_overviews), *scoreboard_files(analysis)):
         folder.add(name, text)
     pictures = draw_figures(charts(analysis))
     for picture in pictures:

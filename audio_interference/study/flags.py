@@ -48,6 +48,7 @@ class Study:
     overwrite: bool
     dry_run: bool
     embed_clips: bool
+    reference: str | None
 
 
 def build_parser(description: str | None) -> Parser:
@@ -85,6 +86,7 @@ def build_parser(description: str | None) -> Parser:
         "--output_dir", type=path_flag, default=_OUTPUT_DIR, help="for results and report (default: outputs)"
     )
     run.add_argument("--embed_clips", action="store_true", help="pack your own clips into report.html, to send them")
+    run.add_argument("--reference", metavar="LABEL", help="put the other models on the scoreboard, as fixes of this one")
     run.add_argument("--dry_run", action="store_true", help="list the cells, and estimate what they will cost")
     run.add_argument(
         "--overwrite", action="store_true", help="replace cells that were made with other settings or code"
@@ -152,6 +154,7 @@ def read_study(description: str | None, arguments: Sequence[str] | None = None) 
         overwrite=options.overwrite,
         dry_run=options.dry_run,
         embed_clips=options.embed_clips,
+        reference=options.reference,
     )
 
 

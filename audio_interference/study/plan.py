@@ -22,7 +22,7 @@ class ModelPlan:
     earlier: dict[Path, RunRecord]  # of all the answers in its folder, in this grid or not
     runs: list[Run] = field(default_factory=list)
     unfinished: list[Run] = field(default_factory=list)
-    questions_left: int = 0
+    questions_left: dict[Path, int] = field(default_factory=dict)  # of each unfinished run
     kept: set[Path] = field(default_factory=set)  # the runs whose saved answers stay
     raised: list[Run] = field(default_factory=list)  # those whose token limit rises
     failure: str | None = None

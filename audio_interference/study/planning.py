@@ -28,7 +28,7 @@ from audio_interference.study.flags import Study
 from audio_interference.study.labels import Labels
 from audio_interference.study.model_folders import records_of
 from audio_interference.study.plan import ModelPlan, Plan
-from audio_interference.terminal.errors import ModelUnavailableError, UserError
+from audio_interference.terminal.errors import ModelUnavailableError, UserError, suggest
 from audio_interference.terminal.exits import refusing_exits
 from audio_interference.terminal.messages import progress, warn_once
 
@@ -88,7 +88,11 @@ def _plan(study: Study, materials: Materials, redeployed: set[str]) -> Plan:
     manifest = read_manifest(study.output_dir)
     labels = Labels(manifest.labels)
     plan = Plan(expand(study, manifest, labels, materials), labels)
-    for file, named in (manifest.cells | {str(cell.file): cell.name for cell in plan.cells}).items():
+    all_cells = manifest.cells | {str(cell.file): cell.name for cell in plan.cells}
+    models = dict.fromkeys(named.model for named in all_cells.values())
+    if study.reference is not None and study.reference not in models:
+        raise UserError(f"--reference {study.reference} is no model of this study. {suggest(study.reference, models)}")
+    for file, named in all_cells.items():
         plan.families.setdefault(_family(file, named), []).append(file)
     for cell in plan.cells:
         if (name := cell.model_folder) not in plan.models:
@@ -141,7 +145,7 @@ def _plan_cell(study: Study, plan: Plan, cell: Cell, materials: Materials, is_re
         own.set_aside(error)
         return "blocked", total
     own.unfinished.append(run)
-    own.questions_left += total - len(saved.answered)
+    own.questions_left[path] = total - len(saved.answered)
     return "started" if saved.answered else "to do", total - len(saved.answered)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from audio_interference.analysis.contrasts import Fixed
-from audio_interference.analysis.curves import Curves, curves
+from audio_interference.analysis.curves import Curves, curves, variables_of
 from audio_interference.analysis.decoding import common_measure
 from audio_interference.analysis.folder_analysis import Analysis
 from audio_interference.analysis.grouping import grouped, main_runs
@@ -15,7 +15,8 @@ from audio_interference.analysis.scoreboard import Board
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.figures import plots
 from audio_interference.reporting.figures.canvas import Panels
-from audio_interference.reporting.figures.plots import GAINS, MEASURES, VARIABLES
+from audio_interference.reporting.figures.plots import GAINS, MEASURES
+from audio_interference.reporting.task_tables import file_stem
 from audio_interference.reporting.wording import SHIFT_MEANING, counted, listed
 
 _INTERVALS = "Bars and bands are 95% intervals."
@@ -50,7 +51,7 @@ def charts(analysis: Analysis) -> Iterator[Chart]:
         panels = {key: [run for run in group if _adds(measure, run)] for key, group in compared.items()}
         caption = f"{axis} by condition, against {reference}. {_MEANINGS.get(measure, '')}"
         yield _chart(measure, caption, partial(plots.dots, measure), panels)
-    for variable in VARIABLES:
+    for variable in variables_of(analysis.runs):
         for measure, (axis, _, _) in MEASURES.items():
             caption = f"{axis} over {variable}. {_MEANINGS.get(measure, '')}"
             if (variable, measure) == ("temperature", "influence_rate"):
@@ -58,7 +59,8 @@ def charts(analysis: Analysis) -> Iterator[Chart]:
             sources = groups if variable == "temperature" else main
             lines = {key: _curves(variable, measure, group) for key, group in sources.items()}
             shown = [run for each in lines.values() for points in each.values() for run in points.values()]
-            yield _chart(f"{variable}_{measure}", caption, partial(plots.curves, variable, measure), lines, shown)
+            name = f"{file_stem(variable.replace(' ', '_').replace('.py', ''))}_{measure}"
+            yield _chart(name, caption, partial(plots.curves, variable, measure), lines, shown)
     for gain, axis in GAINS.items():
         shown = [run for run, fixed in analysis.fixed.items() if _has_gain(gain, fixed)]
         mitigated = {key: [analysis.fixed[run] for run in group] for key, group in _panels(shown).items()}

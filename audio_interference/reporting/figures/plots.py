@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from audio_interference.analysis.contrasts import Fixed
+from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.decoding import Measure, common_measure
 from audio_interference.analysis.overview import ModelRow
 from audio_interference.analysis.scored_run import ScoredRun
@@ -113,18 +115,18 @@ def curves(variable: str, measure: str, panels: Panels) -> Any:
             axes.set_xscale("log")
             axes.minorticks_off()
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    return finish(figure, VARIABLES[variable], axis)
+    return finish(figure, VARIABLES.get(variable, drawable(variable)), axis)
 
 
 def mitigations(gain: str, panels: Panels) -> Any:
-    def name(run: ScoredRun) -> str:
-        decoding = str(run.decoding) if run.decoding.is_sampled else run.decoding.fix
-        return f"{drawable(decoding)}; {short(run.label)}"
+    def name(each: Fixed) -> str:
+        decoding = each.run.decoding
+        return f"{drawable(str(decoding) if decoding.is_sampled and decoding.fix else each.name)}; {short(each.run.label)}"
 
-    def series(run: ScoredRun) -> str:
-        return f"{run.decoding}; {run.label}"
+    def series(each: Fixed) -> str:
+        return f"{each.name}; {each.run.decoding}; {each.run.label}"
 
-    styles = series_styles(series(each.run) for group in panels.values() for each in group)
+    styles = series_styles(series(each) for group in panels.values() for each in group)
     figure, grid = lay_out(panels, 2.7, 1.9, sharex=True, sharey=True)
     costliest = max(each.cost for group in panels.values() for each in group)
     for key, group in panels.items():
@@ -132,14 +134,14 @@ def mitigations(gain: str, panels: Panels) -> Any:
         axes.axhline(0, **REFERENCE)
         for each in group:
             values, errors = percentages([each.estimates[f"mitigation_{gain}"]])
-            style = styles[series(each.run)] | {"linestyle": "none"}
-            axes.errorbar([each.cost], values, yerr=errors, label=name(each.run), **style)
+            style = styles[series(each)] | {"linestyle": "none"}
+            axes.errorbar([each.cost], values, yerr=errors, label=name(each), **style)
         axes.set_xlim(0, 1.15 * costliest)
     return finish(figure, "Tokens spent (no mitigation = 1)", GAINS[gain])
 
 
 def trade_off(panels: Panels) -> Any:
-    styles = series_styles(["none", *(line.name for lines in panels.values() for line in lines)])
+    styles = series_styles(["none", *(line.curve for lines in panels.values() for line in lines)])
     figure, grid = lay_out(panels, 2.9, 2.3, sharex=True, sharey=True)
     all_lines = [line for lines in panels.values() for line in lines]
     has_two_scales = len({line.measure is Measure.SHIFT for line in all_lines}) > 1
@@ -149,11 +151,16 @@ def trade_off(panels: Panels) -> Any:
         axes.axhline(0, **REFERENCE)
         axes.axvline(100, **REFERENCE)
         axes.errorbar([100], [0], label="none", **styles["none"] | {"linestyle": "none"})
-        for line in lines:
-            x, across = percentages([line.least_retained])
-            y, upwards = percentages([line.harm_avoided if by_harm else line.effect])
-            style = styles[line.name] | {"linestyle": "none"}
-            axes.errorbar(x, y, xerr=across, yerr=upwards, label=drawable(line.name), **style)
+        for name, points in grouped(lines, lambda line: line.curve).items():
+            points.sort(key=lambda line: line.setting or ("", 0))
+            x, across = percentages([line.least_retained for line in points])
+            y, upwards = percentages([line.harm_avoided if by_harm else line.effect for line in points])
+            style = styles[name] | {"linestyle": "-" if points[1:] else "none", "elinewidth": 0.5}
+            axes.errorbar(x, y, xerr=across, yerr=upwards, label=drawable(name), **style)
+            labelled = [(place, line.setting) for place, line in zip(zip(x, y, strict=True), points, strict=True)]
+            for place, here in grouped((each for each in labelled if each[1]), lambda each: each[0]).items():
+                values = ", ".join(f"{setting[1]:g}" for _, setting in here)
+                axes.annotate(values, place, (3, 3), textcoords="offset points", color=style["color"], fontsize=6.5)
     measure = common_measure(run.decoding for line in all_lines for run in (line, line.plain or line))
     avoided = "Harm to accuracy" if by_harm else measure.noun.capitalize()
     return finish(figure, "Listening retained (%), on the task where it is least", f"{avoided} avoided (points)")
