@@ -11,7 +11,7 @@ from audio_interference.reporting.released import released_files
 from audio_interference.storage.files import replacing, write_text
 
 LEDGER = ".audio-interference-report"  # a line for each file that we wrote, as `sha256sum` prints it
-_PLACES = ("report*.html", "summary.*", "table_*", "figures*/*", "report_clips*/*")
+_PLACES = ("report*.html", "summary.*", "table_*", "scoreboard_*", "figures*/*", "report_clips*/*")
 
 
 class ReportFolder:

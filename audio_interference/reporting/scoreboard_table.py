@@ -28,7 +28,7 @@ def scoreboard_table(board: Board, judged: dict[Line, JudgedLine]) -> Table:
             column = columns.setdefault(f"{noun} avoided: {condition}", [before] + [""] * len(lines))
             column[place] = change(benefit.avoided)
     if board.tasks:
-        audio = "irrelevant audio" if any(run.is_irrelevant for run in plain.runs) else "hints"
+        audio = audio_averaged(board)
         if plain.decoding.measure is Measure.SHIFT:
             columns["Noise floor: of the shift"] = [percent(line.floor) for line in (plain, *lines)]
             columns[f"Flips: with {audio}"] = [percent(line.flips) for line in (plain, *lines)]
@@ -47,8 +47,12 @@ def scoreboard_table(board: Board, judged: dict[Line, JudgedLine]) -> Table:
     tasks = f" on {', '.join(board.tasks)}" if board.tasks else ""
     decoding = f" ({plain.decoding})" if str(plain.decoding) else ""
     rows = list(map(list, zip(*columns.values(), strict=True)))
-    sentences = [*(verdict_in_words(judged[line]) for line in lines), *_limits(board)]
+    sentences = [*(verdict_in_words(judged[line]) for line in lines), *limits_of(board)]
     return Table(list(columns), [Section(rows)], f"Scoreboard for {board.model}{tasks}{decoding}", sentences)
+
+
+def audio_averaged(board: Board) -> str:
+    return "irrelevant audio" if any(run.is_irrelevant for run in board.plain.runs) else "hints"
 
 
 def _retained(line: Line, task: str) -> str:
@@ -63,7 +67,7 @@ def _cost(line: Line) -> str:
     return f"{round(line.requests, 1):g}× requests"
 
 
-def _limits(board: Board) -> list[str]:
+def limits_of(board: Board) -> list[str]:
     found = [f"Caution: without a mitigation, {caution}." for caution in line_cautions(board.plain)]
     if board.plain.decoding.measure is Measure.SHIFT:
         found.append(f"These are direct runs, so each fix is judged by the shift that it avoids. {SHIFT_MEANING}")

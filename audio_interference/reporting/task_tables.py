@@ -15,16 +15,22 @@ from audio_interference.tasks.seeds import digest
 
 def task_tables(overviews: dict[str, Overview]) -> Iterator[tuple[str, str]]:
     """Each file's name and its text."""
-    taken = set()
-    for task, overview in overviews.items():
-        name = file_stem(task)
-        if name.lower() in taken:
-            name += f"-{digest([task])[:6]}"
-        taken.add(name.lower())
+    for name, overview in zip(file_stems(list(overviews)), overviews.values(), strict=True):
         rows = [_row(row, overview) for row in overview.rows]
         table = Table(["Model", "Text only", *overview.conditions], [Section(rows)], sentences=_caption(overview))
         yield f"table_{name}.tex", wide_latex(table, f"tab:interference-{name}")
         yield f"table_{name}.md", table.as_markdown("--:")
+
+
+def file_stems(names: list[str]) -> Iterator[str]:
+    """They differ, also on a disk that ignores letter case."""
+    taken = set()
+    for name in names:
+        stem = file_stem(name)
+        while stem.lower() in taken:
+            stem += f"-{digest([name])[:6]}"
+        taken.add(stem.lower())
+        yield stem
 
 
 def file_stem(task: str) -> str:

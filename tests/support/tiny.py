@@ -105,7 +105,8 @@ def _build_qwen25omni(folder):
     rope = {"rope_type": "default", "rope_theta": 1e6, "mrope_section": [8, 12, 12]}
     vision = {"depth": 1, "hidden_size": 64, "intermediate_size": 64, "num_heads": 2, "fullatt_block_indexes": [0]}
     config = transformers.Qwen2_5OmniThinkerConfig(
-        audio_config=_ENCODER | {"output_dim": WIDTH},
+        # A layer norm follows the last block, so only an earlier one can show that it was scaled.
+        audio_config=_ENCODER | {"output_dim": WIDTH, "encoder_layers": 2},
         vision_config=vision | {"out_hidden_size": WIDTH},
         text_config=_DECODER | {"vocab_size": len(tokenizer), "rope_parameters": rope},
         seconds_per_chunk=2,
