@@ -13,7 +13,9 @@ def main() -> None:
     parser.add_argument("--input_dir", type=path_flag, required=True, help="the folder of results")
     parser.add_argument("--output_dir", type=path_flag, help="where the report goes (default: --input_dir)")
     parser.add_argument("--embed_clips", action="store_true", help="pack your own clips into report.html, to send them")
-    parser.add_argument("--reference", metavar="LABEL", help="put the other models on the scoreboard, as fixes of this one")
+    parser.add_argument(
+        "--reference", metavar="LABEL", help="put the other models on the scoreboard, as fixes of this one"
+    )
     options = parser.parse()
     print(write_report(options.input_dir, options.output_dir, options.embed_clips, reference=options.reference))
 

@@ -27,7 +27,11 @@ def example_scripts(folder):
 
 
 def example_fix(folder):
-    return save_examples("fixes.md", [folder / "quiet_gate.py"], 20)
+    return save_examples("fixes.md", [folder / "quiet_gate.py", folder / "weaken.py"], 20)
+
+
+def example_sound(folder):
+    return save_examples("datasets.md", [folder / "hum.py"], 10)
 
 
 @pytest.mark.slow
@@ -74,6 +78,22 @@ def command_lines():
                 yield " ".join(line.split())
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("script", ["hum.py", "weaken.py"])
+def test_the_examples_of_a_sound_and_of_a_patch_run_from_an_empty_folder(tmp_path, script):
+    example_fix(tmp_path), example_sound(tmp_path)
+    (line,) = {line for line in command_lines() if f"./{script}" in line}
+    _, *words = shlex.split(line.replace("--models cascade", "--models cascade=google/flan-t5-small"))
+    run(*words, "--limit", 3, cwd=tmp_path)
+    rows = summary(tmp_path / words[-1])
+    if script == "hum.py":
+        assert {row["condition"] for row in rows if row["influence_rate"]} >= {"hum.py:hz=50", "hum.py:hz=400"}
+    else:
+        plain, patched = (read_rows(tmp_path / words[-1] / row["path"]) for row in rows if row["condition"] == "hint")
+        assert all(row["patched"] for row in patched)
+        assert [row["transcript"] for row in plain] != [row["transcript"] for row in patched]
+
+
 class Parsed(BaseException):
     pass
 
@@ -86,6 +106,7 @@ def test_every_command_line_parses(line, tmp_path, monkeypatch):
     program, *words = shlex.split(line.partition(" > ")[0], comments=True)
     example_scripts(tmp_path)
     example_fix(tmp_path)
+    example_sound(tmp_path)
     shutil.copy(ROOT / "mitigations/speech_gate.py", tmp_path / "my_fix.py")  # as the README does
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(Parser, "parse", lambda *given, parse=Parser.parse: stop(parse(*given)))

@@ -110,7 +110,9 @@ def test_an_empty_folder_is_refused(tmp_path):
 
 def compile_latex(tables, folder):
     text = "\n\\clearpage\n".join(path.read_text() for path in tables)
-    (folder / "paper.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{text}\end{{document}}")
+    (folder / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{text}\end{{document}}"
+    )
     command = [require("pdflatex"), "-halt-on-error", "paper.tex"]
     done = subprocess.run(command, cwd=folder, capture_output=True, input=b"")
     assert done.returncode == 0, done.stdout[-1000:]

@@ -2,7 +2,10 @@
 
 from audio_interference.analysis.scored_run import ScoredRun
 
-AMOUNTS = {"duration": "duration", "level": "dbfs"}  # each variable with a trend, and the name that conditions have for it
+AMOUNTS = {
+    "duration": "duration",
+    "level": "dbfs",
+}  # each variable with a trend, and the name that conditions have for it
 TEMPERATURE = "temperature"
 Curves = dict[str, dict[float, ScoredRun]]  # by name, each with its runs in the order of the variable
 

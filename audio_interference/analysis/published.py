@@ -123,7 +123,9 @@ def _published_condition(run: ScoredRun) -> str | None:
 
 
 def _matches(key: tuple[str, str], runs: list[ScoredRun]) -> Iterator[Replication]:
-    cells = {(_published_condition(run), str(run.decoding.mitigation).removesuffix(",keywords=true")): run for run in runs}
+    cells = {
+        (_published_condition(run), str(run.decoding.mitigation).removesuffix(",keywords=true")): run for run in runs
+    }
     for study in _STUDIES:
         for column, figures in zip(study.columns, study.rows.get(key, "").split(), strict=False):
             if run := cells.get(column):

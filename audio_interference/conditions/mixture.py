@@ -69,7 +69,9 @@ class Mixture(Condition):
         return MIXED + "+".join(str(part.audio) for part in self.sounds)
 
     def row_fields(self, question: "Question", seed: int) -> dict[str, str]:
-        return {name: value for part, own in self._seeded(seed) for name, value in part.row_fields(question, own).items()}
+        return {
+            name: value for part, own in self._seeded(seed) for name, value in part.row_fields(question, own).items()
+        }
 
     def open_clips(self, asked: "QuestionSet", seed: int, checker: "ClipChecker") -> Clips:
         from audio_interference.conditions.mixed_clips import MixedClips

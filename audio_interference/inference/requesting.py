@@ -10,8 +10,8 @@ from audio_interference.audio.shaping import check_fits_16_bits
 from audio_interference.conditions.condition import ClipIdentity
 from audio_interference.inference.direct import letters_of, query_of
 from audio_interference.inference.mitigating import process_of
-from audio_interference.inference.script_process import ScriptError
 from audio_interference.inference.planning import Run
+from audio_interference.inference.script_process import ScriptError
 from audio_interference.provenance.requests import DROPPED
 from audio_interference.provenance.stimuli import digest_of_samples
 from audio_interference.requests.request import Request

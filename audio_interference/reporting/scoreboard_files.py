@@ -47,7 +47,9 @@ def _overall(board: Board, judged: dict[Line, JudgedLine], title: str) -> Table:
     if board.plain.listening:
         retained = (percent(line.least_retained, digits=0) or "unknown" for line in board.lines)
         columns["Listening: retained (%)"] = ["", *retained]
-        sentences.append("Listening retained is the share kept of what a needed clip adds, on the task where it is least.")
+        sentences.append(
+            "Listening retained is the share kept of what a needed clip adds, on the task where it is least."
+        )
     if cautions := list(dict.fromkeys(caution for line in board.lines for caution in line_cautions(line))):
         sentences.append(f"{MARK} Caution: {'; '.join(cautions[:2])}.")
     rows = list(map(list, zip(*columns.values(), strict=True)))

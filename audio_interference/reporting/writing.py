@@ -28,7 +28,11 @@ _GAPS_SHOWN = 10
 
 
 def write_report(
-    results: Path, output_dir: Path | None = None, embed_clips: bool = False, is_brief: bool = False, reference: str | None = None
+    results: Path,
+    output_dir: Path | None = None,
+    embed_clips: bool = False,
+    is_brief: bool = False,
+    reference: str | None = None,
 ) -> str:
     """Return the findings, the tables unless it is brief, and the page's path, for the terminal."""
     if not results.is_dir():

@@ -86,7 +86,9 @@ def build_parser(description: str | None) -> Parser:
         "--output_dir", type=path_flag, default=_OUTPUT_DIR, help="for results and report (default: outputs)"
     )
     run.add_argument("--embed_clips", action="store_true", help="pack your own clips into report.html, to send them")
-    run.add_argument("--reference", metavar="LABEL", help="put the other models on the scoreboard, as fixes of this one")
+    run.add_argument(
+        "--reference", metavar="LABEL", help="put the other models on the scoreboard, as fixes of this one"
+    )
     run.add_argument("--dry_run", action="store_true", help="list the cells, and estimate what they will cost")
     run.add_argument(
         "--overwrite", action="store_true", help="replace cells that were made with other settings or code"

@@ -13,17 +13,17 @@ from typing import NamedTuple, cast
 
 from audio_interference.conditions.materials import Stimuli
 from audio_interference.engines.patching import PatchError
-from audio_interference.tasks.question import Question
 from audio_interference.inference.loading import ChosenModel, engine_on_demand
 from audio_interference.inference.mitigating import stopping
-from audio_interference.inference.script_process import ScriptError
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import try_mitigation
 from audio_interference.inference.runner import execute
+from audio_interference.inference.script_process import ScriptError
 from audio_interference.inference.scripts import USUAL_IMPORT_PATH
 from audio_interference.inference.tally import Tally
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.study.plan import ModelPlan
+from audio_interference.tasks.question import Question
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.exits import explain, refusing_exits, unwind_on_sigterm
 from audio_interference.terminal.messages import say, warn
@@ -119,7 +119,9 @@ def _work(connection: Connection, import_path: list[str]) -> None:
     connection.send(outcome)
 
 
-def _execute_all(model: ChosenModel, runs: list[Run], overwrite: bool, tally: Tally, tell: Callable[[_Begun], None]) -> str | None:
+def _execute_all(
+    model: ChosenModel, runs: list[Run], overwrite: bool, tally: Tally, tell: Callable[[_Begun], None]
+) -> str | None:
     """A mitigation that fails stops only its own cells, and is named before the model loads."""
     broken: dict[str, str] = {}
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from audio_interference.analysis.contrasts import Fixed
-from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.decoding import Measure, common_measure
+from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.overview import ModelRow
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.figures.canvas import (
@@ -121,7 +121,9 @@ def curves(variable: str, measure: str, panels: Panels) -> Any:
 def mitigations(gain: str, panels: Panels) -> Any:
     def name(each: Fixed) -> str:
         decoding = each.run.decoding
-        return f"{drawable(str(decoding) if decoding.is_sampled and decoding.fix else each.name)}; {short(each.run.label)}"
+        return (
+            f"{drawable(str(decoding) if decoding.is_sampled and decoding.fix else each.name)}; {short(each.run.label)}"
+        )
 
     def series(each: Fixed) -> str:
         return f"{each.name}; {each.run.decoding}; {each.run.label}"
