@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 from perf.measuring import measure, scratch, shared_data, show, tiny_vllm
 
@@ -20,7 +21,7 @@ def plain_loop(folder: str, results: str) -> None:
     queries = [json.loads(line)["query"] for line in Path(results).read_bytes().splitlines()]
     for factor in FACTORS:
 
-        def scale(block, inputs, output, factor=factor):
+        def scale(block: Any, inputs: Any, output: Any, factor: float = factor) -> Any:
             return (factor * output[0],) if isinstance(output, tuple) else factor * output
 
         with model.audio_tower.layers[0].register_forward_hook(scale):

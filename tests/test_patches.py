@@ -17,6 +17,7 @@ SCRIPT = """import os
 from audio_interference.inference import Mitigation
 
 def patch(model):
+    import torch
     {patch}
 
 MITIGATION = Mitigation(patch=patch, when={when})
@@ -52,7 +53,7 @@ def test_each_way_to_undo_leaves_the_model_as_it_was(tmp_path):
         "forgotten": f"model.ear.{TRIPLE}",
         "several": f"return [model.ear.{TRIPLE}, model.brain.{TRIPLE}]",
         "function": "model.ear.weight.fill_(2); return lambda: model.ear.weight.fill_(1)",
-        "generator": "usual = model.ear; model['ear'] = __import__('torch').nn.Threshold(2, 5); yield; model['ear'] = usual",
+        "generator": "usual = model.ear; model['ear'] = torch.nn.Threshold(2, 5); yield; model['ear'] = usual",
         "some": (f"return model.ear.{TRIPLE}", "lambda request: any(f'is {n} +' in request.text for n in (1, 4))"),
     }
     responses, _, loads = sweep(tmp_path, patches)

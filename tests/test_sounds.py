@@ -24,7 +24,7 @@ def sound(path, result=TONE):
 
 def clips_of(condition):
     materials = open_materials(False)
-    stimuli = materials.stimuli(*materials.resolve("sample_arc", condition, with_audio=True), 0, 3)
+    stimuli = materials.stimuli(*materials.choose(materials.task("sample_arc"), condition), 0, 3)
     stimuli.prepare(stimuli.questions)
     return [stimuli.clips.load(question) for question in stimuli.questions]
 

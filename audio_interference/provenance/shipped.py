@@ -15,6 +15,7 @@ _VERSIONS = {
     "inference_vllm.py": "f7e1ec5ed4f954e2 6d421b0908734ff9",
     "inference_voxtral.py": "824b53ac925ec632 b4c711412b78740f",
     "mitigations/drop_audio.py": "d9703f2dc0d2699e ea435e964ea185e3",
-    "mitigations/speech_gate.py": "18087211d803f78a adbfaf0f1ac95bb9 7d6386f6dbdb97ac",
+    "mitigations/scale_encoder.py": "5ada8291a43454ea",
+    "mitigations/speech_gate.py": "18087211d803f78a adbfaf0f1ac95bb9 7d6386f6dbdb97ac 24bdf95cf447fc27",
 }
 SHIPPED = {version: script for script, versions in _VERSIONS.items() for version in versions.split()}

@@ -19,7 +19,7 @@ def _put_first(sentence: str, request: Request) -> Request:
 
 @dataclass(frozen=True, kw_only=True)
 class Mitigation:
-    """A change to each request or to the model, a vote among samples, or several of these. `str` gives its whole name."""
+    """A change to each request or to the model, a vote among samples, or several. `str` gives its whole name."""
 
     name: str = ""  # of what it changes. A script's is its file's, with the parameters that it was given
     apply: Callable[[Request], Request] = field(default=_unchanged, compare=False)
