@@ -104,7 +104,7 @@ def test_a_plus_in_a_number_or_a_folders_name_mixes_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     ("condition", "cause"),
-    [("noise+filler", "only sounds"), ("noise+nois", "noise"), ("+".join(["tone:dbfs=-6"] * 2), "full scale")],
+    [("noise+filler", "only sounds"), ("noise+nois", "noise"), ("+".join(["tone:dbfs=-6"] * 2), "their levels")],
 )
 def test_a_bad_mixture_is_refused(out, condition, cause):
     assert cause in refusal(SIMULATED, "--task_id", "sample_arc", "--task_split", condition, "--output_path", out)

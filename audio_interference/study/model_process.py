@@ -43,7 +43,8 @@ class _Begun(NamedTuple):
 
 def run_model(own: ModelPlan, overwrite: bool) -> str | None:
     """Return what went wrong, or None. A patch may take the model down with it, which is then loaded again."""
-    runs, problems = own.unfinished, []
+    runs = own.unfinished
+    problems: list[str] = []
     while runs:
         begun: list[_Begun] = []
         problem, has_ended = _run_in_a_process(own, runs, overwrite, begun)
