@@ -127,7 +127,7 @@ def test_vllm_agrees_with_transformers_and_keeps_nothing_of_a_patch(vllm_environ
     grid = ["--tasks", "sample_arc", "--conditions", "noise", "--mitigations", "none", SCALED, "prompt"]
     run("sweep.py", "--models", model, "--labels", "m", *grid, *flags, "--output_dir", tmp_path, env=env)
     plain, after, patched = sorted(tmp_path.rglob("noise_sample_arc.jsonl"))
-    assert after.parent.name == "prompt" and after.stat().st_mtime > patched.stat().st_mtime
+    assert after.parent.name == "direct-prompt" and after.stat().st_mtime > patched.stat().st_mtime
     assert probabilities(patched) != pytest.approx(probabilities(plain), rel=0.05)
     run(
         *single("inference_transformers.py", tmp_path / "theirs", *DIRECT, "--dtype", "float32", "--mitigation", SCALED)
