@@ -3,7 +3,7 @@
 python report.py --input_dir outputs
 """
 
-from audio_interference.reporting.writing import write_report
+from audio_interference.reporting.writing import Wishes, write_report
 from audio_interference.terminal.exits import run_script
 from audio_interference.terminal.flags import Parser, path_flag
 
@@ -16,8 +16,14 @@ def main() -> None:
     parser.add_argument(
         "--reference", metavar="LABEL", help="put the other models on the scoreboard, as fixes of this one"
     )
-    options = parser.parse()
-    print(write_report(options.input_dir, options.output_dir, options.embed_clips, reference=options.reference))
+    parser.add_argument(
+        "--conditions", nargs="+", default=(), help="those that the .tex and .md tables show, in this order"
+    )
+    parser.add_argument(
+        "--answers", type=path_flag, metavar="PATH", help="also write every answer to this .parquet or .jsonl file"
+    )
+    options = vars(parser.parse())
+    print(write_report(options.pop("input_dir"), Wishes(**options)))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ python sweep.py --models qwen25omni=Qwen/Qwen2.5-Omni-3B phi4mm --tasks gsm8k ar
   --conditions silence noise:duration=10,dbfs=-20 filler --output_dir outputs
 """
 
-from audio_interference.reporting.writing import write_report
+from audio_interference.reporting.writing import Wishes, write_report
 from audio_interference.storage.files import is_read_only
 from audio_interference.study.flags import read_study
 from audio_interference.study.forecast import forecast
@@ -33,7 +33,8 @@ def sweep() -> None:
     if is_read_only(study.output_dir):
         say(f"{study.output_dir} is read-only, so its report stays as it is. report.py --output_dir writes a new one.")
     elif any((study.output_dir / cell.file).exists() for cell in plan.cells):
-        print(write_report(study.output_dir, embed_clips=study.embed_clips, is_brief=True, reference=study.reference))
+        wishes = Wishes(embed_clips=study.embed_clips, reference=study.reference)
+        print(write_report(study.output_dir, wishes, is_brief=True))
     if failures := {name: each.failure for name, each in plan.models.items() if each.failure}:
         for name, problem in failures.items():
             say(f"{name}: {problem}")

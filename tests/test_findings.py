@@ -26,9 +26,9 @@ from audio_interference.reporting.terminal_report import with_tables
 from audio_interference.reporting.web.cells import means_of
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.results.description import RunDescription
+from audio_interference.results.folder_names import folder_name
 from audio_interference.results.manifest import CellName, Manifest, add_to_manifest
 from audio_interference.scoring.estimates import mean
-from audio_interference.study.labels import folder_name
 from audio_interference.tasks.task import Listening
 from tests.support.scripts import write_rows
 

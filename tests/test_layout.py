@@ -69,7 +69,7 @@ STATISTICS = [
 # Besides types and constants. These fetch, sort or name values that are already decided.
 FOR_FORMATTING = {
     "analyse_folder", "figures_of", "grouped", "by_model_and_task", "main_runs", "curves", "common_measure",
-    "variables_of",
+    "variables_of", "answers_of",
 }  # fmt: skip
 
 

@@ -4,9 +4,11 @@ import json
 import operator
 import os
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, zip_longest
+from dataclasses import replace
+from itertools import accumulate, chain, zip_longest
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
@@ -19,7 +21,6 @@ from audio_interference.scoring.grading import Grade
 from audio_interference.scoring.groups import CATEGORIES, group_by
 from audio_interference.tasks.seeds import derive_seed
 
-_MOST_EXAMPLES = 100  # a cell
 _MOST_CHARACTERS = 2000  # of each part of an example
 _UNFINISHED_WORD = re.compile(r"[\w.,]{0,30}\Z")
 
@@ -72,9 +73,11 @@ def describe_flips(questions: list[Paired], own: GradedFile, baseline: GradedFil
     directions = grouped(flips, lambda flip: flip.direction)
     is_mmlu = {question.subject for question in questions} <= CATEGORIES.keys()
     categories = group_by(questions, "category") if is_mmlu else {}
+    chosen = list(_choose_examples(own, baseline, flips, example_bytes))
     return Flips(
         counts={direction: dict(Counter(flip.cause for flip in group)) for direction, group in directions.items()},
-        examples=list(_choose_examples(own, baseline, flips, example_bytes)),
+        examples=[example for example, _ in chosen],
+        sizes=[size for _, size in chosen],
         by_category={name: influence_rate_of(group) for name, group in categories.items()},
         paper_rate=_paper_rate(answered, own, baseline),
     )
@@ -90,17 +93,33 @@ def _paper_rate(questions: list[Paired], own: GradedFile, baseline: GradedFile) 
     return fmean(flipped)
 
 
-def _choose_examples(own: GradedFile, baseline: GradedFile, flips: list[Flip], room: int) -> Iterator[dict[str, Any]]:
+def _choose_examples(
+    own: GradedFile, baseline: GradedFile, flips: list[Flip], room: int
+) -> Iterator[tuple[dict[str, Any], int]]:
     """As many as fit in `room` bytes, drawn at random. The directions take turns, so that each has some."""
     shuffled = sorted(flips if room else (), key=lambda flip: derive_seed(flip.sample, flip.audio.position))
     in_turns = chain(*zip_longest(*grouped(shuffled, lambda flip: flip.direction).values()))
-    for flip in list(filter(None, in_turns))[:_MOST_EXAMPLES]:
+    for flip in filter(None, in_turns):
         example = _example(flip, own, baseline)
         encoded = json.dumps(example)
         size = len(encoded) + 5 * sum(map(encoded.count, "<>&'"))  # the page writes each of these as six characters
-        if size <= room:
-            room -= size
-            yield example
+        if (room := room - size) < 0:
+            return
+        yield example, size
+
+
+def with_examples_within(budget: int, runs: list[ScoredRun]) -> list[ScoredRun]:
+    """Each run gets an equal share of the bytes, and what one does not need goes to the others."""
+    kept = {}
+    in_need = sorted(runs, key=lambda run: sum(run.flips.sizes))
+    for place, run in enumerate(in_need):
+        kept[run] = bisect_right(list(accumulate(run.flips.sizes)), budget // (len(runs) - place))
+        budget -= sum(run.flips.sizes[: kept[run]])
+
+    def trimmed(flips: Flips, count: int) -> Flips:
+        return replace(flips, examples=flips.examples[:count], sizes=flips.sizes[:count])
+
+    return [replace(run, flips=trimmed(run.flips, kept[run])) for run in runs]
 
 
 def _example(flip: Flip, own: GradedFile, baseline: GradedFile) -> dict[str, Any]:

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from audio_interference.analysis.causes import Causes, causes_among
 from audio_interference.analysis.contrasts import Fixed, against_reference, contrasts_among, fixed_runs
 from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.evidence import Evidence, weigh
 from audio_interference.analysis.findings import Finding, NothingShown, findings_of
-from audio_interference.analysis.fix_verdicts import JudgedFix, judge_fixes
+from audio_interference.analysis.fix_verdicts import JudgedFix, JudgedLine, judge_fixes
 from audio_interference.analysis.folder_scoring import score_folder
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.inventory import take_inventory
@@ -17,7 +18,7 @@ from audio_interference.analysis.overview import Overview, overview_of
 from audio_interference.analysis.prompt_names import with_short_prompt_names
 from audio_interference.analysis.published import Replication, replications
 from audio_interference.analysis.ranking import Ranked, Ranking, rank_conditions, rank_models
-from audio_interference.analysis.scoreboard import Board, scoreboards, unheld_fixes
+from audio_interference.analysis.scoreboard import Board, Line, scoreboards, unheld_fixes
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import read_manifest
@@ -40,6 +41,11 @@ class Analysis:
     findings: list[Finding]
     judged_fixes: list[JudgedFix]
     replications: list[Replication]
+    causes: list[Causes]
+
+    @property
+    def judged_lines(self) -> dict[Line, JudgedLine]:
+        return {each.line: each for fix in self.judged_fixes for each in fix.lines}
 
 
 def analyse_folder(folder: Path, example_bytes: int = 0, reference: str | None = None) -> Analysis:
@@ -118,4 +124,5 @@ def analyse(runs: list[ScoredRun], gaps: list[str], reference: str | None = None
         findings=findings,
         judged_fixes=judge_fixes(boards, evidence),
         replications=list(replications(runs)),
+        causes=causes_among(runs),
     )

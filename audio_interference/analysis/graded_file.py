@@ -81,7 +81,9 @@ class GradedFile:
 
     def example_query(self, answered: list[Grade]) -> ExampleQuery:
         first = min(answered, key=lambda graded: self.question_numbers[graded.position])
-        return ExampleQuery(first.name, self.shown[first.position].query)
+        shown = self.shown[first.position]
+        clip = {name: str(shown.fields[name] or "") for name in ("clip", "clip_fingerprint")}
+        return ExampleQuery(first.name, shown.query, {"id": first.name, **clip})
 
     def for_one_answer(self, spent: Tokens) -> float | None:
         """Repeats are the study's cost, and not that of using the model."""

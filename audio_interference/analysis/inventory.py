@@ -8,6 +8,7 @@ from pathlib import Path
 from audio_interference.analysis.baselines import with_baselines
 from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.analysis.naming import name_unplanned, with_distinct_names
+from audio_interference.results.answers_table import is_answers_table
 from audio_interference.results.description import RunDescription
 from audio_interference.results.journal import journal_path
 from audio_interference.results.manifest import Manifest, version_of
@@ -45,6 +46,8 @@ def take_inventory(folder: Path, manifest: Manifest) -> Inventory:
             gaps.append(f"{file} is from an earlier run: the sweep that was to replace it has not finished.")
         try:
             record, size = read_record(path), path.stat().st_size
+            if not record and is_answers_table(path):
+                continue
         except (UserError, OSError) as error:
             gaps.append(f"{file} is left out: {explain(error)}")
             continue

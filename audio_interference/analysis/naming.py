@@ -11,6 +11,7 @@ from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.conditions.condition import TEXT_ONLY, Condition
 from audio_interference.provenance.differences import Differences, between_runs, what_makes_another_model
 from audio_interference.results.description import PAPERS_CONDITIONS
+from audio_interference.results.folder_names import decoding_folder
 from audio_interference.results.manifest import CellName
 from audio_interference.results.record import RunRecord
 from audio_interference.results.settings import DECODING, PER_CELL
@@ -23,7 +24,10 @@ _Differ = Callable[[RunRecord, RunRecord], Differences]
 
 def name_unplanned(path: Path, folder: Path, record: RunRecord | None) -> CellName:
     """For a file that no sweep here planned: by its record, or else by the paper's <model>/<split>_<task>.jsonl."""
-    model = path.parent.relative_to(folder).as_posix() if path.parent != folder else folder.resolve().name
+    place = path.parent
+    if record and place != folder and _is_a_decodings_folder(place.name, record):
+        place = place.parent
+    model = place.relative_to(folder).as_posix() if place != folder else folder.resolve().name
     if record:
         return CellName(model, record.settings.task.name, record.settings.condition.brief)
     stem = _stem(path)
@@ -34,6 +38,12 @@ def name_unplanned(path: Path, folder: Path, record: RunRecord | None) -> CellNa
         tasks += BENCHMARKS
     task = next((task for task in tasks if stem.endswith(f"_{task}")), stem)
     return CellName(model, task, stem.removesuffix(task).removesuffix("_") or str(TEXT_ONLY))
+
+
+def _is_a_decodings_folder(name: str, record: RunRecord) -> bool:
+    made = record.settings
+    temperatures = None, made.sampling.temperature
+    return any(name == decoding_folder(made.direct, made.mitigation, each, made.repeats) for each in temperatures)
 
 
 def _stem(path: Path) -> str:

@@ -8,12 +8,13 @@ from statistics import fmean
 
 import numpy as np
 
+from audio_interference.analysis.clues import clues_of
 from audio_interference.analysis.contrasts import unmitigated
 from audio_interference.analysis.flips import describe_flips
 from audio_interference.analysis.graded_file import GradedFile, load
 from audio_interference.analysis.grouping import in_reading_order
 from audio_interference.analysis.listed_run import ListedRun
-from audio_interference.analysis.scored_run import Flips, Listened, Outcomes, ScoredRun
+from audio_interference.analysis.scored_run import Clues, Flips, Listened, Outcomes, ScoredRun
 from audio_interference.comparing.columns import Columns
 from audio_interference.comparing.comparability import doubts
 from audio_interference.comparing.comparison import ComparedRuns, compare_runs
@@ -69,7 +70,7 @@ class _Scorer:
         if not own:
             return None
         compared = self._compare(run, own, baseline, control) if baseline else None
-        outcomes, comparison, listened, flips = None, None, None, Flips()
+        outcomes, comparison, listened, flips, clues = None, None, None, Flips(), Clues()
         if baseline and compared:
             answered, accuracy = [each.audio for each in compared.answered], compared.comparison.accuracy
             cautions = _cautions_against(run, own, baseline, compared)
@@ -79,6 +80,8 @@ class _Scorer:
             else:
                 comparison = compared.comparison
                 flips = describe_flips(compared.questions, own, baseline, self._example_bytes)
+                if not own.decoding.mitigated:
+                    clues = clues_of(compared.answered, own, baseline)
         else:
             answered = without_failures(own.graded.grades)
             accuracy = Accuracy.of_all(own.graded.grades)
@@ -103,6 +106,7 @@ class _Scorer:
             comparison=comparison,
             listened=listened,
             flips=flips,
+            clues=clues,
             is_void=bool(compared and compared.is_void),
             cut_by_server=cut_by_server,
         )

@@ -49,7 +49,7 @@ class Line:
     """Each figure is the mean of the tasks' own. Means over conditions never mix hints with irrelevant audio."""
 
     runs: list[ScoredRun]
-    name: str = "none"
+    name: str = "no fix"
     text_accuracy: Estimate | None
     audio_accuracy: Estimate | None
     floor: Estimate | None  # in its measure
@@ -101,7 +101,6 @@ class Board:
     tasks: list[str]
     plain: Line
     lines: list[Line]
-    effects: dict[str, Estimate]  # by condition, without a mitigation. Empty where chance flips answers too
     only_speech: bool  # every listening task is one of spoken questions
 
 
@@ -128,7 +127,6 @@ def _board(fixed: list[Fixed], all_runs: list[ScoredRun]) -> Board:
         tasks=list(dict.fromkeys(run.source.task for run in plain if run.comparison)),
         plain=_plain_line(plain),
         lines=_on_curves([_mitigated_line(group, len(plain), all_runs) for group in groups]),
-        effects=_effects(plain),
         only_speech=bool(listening) and all(run.source.description.listening is Listening.SPOKEN for run in listening),
     )
 
@@ -146,14 +144,6 @@ def _on_curves(lines: list[Line]) -> list[Line]:
                 curve = spell_call(script, tuple(each for each in given[line].items() if each[0] != varied))
                 placed[line] = replace(line, curve=f"{curve}, by {varied}", setting=(varied, numbers[varied]))
     return list(placed.values())
-
-
-def _effects(runs: list[ScoredRun]) -> dict[str, Estimate]:
-    effects = {}
-    for label, group in grouped((run for run in runs if run.comparison), lambda run: run.label).items():
-        if group[0].measure.isolates_audio and (effect := Aggregate.by_name(group).estimate(group[0].measure.key)):
-            effects[label] = effect
-    return effects
 
 
 def _averaged(runs: Iterable[ScoredRun]) -> list[ScoredRun]:

@@ -37,6 +37,7 @@ class ExampleQuery(NamedTuple):
 
     id: str
     text: str
+    clip: dict[str, str]  # its `id`, `clip` and `clip_fingerprint`, as a flip's example has them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +77,24 @@ class Flips:
     examples: list[dict[str, Any]] = field(default_factory=list)
     by_category: dict[str, Estimate] = field(default_factory=dict)  # the influence rate of each of MMLU's
     paper_rate: float | None = None
+    sizes: list[int] = field(default_factory=list)  # of the examples, in bytes
+
+
+class ResponseChange(NamedTuple):
+    without: float  # the mean over questions
+    with_audio: float
+    test: Estimate
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What may explain a run's flips."""
+
+    flips: int = 0  # of the first samples
+    by_clip: dict[str, tuple[int, int]] = field(default_factory=dict)  # of each reused clip, its flips and its uses
+    responses: dict[str, ResponseChange] = field(
+        default_factory=dict
+    )  # of the `length`, and the shares `cut` and `missing`
 
 
 class Listened(NamedTuple):
@@ -102,6 +121,7 @@ class ScoredRun:
     comparison: Comparison | None  # with its baseline, unless the audio is needed
     listened: Listened | None
     flips: Flips
+    clues: Clues
     is_void: bool  # it, its baseline or its control has no answers at all
     cut_by_server: int = 0  # of its responses and its baseline's
 

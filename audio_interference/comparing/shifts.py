@@ -1,5 +1,6 @@
 """How far audio moves the options' probabilities in a direct run."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -10,7 +11,7 @@ from audio_interference.comparing.per_question import Bounds, PerQuestion, mean_
 from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.estimates import Estimate
 from audio_interference.scoring.grading import Grade
-from audio_interference.scoring.probabilities import distance
+from audio_interference.scoring.probabilities import distance, margin
 
 _LEAST_MEAN_MASS = 0.5  # of a run. Below it, the model would mostly rather write something else
 _LEAST_MASS = 0.01  # of one question. Below it, the letters' shares are noise, and so unknown
@@ -25,6 +26,7 @@ class Shifts:
     floor: PerQuestion | None  # this and the next need a control
     excess: PerQuestion | None
     right_change: PerQuestion
+    margin: PerQuestion  # in the baseline
 
     @classmethod
     def of(cls, columns: Columns) -> Self | None:
@@ -39,12 +41,13 @@ class Shifts:
 
         size = each(lambda heard, read, *_: distance(heard, read), (0, 1))
         right_change = each(lambda heard, read, *_: heard.right - read.right, (-1, 1))
+        lead = each(lambda _, read, *others: margin(read), (0, math.inf))
         if not columns.answered[0].control:
-            return cls(size, None, None, right_change)
+            return cls(size, None, None, right_change, lead)
         floor = replace(each(lambda _, read, again: distance(read, again), (0, 1)), clips=())
         # Both against the control, as for flips.
         excess = each(lambda heard, read, again: distance(heard, again) - distance(read, again), (-1, 1))
-        return cls(size, floor, excess, right_change)
+        return cls(size, floor, excess, right_change, lead)
 
 
 @dataclass(frozen=True)

@@ -198,8 +198,11 @@ class DatasetClips(Clips):
             value = None if "array" in value or value.get("bytes") else value.get("path")
         return file.parent / value.strip().replace("\\", "/") if isinstance(value, str) else None
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_values": None}  # an open file cannot be pickled with a plan
+
     def _rewind(self) -> None:
-        self._values: Iterator[tuple[Path, Any]] | None = None  # opened on demand, so that a plan can be pickled
+        self._values: Iterator[tuple[Path, Any]] | None = None
         self._position = -1
         self._current: tuple[Path, Any] = (self._files[0], None)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -39,9 +39,21 @@ class DatasetSplit(Condition):
     """Each row's own clip."""
 
     split: str
+    like: Condition | None = field(default=None, compare=False)  # what its clips were generated as
 
     def __str__(self) -> str:
         return self.split
+
+    @property
+    def family(self) -> str:
+        return self.like.family if self.like else self.split
+
+    @property
+    def amounts(self) -> dict[str, float]:
+        return self.like.amounts if self.like else {}
+
+    def label_without(self, amount: str) -> str:
+        return self.like.label_without(amount) if self.like else self.split
 
     @property
     def audio(self) -> str:

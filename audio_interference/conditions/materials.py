@@ -10,6 +10,7 @@ from audio_interference.conditions.condition import TEXT_ONLY, Clips, Condition
 from audio_interference.conditions.kinds import KINDS, DatasetSplit, Noise, Silence
 from audio_interference.conditions.mixture import Mixture, parse_sound
 from audio_interference.conditions.needed import NeededAudio
+from audio_interference.conditions.recognition import generated_like
 from audio_interference.conditions.scripted import Scripted
 from audio_interference.tasks.loading import load_questions, spread_subset
 from audio_interference.tasks.question import Question, digest_of
@@ -27,6 +28,7 @@ class Stimuli:
 
     questions: list[Question]
     clips: Clips | None
+    generated_as: str | None = None  # of a dataset's split
 
     def prepare(self, questions: Sequence[Question]) -> None:
         if self.clips:
@@ -105,7 +107,9 @@ class Materials:
         if key not in self._stimuli:
             whole = self._load(task)
             asked = replace(whole, questions=spread_subset(whole.questions, limit))
-            self._stimuli[key] = Stimuli(asked.questions, condition.open_clips(asked, seed, self._checker))
+            clips = condition.open_clips(asked, seed, self._checker)
+            like = generated_like(clips, asked.questions) if clips and isinstance(condition, DatasetSplit) else None
+            self._stimuli[key] = Stimuli(asked.questions, clips, str(like) if like else None)
         return self._stimuli[key]
 
     def _source(self, task: Task) -> Source:

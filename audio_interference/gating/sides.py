@@ -16,7 +16,8 @@ from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.analysis.trials import Trial, trial_of
 from audio_interference.provenance.differences import what_makes_another_model
 from audio_interference.provenance.sources import share_a_version
-from audio_interference.results.manifest import DIRECT_FOLDER, Manifest, read_manifest
+from audio_interference.results.folder_names import DIRECT_FOLDER
+from audio_interference.results.manifest import Manifest, read_manifest
 from audio_interference.terminal.errors import UserError
 
 _WITHOUT_A_FIX = re.compile(

@@ -97,6 +97,7 @@ def plan_run(model: ChosenModel, settings: RunSettings, path: Path, materials: M
         questions_digest=stimuli.questions_digest,
         question_count=len(stimuli.questions),
         mitigation_code=mitigation_guard.before_running() if mitigation_guard else {},
+        generated_as=stimuli.generated_as,
         libraries=_library_versions(),
     )
     return Run(path, record, stimuli, model.guard, mitigation_guard, model)

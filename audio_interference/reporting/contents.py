@@ -9,8 +9,9 @@ from audio_interference.reporting.fix_findings import fix_statements
 from audio_interference.reporting.published_table import published_table
 from audio_interference.reporting.ranking_table import conditions_table, ranking_table
 from audio_interference.reporting.runs_table import runs_table
-from audio_interference.reporting.scoreboard_table import scoreboard_table
+from audio_interference.reporting.scoreboard_table import BoardTables, scoreboard_tables
 from audio_interference.reporting.table import Table
+from audio_interference.reporting.why import why_table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +20,8 @@ class Contents:
     findings: list[Statement]
     all_runs: Table
     rankings: list[Table]
-    boards: list[Table]
+    boards: list[BoardTables]
+    why: list[Table]
     unheld: list[str]  # on the fixes that are on no board
     published: Table | None
 
@@ -27,13 +29,13 @@ class Contents:
     def of(cls, analysis: Analysis) -> Self:
         rankings = [ranking_table(ranking, analysis.listeners) for ranking in analysis.rankings]
         rankings += map(conditions_table, analysis.condition_rankings)
-        judged = {each.line: each for fix in analysis.judged_fixes for each in fix.lines}
         return cls(
             done=what_was_done(analysis.runs),
             findings=[*map(worded, analysis.findings), *fix_statements(analysis.judged_fixes)],
             all_runs=runs_table(analysis),
             rankings=rankings,
-            boards=[scoreboard_table(board, judged) for board in analysis.boards],
+            boards=[scoreboard_tables(board, analysis.judged_lines) for board in analysis.boards],
+            why=list(map(why_table, analysis.causes)),
             unheld=[
                 f"{model} has no run without {fix} to hold it against. Add none to --mitigations."
                 for model, fix in analysis.unheld_fixes

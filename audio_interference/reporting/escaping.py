@@ -10,6 +10,7 @@ _LATEX_SYMBOLS = {
     **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", '"': "''", MARK: r"$\dagger$",
+    "×": r"$\times$",
 }  # fmt: skip
 
 
@@ -25,7 +26,7 @@ def markdown(text: str) -> str:
 def latex(text: str) -> str:
     def character(symbol: str) -> str:
         # pdfLaTeX knows the common accents. Any other character would stop it.
-        known = symbol == MARK or (ord(symbol) < 0x100 and unicodedata.normalize("NFD", symbol)[0].isascii())
+        known = symbol in _LATEX_SYMBOLS or (ord(symbol) < 0x100 and unicodedata.normalize("NFD", symbol)[0].isascii())
         return _LATEX_SYMBOLS.get(symbol, symbol) if known else f"(U+{ord(symbol):04X})"
 
     return "".join(map(character, printable(text)))

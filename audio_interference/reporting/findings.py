@@ -125,7 +125,9 @@ def _audio_effect(found: AudioEffect) -> Statement:
         if unseen:
             sentences.append(f"Too many answers of {listed([model.row.name for model in unseen])} are missing to tell.")
     evidence = " ".join(filter(None, sentences))
-    return Statement(claim[0].upper() + claim[1:], evidence, first_caution(entry.runs), address_of_entry(entry))
+    return Statement(
+        claim[0].upper() + claim[1:], evidence, first_caution(entry.runs), address_of_entry(entry, to_figures=True)
+    )
 
 
 def _figures(model: ModelEffect, is_named: bool) -> str:
@@ -211,7 +213,7 @@ def _may_be_deaf(found: MayBeDeaf) -> Statement:
     gain = change(run.estimates["listening_gain"], " points")
     evidence = f"On {run.source.task}, which needs its clips, they change the accuracy of {names[0]} by {gain}. "
     evidence += "A deaf model flips nothing, so a low rate shows no robustness here."
-    return Statement(claim, evidence, first_caution([run]), address_of(run))
+    return Statement(claim, evidence, first_caution([run]), address_of(run, to_figures=True))
 
 
 def _effect(ranked: Ranked) -> str:

@@ -1,6 +1,6 @@
 """The table of all runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from audio_interference.analysis.evidence import Evidence
 from audio_interference.analysis.folder_analysis import Analysis
@@ -10,7 +10,7 @@ from audio_interference.reporting.escaping import MARK
 from audio_interference.reporting.numbers import number, percent
 from audio_interference.reporting.table import Section, Table
 from audio_interference.reporting.web.cells import address_of
-from audio_interference.reporting.wording import marked
+from audio_interference.reporting.wording import NO_FIX, marked
 
 _HEADER = ["Condition", "Accuracy", "Change", "Influence rate", "Noise floor", "Excess"]
 _NOTE = (
@@ -24,22 +24,30 @@ _ON_SHIFTS = (
 )
 
 
-def runs_table(analysis: Analysis) -> Table:
-    sections = []
-    for heading, runs in grouped((run for run in analysis.runs if not run.source.is_control), _heading).items():
+def runs_table(analysis: Analysis, chosen: Sequence[str] | None = None) -> Table:
+    """`chosen` has the labels of the conditions to show, in their order. Runs that are no such comparison stay."""
+    sections, has_fixes = [], any(run.decoding.mitigated for run in analysis.runs)
+    listed = (run for run in analysis.runs if not run.source.is_control)
+    for heading, runs in grouped(listed, lambda run: _heading(run, has_fixes)).items():
+        if chosen:
+            in_order = [run for label in chosen for run in runs if run.comparison and run.label == label]
+            runs = [run for run in runs if not run.comparison] + in_order
+        if not runs:
+            continue
         total = max(run.accuracy.questions for run in runs)
         rows, links = [], []
         for run in runs:
             for row in _rows(analysis.evidence[run], total):
                 rows.append(row)
-                links.append(address_of(run))
+                links.append(address_of(run, to_figures=True))
         sections.append(Section(rows, f"{heading}, {total:,} questions", _cautions(runs), links))
     has_shifts = any("probability_shift" in run.estimates for run in analysis.runs)
     return Table(_HEADER, sections, sentences=[_NOTE, _ON_SHIFTS] if has_shifts else [_NOTE])
 
 
-def _heading(run: ScoredRun) -> str:
-    return f"{run.source.shown_model} on {run.source.task}" + (f" ({run.decoding})" if str(run.decoding) else "")
+def _heading(run: ScoredRun, has_fixes: bool) -> str:
+    how = ", ".join(filter(None, [NO_FIX if has_fixes and not run.decoding.mitigated else "", str(run.decoding)]))
+    return f"{run.source.shown_model} on {run.source.task}" + (how and f" ({how})")
 
 
 def _cautions(runs: list[ScoredRun]) -> list[str]:

@@ -9,6 +9,7 @@ from audio_interference.analysis.contrasts import Fixed
 from audio_interference.analysis.evidence import Evidence
 from audio_interference.analysis.folder_analysis import Analysis
 from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.conditions.condition import CONTROL
 
 # Each name with _ci is two columns. Programs read them, so columns are only ever added.
 _RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors baseline_accuracy
@@ -31,7 +32,7 @@ _RESULTS = """total correct accuracy accuracy_ci unanswered truncated errors bas
     probability_shift_excess_p_value probability_shift_excess_p_value_holm
     right_probability_change right_probability_change_ci
     right_probability_change_p_value right_probability_change_p_value_holm
-    mitigation_shift_avoided mitigation_shift_avoided_ci"""
+    mitigation_shift_avoided mitigation_shift_avoided_ci kind"""
 
 
 def summary_csv(analysis: Analysis) -> str:
@@ -43,9 +44,10 @@ def summary_csv(analysis: Analysis) -> str:
     return output.getvalue()
 
 
-def _row(run: ScoredRun, analysis: Analysis) -> dict[str, Any]:
+def run_columns(run: ScoredRun) -> dict[str, Any]:
+    """Those that say which run it is."""
     source, record = run.source, run.source.description.record
-    row = {
+    return {
         "model": source.model,
         "task": source.task,
         "condition": source.condition,
@@ -58,8 +60,13 @@ def _row(run: ScoredRun, analysis: Analysis) -> dict[str, Any]:
         "max_tokens": record and record.settings.sampling.max_tokens,
         "seed": source.description.seed,
         "model_id": record and record.model.id,
+        "kind": CONTROL if source.is_control else run.condition.family,
     }
-    results = _results(run, analysis.evidence[run], analysis.fixed.get(run))
+
+
+def _row(run: ScoredRun, analysis: Analysis) -> dict[str, Any]:
+    source, row = run.source, run_columns(run)
+    results = _results(run, analysis.evidence[run], analysis.fixed.get(run)) | {"kind": row.pop("kind")}
     if source.model in analysis.listeners:
         results["shown_to_listen"] = not source.may_be_deaf
     for name in _RESULTS.split():

@@ -1,25 +1,49 @@
 """For a paper: one compact table of models by conditions for each task, in LaTeX and in Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.overview import Entry, ModelRow, Overview
+from audio_interference.reporting.booktabs import booktabs, fits
 from audio_interference.reporting.escaping import MARK
-from audio_interference.reporting.latex import wide_latex
 from audio_interference.reporting.numbers import number, percent
 from audio_interference.reporting.table import Section, Table
 from audio_interference.reporting.wording import SHIFT_MEANING
 from audio_interference.tasks.seeds import digest
 
 
-def task_tables(overviews: dict[str, Overview]) -> Iterator[tuple[str, str]]:
-    """Each file's name and its text."""
-    for name, overview in zip(file_stems(list(overviews)), overviews.values(), strict=True):
+def task_tables(overviews: dict[str, Overview], chosen: Sequence[str] | None) -> Iterator[tuple[str, str]]:
+    """Each file's name and its text. `chosen` has the labels of the conditions to show, in their order."""
+    for name, whole in zip(file_stems(list(overviews)), overviews.values(), strict=True):
+        if not (overview := _limited(whole, chosen) if chosen else whole).rows:
+            continue
         rows = [_row(row, overview) for row in overview.rows]
         table = Table(["Model", "Text only", *overview.conditions], [Section(rows)], sentences=_caption(overview))
-        yield f"table_{name}.tex", wide_latex(table, f"tab:interference-{name}")
+        yield f"table_{name}.tex", booktabs(_for_a_page(table), f"tab:interference-{name}")
         yield f"table_{name}.md", table.as_markdown("--:")
+
+
+def _limited(overview: Overview, chosen: Sequence[str]) -> Overview:
+    labels = [label for label in chosen if label in overview.conditions]
+    rows = [
+        replace(row, entries={key: each for key, each in row.entries.items() if key in labels}) for row in overview.rows
+    ]
+    return replace(overview, conditions=labels, rows=[row for row in rows if row.entries])
+
+
+def _for_a_page(table: Table) -> Table:
+    """A column for each condition if they fit, or else for each model. Failing both, the models follow each other."""
+    across = replace(table, header=[label.replace(", ", ": ", 1) for label in table.header])
+    models, *conditions = zip(table.header, *table.rows, strict=True)
+    down = replace(table, header=["Condition", *models[1:]], sections=[Section(list(map(list, conditions)))])
+    sections = [
+        Section([[label, cell] for label, cell in zip(table.header[1:], cells, strict=True) if cell], model)
+        for model, *cells in table.rows
+    ]
+    in_turn = replace(table, header=["Condition", "Accuracy / effect"], sections=sections)
+    return next(filter(fits, [across, down]), in_turn)
 
 
 def file_stems(names: list[str]) -> Iterator[str]:

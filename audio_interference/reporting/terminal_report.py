@@ -9,6 +9,7 @@ from audio_interference.reporting.published_table import PUBLISHED_LEGEND
 from audio_interference.reporting.ranking_table import RANKING_LEGEND
 from audio_interference.reporting.scoreboard_table import SCOREBOARD_LEGEND
 from audio_interference.reporting.table import Table
+from audio_interference.reporting.why import WHY_LEGEND
 
 
 def in_brief(contents: Contents) -> str:
@@ -31,7 +32,8 @@ def with_tables(contents: Contents) -> str:
     by_legend: dict[str, Sequence[Table | None]] = {
         PUBLISHED_LEGEND: [contents.published],
         RANKING_LEGEND: contents.rankings,
-        SCOREBOARD_LEGEND: contents.boards,
+        WHY_LEGEND: contents.why,
+        SCOREBOARD_LEGEND: [table for board in contents.boards for table in (board.overall, *board.details)],
     }
     for legend, tables in by_legend.items():
         if shown := [table.as_text(WIDTH) for table in tables if table]:

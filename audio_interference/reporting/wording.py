@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.escaping import MARK
 
+NO_FIX = "no fix"
 SHIFT_MEANING = (
     "The probability shift is the share of the probability that audio moves from some options to others, where the "
     "model is asked for the letter alone. A shift need not change an answer."

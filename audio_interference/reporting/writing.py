@@ -2,16 +2,21 @@
 
 import os
 import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audio_interference.analysis.folder_analysis import Analysis, analyse_folder
+from audio_interference.reporting.answers_table import check_answers_path, write_answers
+from audio_interference.reporting.booktabs import booktabs
+from audio_interference.reporting.chosen_conditions import labels_of
 from audio_interference.reporting.commands import Command, commands_for
 from audio_interference.reporting.contents import Contents
 from audio_interference.reporting.escaping import printable
 from audio_interference.reporting.figures.files import draw_figures
-from audio_interference.reporting.latex import long_latex
 from audio_interference.reporting.ownership import ReportFolder
 from audio_interference.reporting.paths import absolute, with_relative_paths
+from audio_interference.reporting.runs_table import runs_table
 from audio_interference.reporting.scoreboard_files import scoreboard_files
 from audio_interference.reporting.spreadsheet import summary_csv
 from audio_interference.reporting.task_tables import task_tables
@@ -27,17 +32,24 @@ _PAGE = "report.html"
 _GAPS_SHOWN = 10
 
 
-def write_report(
-    results: Path,
-    output_dir: Path | None = None,
-    embed_clips: bool = False,
-    is_brief: bool = False,
-    reference: str | None = None,
-) -> str:
+@dataclass(frozen=True, kw_only=True)
+class Wishes:
+    """Each field is the flag of its name in report.py."""
+
+    output_dir: Path | None = None
+    embed_clips: bool = False
+    reference: str | None = None
+    conditions: Sequence[str] = ()
+    answers: Path | None = None
+
+
+def write_report(results: Path, wishes: Wishes, is_brief: bool = False) -> str:
     """Return the findings, the tables unless it is brief, and the page's path, for the terminal."""
     if not results.is_dir():
         raise UserError(f"{results} is not a folder. Give --input_dir the folder that holds the results")
-    place = output_dir or results
+    if wishes.answers:
+        check_answers_path(wishes.answers)
+    place, reference = wishes.output_dir or results, wishes.reference
     if place.is_dir() and not os.access(place, os.W_OK):
         raise UserError(f"{place} cannot be written to. Give --output_dir another folder for the report")
     # The results are read under the lock too, so that of sweeps side by side, the last to write has seen them all.
@@ -48,11 +60,14 @@ def write_report(
         if not runs:
             raise UserError(f"{results} holds no finished result files. Run a sweep first, or check --input_dir")
         folder = ReportFolder(place)
-        playback = playable_clips(runs, folder, embed_clips)
+        playback = playable_clips(runs, folder, wishes.embed_clips)
         to_send, commands = with_relative_paths((analysis, commands_for(runs, results)), runs, results)
-        page = _add_files(to_send, commands, absolute(results).name, playback, folder)
+        _add_tables(to_send, labels_of(wishes.conditions, runs, to_send.runs), folder)
+        page = _add_page(to_send, commands, absolute(results).name, playback, folder)
         folder.save()
-    remarks = _on_other_files(folder)
+        if wishes.answers:
+            write_answers(wishes.answers, runs, to_send.runs)
+    remarks = _on_other_files(folder) + ([f"Answers: {wishes.answers}"] if wishes.answers else [])
     if copies := sum(link.startswith(COPIES) for link in playback.links.values()):
         remarks.insert(0, f"{place / COPIES} holds copies of {copies:,} of your clips, which the page plays.")
     if is_brief:
@@ -62,18 +77,21 @@ def write_report(
     return "\n".join([text, "", *map(printable, remarks), f"Report: {place / page}"])
 
 
-def _add_files(
+def _add_tables(analysis: Analysis, chosen: Sequence[str], folder: ReportFolder) -> None:
+    folder.add("summary.csv", summary_csv(analysis))
+    folder.add("summary.md", (all_runs := runs_table(analysis, chosen)).as_markdown())
+    folder.add("summary.tex", booktabs(replace(all_runs, title="The effect of irrelevant audio"), "tab:interference"))
+    for name, text in (*task_tables(analysis.task_overviews, chosen), *scoreboard_files(analysis, chosen)):
+        folder.add(name, text)
+
+
+def _add_page(
     analysis: Analysis, commands: dict[str, Command], results_name: str, playback: Playback, folder: ReportFolder
 ) -> str:
     """Return the page's name."""
     from audio_interference.reporting.figures.charts import charts
 
     contents = Contents.of(analysis)
-    folder.add("summary.csv", summary_csv(analysis))
-    folder.add("summary.md", contents.all_runs.as_markdown())
-    folder.add("summary.tex", long_latex(contents.all_runs))
-    for name, text in (*task_tables(analysis.task_overviews), *scoreboard_files(analysis)):
-        folder.add(name, text)
     pictures = draw_figures(charts(analysis))
     for picture in pictures:
         folder.add(f"figures/{picture.name}.pdf", picture.pdf)

@@ -1,14 +1,16 @@
 """What is known of how a result file was made: from its record, or without one from its name."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from audio_interference.conditions.condition import CONTROL, TEXT_ONLY, Condition, OnlyNamed
-from audio_interference.conditions.kinds import Filler
+from audio_interference.conditions.kinds import DatasetSplit, Filler, parse_condition
 from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation, papers_mitigation
 from audio_interference.results.record import RunRecord
 from audio_interference.tasks.task import Listening
+from audio_interference.terminal.errors import UserError
 
 PAPERS_CONDITIONS = ("silence", "noise", "fsd")  # as its file names have them
 _PROMPT_WORDS = {"prompt", "mitigate", "mitigated"}
@@ -25,7 +27,11 @@ class RunDescription:
 
     @classmethod
     def from_record(cls, path: Path, record: RunRecord) -> Self:
-        return cls(path, record.settings.condition, record.settings.mitigation, record, record.settings.direct)
+        condition = record.settings.condition
+        if isinstance(condition, DatasetSplit) and record.generated_as:
+            with suppress(UserError):  # shorter or fainter than a condition can be
+                condition = replace(condition, like=parse_condition(str(record.generated_as)))
+        return cls(path, condition, record.settings.mitigation, record, record.settings.direct)
 
     @classmethod
     def from_name(cls, path: Path, name: str) -> Self:

@@ -13,7 +13,6 @@ from audio_interference.storage.locking import exclusive
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.secrets import hide
 
-DIRECT_FOLDER = "direct"  # how the names of the subfolders with direct runs begin
 _NAME = "sweep.json"
 _Entry = TypeVar("_Entry")
 

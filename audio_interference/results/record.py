@@ -58,6 +58,7 @@ class RunRecord:
     questions_digest: str
     question_count: int
     mitigation_code: Code = field(default_factory=dict)  # of a mitigation that is a script
+    generated_as: str | None = None  # the condition that a dataset's clips amount to, such as noise at one level
     libraries: dict[str, str] = field(default_factory=dict)
     earlier_libraries: list[dict[str, str]] = field(default_factory=list)  # of a run resumed after an upgrade
     devices: list[str] = field(default_factory=list)  # of every attempt, where the engine says
@@ -74,6 +75,7 @@ class RunRecord:
             "settings": self.by_name,
             "question_count": self.question_count,
             "dataset_revision": self.settings.task.revision,
+            "generated_as": self.generated_as,
             "script_digest": self.model.code[SCRIPT].digest if SCRIPT in self.model.code else None,
             "code": {module: asdict(source) for module, source in self.model.code.items()},
             "mitigation_code": {module: asdict(source) for module, source in self.mitigation_code.items()},
@@ -132,6 +134,7 @@ def parse_record(text: bytes, path: Path) -> RunRecord:
             questions_digest=values["questions"],
             question_count=content["question_count"],
             mitigation_code=_read_files(content.get("mitigation_code", {})),
+            generated_as=content.get("generated_as"),
             libraries=content.get("libraries", {}),
             earlier_libraries=content.get("earlier_libraries", []),
             devices=content.get("devices", []),

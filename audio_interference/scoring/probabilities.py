@@ -6,6 +6,7 @@ from typing import NamedTuple
 from audio_interference.results.reading import ResultRow
 from audio_interference.terminal.errors import UserError, shorten
 
+_LEAST_SHARE = 1e-12  # for a letter that an endpoint did not list
 _MOST_MASS = 1.02  # half-precision numbers may sum to a little over 1
 
 
@@ -34,6 +35,12 @@ def read_probabilities(row: ResultRow) -> OptionProbabilities | None:
     shares = {letter: known.get(letter, 0) / (mass or 1) for letter in letters}
     right = sum(share for letter, share in shares.items() if row.answer_type.same(letter, row.gold, row.choices))
     return OptionProbabilities(mass, tuple(shares.values()), right)
+
+
+def margin(given: OptionProbabilities) -> float:
+    """How far the likeliest option leads the next, in logs."""
+    second, first = (math.log(max(share, _LEAST_SHARE)) for share in sorted(given.shares)[-2:])
+    return first - second
 
 
 def distance(one: OptionProbabilities, other: OptionProbabilities) -> float:

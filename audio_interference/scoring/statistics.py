@@ -53,6 +53,17 @@ def mcnemar_p_value(gains: int, losses: int) -> float:
     return 1.0 if abs(gains - losses) <= 1 else 2 * float(bdtr(min(gains, losses), gains + losses, 0.5))
 
 
+def hypergeometric_tail(found: int, drawn: int, marked: int, total: int) -> float:
+    """The chance of at least `found` marked items among those drawn. SciPy's own takes a second to import."""
+
+    def log_ways(count: int, chosen: int) -> float:
+        return math.lgamma(count + 1) - math.lgamma(chosen + 1) - math.lgamma(count - chosen + 1)
+
+    possible = range(max(found, drawn + marked - total), min(drawn, marked) + 1)
+    logs = (log_ways(marked, n) + log_ways(total - marked, drawn - n) - log_ways(total, drawn) for n in possible)
+    return min(1.0, math.fsum(map(math.exp, logs)))
+
+
 def holm_adjusted(p_values: list[float]) -> list[float]:
     adjusted, highest = [0.0] * len(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):

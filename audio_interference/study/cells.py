@@ -15,11 +15,12 @@ from audio_interference.inference.flags import choose_sampling
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.requests.mitigations import Mitigation
 from audio_interference.requests.request import Sampling
-from audio_interference.results.manifest import DIRECT_FOLDER, CellName, Manifest
+from audio_interference.results.folder_names import decoding_folder
+from audio_interference.results.manifest import CellName, Manifest
 from audio_interference.results.settings import RunSettings
 from audio_interference.study.copies import Copies
 from audio_interference.study.flags import Study
-from audio_interference.study.labels import Labels, folder_name
+from audio_interference.study.labels import Labels
 from audio_interference.study.model_folders import name_model
 from audio_interference.study.presets import FSD, Grid
 from audio_interference.tasks.task import Task
@@ -151,11 +152,6 @@ def _decoding(
     own = asked_directly(model.script.model) if direct else model.script.model
     usual = choose_sampling(own, model.options, mitigation, None, study.top_p, study.max_tokens)
     sampling = choose_sampling(own, model.options, mitigation, temperature, study.top_p, study.max_tokens)
-    parts = [DIRECT_FOLDER] if direct else []
-    parts += map(folder_name, mitigation.parts)
-    if sampling != usual:
-        parts.append(f"temperature{sampling.temperature:.10g}")
     repeats = study.repeats if sampling.temperature and mitigation.votes == 1 else 1
-    if repeats > 1:
-        parts.append(f"repeats{repeats}")
-    return "-".join(parts), sampling, repeats
+    unusual = None if sampling == usual else sampling.temperature
+    return decoding_folder(direct, mitigation, unusual, repeats), sampling, repeats

@@ -17,8 +17,8 @@ from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation, process_of
 from audio_interference.inference.scripts import Script, find_script, shipped_names
 from audio_interference.requests.mitigations import SELF_CONSISTENCY, Mitigation
+from audio_interference.results.folder_names import folder_name
 from audio_interference.study.engine_help import engine_help
-from audio_interference.study.labels import folder_name
 from audio_interference.study.presets import FSD, NEED_SPEECH, PRESETS, Grid
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.flags import Parser, fraction, non_negative, path_flag, positive_int, sample_count

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from audio_interference.results.folder_names import file_name
 from audio_interference.tasks.seeds import digest
 
 Heir = Callable[[str, str], bool]  # whether a thing takes over a label from the earlier thing that it stood for
@@ -60,13 +61,3 @@ class Labels:
             if is_new and (name.lower() in ours or (name.lower().rpartition("/")[0], thing) in things):
                 return False
         return True
-
-
-def file_name(text: str) -> str:
-    """Safe as part of a path on any system: no separators, no leading dot or dash, and short."""
-    return re.sub(r"[^A-Za-z0-9_.-]+", "-", text).strip(".-")[:80] or "unnamed"
-
-
-def folder_name(name: str) -> str:
-    """A name that cannot stand in a path as it is gets a digest, so that two such names never share a folder."""
-    return name if file_name(name) == name else f"{file_name(name)[:40].rstrip('-.')}-{digest([name])[:6]}"

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.provenance.differences import what_makes_another_model
 from audio_interference.results.code import SCRIPT
+from audio_interference.results.folder_names import folder_name
 from audio_interference.results.manifest import Manifest
 from audio_interference.results.record import RunRecord
 from audio_interference.results.saved import record_of_answers
-from audio_interference.study.labels import Labels, folder_name
+from audio_interference.study.labels import Labels
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
 from audio_interference.terminal.flags import path_flag
 from audio_interference.terminal.installation import script_folder

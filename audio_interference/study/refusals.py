@@ -5,9 +5,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from audio_interference.results.folder_names import folder_name
 from audio_interference.results.manifest import note_refusals, read_manifest
 from audio_interference.study.flags import Study, read_intent
-from audio_interference.study.labels import Labels, folder_name
+from audio_interference.study.labels import Labels
 from audio_interference.study.model_folders import folders_of, name_model
 from audio_interference.study.plan import Plan
 from audio_interference.study.planning import is_sound

@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, ScaledTranslation
 
 from audio_interference.scoring.estimates import Estimate
 
@@ -67,6 +67,22 @@ def finish(figure: Any, x_label: str, y_label: str = "") -> Any:
         figure.legend(entries.values(), entries.keys(), loc="outside upper center", ncols=columns)
         figure.set_figheight(figure.get_figheight() + 0.18 * ((len(entries) - 1) // columns))
     return figure
+
+
+def _beside_others(axes: Any, place: int, total: int) -> Any:
+    """The transform that moves one of several series a little sideways, so that no bar hides another."""
+    points = (place - (total - 1) / 2) * min(4, 20 / total)
+    return axes.transData + ScaledTranslation(points / 72, 0, axes.figure.dpi_scale_trans)
+
+
+def bars(axes: Any, xs: Sequence[float], estimates: Sequence[Estimate], place: int, total: int, **style: Any) -> None:
+    values, errors = percentages(estimates)
+    axes.errorbar(xs, values, yerr=errors, transform=_beside_others(axes, place, total), **style)
+    # What is drawn with another transform does not set the limits.
+    axes.update_datalim(
+        [(x, 100 * end) for x, each in zip(xs, estimates, strict=True) for end in (each.low, each.high)]
+    )
+    axes.autoscale_view()
 
 
 def percentages(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[float]]]:

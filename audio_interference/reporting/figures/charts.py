@@ -49,7 +49,7 @@ def charts(analysis: Analysis) -> Iterator[Chart]:
     yield _trade_off(analysis.boards)
     for measure, (axis, _, reference) in MEASURES.items():
         panels = {key: [run for run in group if _adds(measure, run)] for key, group in compared.items()}
-        caption = f"{axis} by condition, against {reference}. {_MEANINGS.get(measure, '')}"
+        caption = f"{axis} by condition. It is held against {reference}. {_MEANINGS.get(measure, '')}"
         yield _chart(measure, caption, partial(plots.dots, measure), panels)
     for variable in variables_of(analysis.runs):
         for measure, (axis, _, _) in MEASURES.items():
@@ -64,7 +64,7 @@ def charts(analysis: Analysis) -> Iterator[Chart]:
     for gain, axis in GAINS.items():
         shown = [run for run, fixed in analysis.fixed.items() if _has_gain(gain, fixed)]
         mitigated = {key: [analysis.fixed[run] for run in group] for key, group in _panels(shown).items()}
-        caption = f"{axis} by each mitigation, against the tokens that it costs. {_MEANINGS[gain]}"
+        caption = f"{axis} by each fix. The legend gives what it costs. {_MEANINGS[gain]}"
         yield _chart(f"mitigation_{gain}", caption, partial(plots.mitigations, gain), mitigated, shown)
     categorised = {key: [run for run in group if len(run.flips.by_category) > 1] for key, group in compared.items()}
     yield _chart("mmlu_categories", "Influence rate by MMLU category.", plots.categories, categorised)
@@ -90,7 +90,7 @@ def _which(runs: list[ScoredRun]) -> str:
 
     models, tasks = names(run.source.shown_model for run in runs), names(run.source.task for run in runs)
     decodings = "; ".join(names(run.decoding for run in runs)) or "not recorded"
-    plain = "" if any(run.decoding.mitigated for run in runs) else ", without a mitigation"
+    plain = "" if any(run.decoding.mitigated for run in runs) else ", with no fix"
     return f"It shows {counted(len(runs), 'run')} of {listed(models, 6)} on {listed(tasks, 6)}{plain} ({decodings})."
 
 
@@ -104,7 +104,7 @@ def _models(name: str, overview: Overview, direct: bool) -> Chart:
     if len(rows) < 2:
         return Chart(name, "", None)
     conditions = [label for label in overview.conditions if any(label in row.entries for row in rows)]
-    caption = "The audio's effect on each model, in the order that the models were given, with tasks counting equally."
+    caption = "The audio's effect on each model. They are in the order given, and tasks count equally."
     which = _which([run for row in rows for run in row.runs])
     return Chart(
         name,
@@ -119,7 +119,7 @@ def _trade_off(boards: list[Board]) -> Chart:
         for board in boards
         if (judged := [line for line in board.lines if line.benefit and line.least_retained])
     }
-    caption = "What each mitigation avoids, against the share of listening that it retains. The top right is best."
+    caption = "What each fix avoids, against the share of listening that it retains. The top right is best."
     which = f"It shows the scoreboard of {listed([f'{model} on {tasks}' for model, tasks in panels], 6)}."
     draw = partial(plots.trade_off, panels) if panels else None
     return Chart("robustness_listening", f"{caption} {_INTERVALS} {which}", draw)

@@ -1,5 +1,6 @@
 """Drawing each kind of figure."""
 
+import re
 from typing import Any
 
 from audio_interference.analysis.contrasts import Fixed
@@ -11,6 +12,7 @@ from audio_interference.reporting.figures.canvas import (
     COLOURS,
     REFERENCE,
     Panels,
+    bars,
     drawable,
     finish,
     lay_out,
@@ -18,6 +20,7 @@ from audio_interference.reporting.figures.canvas import (
     series_styles,
     short,
 )
+from audio_interference.reporting.wording import NO_FIX
 
 MEASURES = {
     # The measure's axis, and the estimate and the name of what it is held against.
@@ -34,21 +37,23 @@ GAINS = {
     "flips_avoided": "Flips avoided (points)",
     "shift_avoided": "Probability shift avoided (points)",
 }
+_UNJOINED = {"linestyle": "none"}
 _MOST_CURVES = 4  # that can be told apart in one panel
 
 
 def models(rows: list[ModelRow], conditions: list[str], measure: Measure, title: str) -> Any:
-    """In the order given, so that checkpoints show a curve."""
+    """In the order given. Lines join only a series, whose names differ in nothing but a number."""
+    is_a_series = len({re.sub(r"\d+", "0", row.model) for row in rows}) == 1
     share_a_panel = len(conditions) <= _MOST_CURVES
     places = {label: ("All models" if share_a_panel else label, title) for label in conditions}
     width = max(4.0 if share_a_panel else 3.3, 0.45 * len(rows))
     figure, grid = lay_out(dict.fromkeys(places.values()), width, 3.2 if share_a_panel else 2.4, sharey=True)
-    for label, style in series_styles(conditions).items():
+    for place, (label, style) in enumerate(series_styles(conditions).items()):
         entries = {x: row.entries[label] for x, row in enumerate(rows) if label in row.entries}
         points = {x: found for x, entry in entries.items() if (found := entry.effect_in(measure))}
-        values, errors = percentages(list(points.values()))
-        name = short(label) if share_a_panel else None
-        grid[places[label]].errorbar(list(points), values, yerr=errors, label=name, **style)
+        among = (place, len(conditions)) if share_a_panel else (0, 1)
+        look = style | {"label": short(label) if share_a_panel else None} | ({} if is_a_series else _UNJOINED)
+        bars(grid[places[label]], list(points), list(points.values()), *among, **look)
     names = [short(row.model) + row.runs[0].source.shown_model.removeprefix(row.model) for row in rows]
     for axes in grid.values():
         axes.set_xticks(range(len(rows)), names, rotation=30, ha="right")
@@ -89,13 +94,13 @@ def dots(measure: str, panels: Panels) -> Any:
 def curves(variable: str, measure: str, panels: Panels) -> Any:
     axis, reference, reference_name = MEASURES[measure]
     styles = series_styles(name for lines in panels.values() for name in lines)
-    figure, grid = lay_out(panels, 2.7, 1.9, sharey=measure != "accuracy")
+    figure, grid = lay_out(panels, 2.7, 1.9, sharey=True)
     for key, lines in panels.items():
         axes = grid[key]
         ticks = sorted({x for points in lines.values() for x in points})
-        for name, points in lines.items():
-            values, errors = percentages([run.estimates[measure] for run in points.values()])
-            axes.errorbar(list(points), values, yerr=errors, label=short(name), **styles[name])
+        for place, (name, points) in enumerate(lines.items()):
+            estimates = [run.estimates[measure] for run in points.values()]
+            bars(axes, list(points), estimates, place, len(lines), label=short(name), **styles[name])
         if variable != "temperature":
             _name_decoding(axes, next(run for points in lines.values() for run in points.values()))
         runs = {x: run for points in lines.values() for x, run in points.items() if reference in run.estimates}
@@ -119,31 +124,32 @@ def curves(variable: str, measure: str, panels: Panels) -> Any:
 
 
 def mitigations(gain: str, panels: Panels) -> Any:
+    """A row for each condition, in which the fixes stand side by side."""
+
     def name(each: Fixed) -> str:
         decoding = each.run.decoding
-        return (
-            f"{drawable(str(decoding) if decoding.is_sampled and decoding.fix else each.name)}; {short(each.run.label)}"
-        )
+        return drawable(str(decoding) if decoding.is_sampled and decoding.fix else each.name)
 
-    def series(each: Fixed) -> str:
-        return f"{each.name}; {each.run.decoding}; {each.run.label}"
-
-    styles = series_styles(series(each) for group in panels.values() for each in group)
-    figure, grid = lay_out(panels, 2.7, 1.9, sharex=True, sharey=True)
-    costliest = max(each.cost for group in panels.values() for each in group)
+    fixed = [each for group in panels.values() for each in group]
+    styles, labels = series_styles(map(name, fixed)), list(dict.fromkeys(each.run.label for each in fixed))
+    costs = {key: [each.cost or 1 for each in group] for key, group in grouped(fixed, name).items()}
+    figure, grid = lay_out(panels, 2.5, 0.7 + 0.09 * len(labels) * (1 + len(styles)), 1.3, sharex=True, sharey=True)
     for key, group in panels.items():
         axes = grid[key]
-        axes.axhline(0, **REFERENCE)
-        for each in group:
-            values, errors = percentages([each.estimates[f"mitigation_{gain}"]])
-            style = styles[series(each)] | {"linestyle": "none"}
-            axes.errorbar([each.cost], values, yerr=errors, label=name(each), **style)
-        axes.set_xlim(0, 1.15 * costliest)
-    return finish(figure, "Tokens spent (no mitigation = 1)", GAINS[gain])
+        axes.axvline(0, **REFERENCE)
+        for fix, its in grouped(group, name).items():
+            offset = 0.75 * ((list(styles).index(fix) + 0.5) / len(styles) - 0.5)
+            values, errors = percentages([each.estimates[f"mitigation_{gain}"] for each in its])
+            cost = " to ".join(dict.fromkeys(f"{end(costs[fix]):.1f}" for end in (min, max)))
+            places = [labels.index(each.run.label) + offset for each in its]
+            axes.errorbar(values, places, xerr=errors, label=f"{fix} ({cost}× tokens)", **styles[fix] | _UNJOINED)
+        axes.set_yticks(range(len(labels)), map(short, labels))
+        axes.set_ylim(len(labels) - 0.5, -0.5)
+    return finish(figure, GAINS[gain])
 
 
 def trade_off(panels: Panels) -> Any:
-    styles = series_styles(["none", *(line.curve for lines in panels.values() for line in lines)])
+    styles = series_styles([NO_FIX, *(line.curve for lines in panels.values() for line in lines)])
     figure, grid = lay_out(panels, 2.9, 2.3, sharex=True, sharey=True)
     all_lines = [line for lines in panels.values() for line in lines]
     has_two_scales = len({line.measure is Measure.SHIFT for line in all_lines}) > 1
@@ -152,7 +158,7 @@ def trade_off(panels: Panels) -> Any:
         axes = grid[key]
         axes.axhline(0, **REFERENCE)
         axes.axvline(100, **REFERENCE)
-        axes.errorbar([100], [0], label="none", **styles["none"] | {"linestyle": "none"})
+        axes.errorbar([100], [0], label=NO_FIX, **styles[NO_FIX] | {"linestyle": "none"})
         for name, points in grouped(lines, lambda line: line.curve).items():
             points.sort(key=lambda line: line.setting or ("", 0))
             x, across = percentages([line.least_retained for line in points])

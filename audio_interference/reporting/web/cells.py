@@ -1,5 +1,6 @@
 """What the page's script gets of each run: its figures with their meanings, its command, and its flips."""
 
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,8 +12,9 @@ from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.commands import Command
 from audio_interference.reporting.numbers import change, percent
 from audio_interference.reporting.paths import ELSEWHERE
-from audio_interference.reporting.wording import SHIFT_MEANING
-from audio_interference.requests.mitigations import sentence_of
+from audio_interference.reporting.web.glossary import of_condition, of_fix
+from audio_interference.reporting.wording import NO_FIX, SHIFT_MEANING
+from audio_interference.requests.mitigations import NONE, sentence_of
 from audio_interference.scoring.estimates import Estimate
 
 # By the name of the estimate, in the order shown.
@@ -75,20 +77,22 @@ def place_of(run: ScoredRun) -> dict[str, str]:
         "model": run.source.shown_model,
         "task": run.source.task,
         "condition": run.label,
-        "decoding": str(run.decoding) or "not recorded",
+        "fix": run.decoding.fix or NO_FIX,
+        "decoding": str(replace(run.decoding, mitigation=NONE, short_name="")) or "not recorded",
     }
     # A file's name may hold bytes that are no text, which an address cannot.
     return {name: value.encode(errors="backslashreplace").decode() for name, value in place.items()}
 
 
-def address_of(run: ScoredRun, *left_open: str) -> str:
-    """Of the run's details and flips."""
+def address_of(run: ScoredRun, *left_open: str, to_figures: bool = False) -> str:
+    """Of the run's flips, or of the figures above them."""
     place = {name: value for name, value in place_of(run).items() if name not in left_open}
+    place |= {"figures": "open"} if to_figures else {}
     return f"#flips?{urlencode(place, errors='replace')}"
 
 
-def address_of_entry(entry: Entry) -> str:
-    return address_of(entry.runs[0], *(["task"] if entry.runs[1:] else []))
+def address_of_entry(entry: Entry, to_figures: bool = False) -> str:
+    return address_of(entry.runs[0], *(["task"] if entry.runs[1:] else []), to_figures=to_figures)
 
 
 def means_of(overview: Overview) -> list[dict[str, Any]]:
@@ -149,6 +153,8 @@ def _cell(evidence: Evidence, command: Command | None, added_lines: list[str]) -
         "commandNotes": notes,
         "added": added_lines,
         "addedTo": run.example_query.id,
+        "meanings": of_condition(run) | (of_fix(run) if run.decoding.mitigated else {}),
+        "sample": run.example_query.clip,
         "compared": run.comparison is not None,
         "flips": run.flips.counts,
         "examples": run.flips.examples,

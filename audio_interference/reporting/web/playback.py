@@ -16,7 +16,7 @@ from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.audio.codec import Samples
 from audio_interference.audio.limits import SAMPLING_RATE
 from audio_interference.conditions.condition import ClipIdentity, Condition
-from audio_interference.conditions.kinds import Generated, Spoken
+from audio_interference.conditions.kinds import Folder, Generated, Spoken
 from audio_interference.reporting.ownership import ReportFolder
 from audio_interference.reporting.paths import absolute, is_near
 from audio_interference.tasks.seeds import digest
@@ -46,11 +46,11 @@ def playable_clips(runs: list[ScoredRun], folder: ReportFolder, embed_clips: boo
     playback, packed, room = Playback(), {}, _PACKED_BYTES
     chosen = _choose(runs)
     for condition, fingerprint, samples, file in _replay(chosen):
-        if embed_clips or all(isinstance(part, Generated | Spoken) for part in condition.parts):
+        if embed_clips or _is_generated(condition):
             packed[fingerprint] = _mp3(samples)
         elif file and (way := _way_to(file, folder.path)):
             playback.links[fingerprint] = quote(os.fsencode(way))
-            playback.unshaped += [fingerprint] if condition.amounts else []
+            playback.unshaped += [fingerprint] if isinstance(condition, Folder) and condition.amounts else []
         else:
             name = f"{COPIES}/{digest([fingerprint])[:16]}.mp3"
             playback.links[fingerprint] = folder.add(name, base64.b64decode(_mp3(samples)))
@@ -59,13 +59,19 @@ def playable_clips(runs: list[ScoredRun], folder: ReportFolder, embed_clips: boo
     return playback
 
 
+def _is_generated(condition: Condition) -> bool:
+    return all(isinstance(part, Generated | Spoken) for part in condition.parts)
+
+
 def _choose(runs: list[ScoredRun]) -> dict[str, tuple[_Origin, str, ClipIdentity]]:
     """With a question's id. Runs take turns, so that each gets its first clips."""
     chosen: dict[str, tuple[_Origin, str, ClipIdentity]] = {}
-    for turn in zip_longest(*([(run, example) for example in run.flips.examples] for run in runs)):
+    # A generated condition has a clip to play even where nothing flips, or where the page is full.
+    firsts = [(run, run.example_query.clip) for run in runs if _is_generated(run.condition)]
+    for turn in [firsts, *zip_longest(*([(run, example) for example in run.flips.examples] for run in runs))]:
         for run, example in filter(None, turn):
             record, fingerprint = run.source.description.record, example.get("clip_fingerprint")
-            if record and fingerprint and len(chosen) < _MOST_CLIPS and fingerprint not in chosen:
+            if record and fingerprint and (turn is firsts or len(chosen) < _MOST_CLIPS) and fingerprint not in chosen:
                 origin = run.condition, record.settings.task, record.settings.seed
                 chosen[fingerprint] = origin, example["id"], ClipIdentity(example.get("clip", ""), fingerprint)
     return chosen

@@ -1,0 +1,72 @@
+"""Every graded answer of a folder, one run at a time."""
+
+import functools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from audio_interference.analysis.graded_file import GradedFile, load
+from audio_interference.analysis.listed_run import ListedRun
+from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.comparing.comparison import compare_runs
+from audio_interference.comparing.questions import Paired
+from audio_interference.scoring.grading import Grade
+
+
+class Answer(NamedTuple):
+    """What is unknown is None."""
+
+    id: str
+    sample: int
+    subject: str
+    clip: str | None
+    transcript: str | None
+    question: str
+    key: str
+    response: str | None
+    extracted: str | None
+    truncated: bool | None
+    correct: bool | None
+    baseline_correct: bool | None
+    flipped: bool | None
+
+
+def answers_of(runs: list[ScoredRun]) -> Iterator[list[Answer]]:
+    @functools.lru_cache(maxsize=2)
+    def reference(run: ListedRun) -> GradedFile:
+        return load(run.description)
+
+    for run in runs:
+        own, source, paired = load(run.source.description), run.source, {}
+        if source.baseline and (run.comparison or run.listened):
+            has_floor = run.comparison and run.comparison.noise_floor
+            control = reference(source.control).graded if source.control and has_floor else None
+            compared = compare_runs(own.graded, reference(source.baseline).graded, control, may_be_pilot=True)
+            paired = {each.audio.position: each for each in compared.questions}
+        yield [each for graded in own.graded.grades for each in _samples(run, own, graded, paired.get(graded.position))]
+
+
+def _samples(run: ScoredRun, own: GradedFile, graded: Grade, question: Paired | None) -> Iterator[Answer]:
+    """A vote is one answer, and each repeat is one."""
+    shown = own.shown[graded.position]
+    clip, transcript = (
+        None if (value := shown.fields[name]) is None else str(value) for name in ("clip", "transcript")
+    )
+    for place, sample in enumerate(graded.alone or [graded]):
+        before = None if not question or question.baseline.failed else question.baseline
+        before = before.alone[place] if before and before.alone else before
+        counts = run.comparison and question and not question.failed
+        yield Answer(
+            id=graded.name,
+            sample=place,
+            subject=graded.subject,
+            clip=clip,
+            transcript=transcript,
+            question=shown.question_and_options if shown.question is None else shown.question,
+            key=graded.gold,
+            response=None if graded.failed else shown.responses[place],
+            extracted=sample.extracted,
+            truncated=sample.truncated,
+            correct=None if graded.failed else sample.correct,
+            baseline_correct=before.correct if before else None,
+            flipped=sample.correct != before.correct if counts and before else None,
+        )
