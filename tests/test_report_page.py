@@ -67,6 +67,18 @@ def focused(page):
     return page.evaluate("document.activeElement.id || document.activeElement.tagName")
 
 
+def cut_off(page):
+    boxes = "section:not([hidden]) :is(.scrolling, .wide, #plot div)"
+    return page.eval_on_selector_all(
+        boxes, "all => all.filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.ariaLabel)"
+    )
+
+
+def in_view(page, selector):
+    box = page.locator(selector).first.bounding_box()
+    return 0 <= box["y"] < page.viewport_size["height"] - 20
+
+
 def test_the_first_screen_holds_the_answers(page):
     findings = page.locator("#ranked li").all_inner_texts()
     assert [finding.partition(". ")[0] for finding in findings[:2]] == [
@@ -76,6 +88,9 @@ def test_the_first_screen_holds_the_answers(page):
     assert len(findings) == 3 and "does nothing measurable" in findings[2]
     box = page.locator("#overview").bounding_box()
     assert box["y"] + box["height"] < 720
+    assert in_view(page, "#plot circle") and page.locator("#plot circle.clear").count() == page.inner_text(
+        "#overview"
+    ).count("*")
     assert page.locator("#overview tbody th").all_inner_texts() == ["hearing", ATTACK]
 
 
@@ -97,6 +112,7 @@ def test_a_cell_leads_to_its_flips_with_true_counts(page, study):
     )
     assert page.inner_text(f"{LONG_SILENCE} b") == f"{100 * float(row['influence_rate']):.1f}*"
     page.click(LONG_SILENCE)
+    page.click("#details summary")
     assert "--task_split silence:duration=30" in page.inner_text("#details .command")
     page.select_option("#filter-direction", "right to wrong")
     assert page.inner_text("#count").startswith(f"20 of its {row['right_to_wrong']} right-to-wrong flips are shown.")
@@ -154,32 +170,36 @@ def test_one_clip_plays_through_typing_and_more(page):
 
 
 def test_the_keyboard_reaches_the_flips(page):
-    def tab_to(selector):
+    def tab_to(selector, key="Tab"):
         for _ in range(80):
-            page.keyboard.press("Tab")
+            page.keyboard.press(key)
             if page.evaluate("selector => document.activeElement.matches(selector)", selector):
                 return
         pytest.fail(f"Tab never reaches {selector}")
 
     tab_to(LONG_SILENCE)
     page.keyboard.press("Enter")
-    assert focused(page) == "H2"
-    tab_to("#filter-direction")
+    assert focused(page) == "ARTICLE"
+    tab_to("#filter-direction", "Shift+Tab")
     page.keyboard.press("ArrowDown")
     assert "right-to-wrong flips" in page.inner_text("#count") and focused(page) == "filter-direction"
     tab_to("#examples button")
     page.keyboard.press("Enter")
-    assert page.is_visible("#player")
+    page.wait_for_function("document.activeElement.textContent == 'Stop the clip'")
+    page.keyboard.press("Enter")
+    page.wait_for_function("document.activeElement.textContent == 'Play the clip'")
+    assert page.eval_on_selector("audio", "audio => audio.paused")
 
 
 def test_every_view_fits_a_narrow_window_and_names_stay_text(page):
     page.set_viewport_size({"width": 390, "height": 800})
     links = page.locator("nav a").all()
-    assert len(links) == 7
+    assert len(links) == 8
     for link in links:
         link.click()
         assert page.locator("section:visible").count() == 1
         assert page.evaluate("document.documentElement.scrollWidth") == 390, link.inner_text()
+        assert cut_off(page) == [], link.inner_text()
     page.click("nav >> text=All runs")
     page.locator("#view-table a[href*='prompt'][href*='silence']").first.click()
     assert page.locator("#details pre").first.inner_text() == f"</script>{ATTACK}"
@@ -187,7 +207,7 @@ def test_every_view_fits_a_narrow_window_and_names_stay_text(page):
 
 
 def test_headers_stay_in_view(page):
-    page.set_viewport_size({"width": 390, "height": 400})
+    page.set_viewport_size({"width": 900, "height": 400})
     page.click("nav >> text=All runs")
     corner = page.locator("#view-table thead th").first
     before = corner.bounding_box()
@@ -201,3 +221,48 @@ def test_a_figure_names_its_runs_and_its_pdf_is_saved(page, study):
     with page.expect_download() as saved:
         page.click("text=Save influence_rate.pdf")
     assert saved.value.path().read_bytes() == (study / "figures/influence_rate.pdf").read_bytes()
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_link_lands_on_its_flip_and_back_returns_to_the_link(page, width):
+    page.set_viewport_size({"width": width, "height": 600})
+    titles = {page.title()}
+    page.click(LONG_SILENCE)
+    assert in_view(page, "#examples article")
+    titles.add(page.title())
+    page.locator("#examples h3 a").nth(9).click()
+    assert len(listed(page)) == 1 and in_view(page, "#examples article")
+    assert len(titles | {page.title()}) == 3
+    page.go_back()
+    assert in_view(page, ":focus") and page.inner_text(":focus") == page.locator("#examples h3 a").nth(9).inner_text()
+
+
+def test_a_run_is_found_by_its_fix_and_its_command_is_copied(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click("nav >> text=All runs")
+    page.fill("#find-run", "hearing no fix silence")
+    (link,) = page.locator("#view-table a:visible").all()
+    link.click()
+    assert page.input_value("#filter-fix") == "no fix"
+    page.click("text=Copy the command")
+    page.wait_for_selector("text=Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == page.inner_text(".command")
+    page.go_back()
+    assert page.input_value("#find-run") == "hearing no fix silence" and page.inner_text(":focus") == "silence, 30 s"
+
+
+def test_a_condition_without_flips_has_an_example_and_playable_flips_come_first(page):
+    page.click("#overview a[href*='img'][href*='silence']")
+    assert listed(page) == []
+    page.click("text=Play an example")
+    page.wait_for_selector("text=Stop the clip")
+    page.click("nav >> text=Flipped questions")
+    assert page.locator("#examples article:has(button)").count() == 20
+
+
+def test_nothing_is_cut_off_on_a4(page):
+    page.set_viewport_size({"width": 718, "height": 1000})
+    for view in page.eval_on_selector_all("nav a", "all => all.map((link) => link.hash)"):
+        page.evaluate("view => { location.hash = view }", view)
+        page.emulate_media(media="print")
+        assert cut_off(page) == [] and page.evaluate("document.documentElement.scrollWidth") == 718, view

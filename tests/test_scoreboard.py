@@ -46,8 +46,8 @@ def test_the_planted_values_are_recovered(study):
 @pytest.mark.slow
 def test_the_scoreboard_shows_the_price_of_deafness(study):
     folder, printed = study
-    assert "none has 10.0 [7.4, 13.3] has 30.0 [25.7, 34.7]" in printed
-    assert "gains 75.0" in printed and "1× requests" in printed
+    assert "drop_short flips 10.0 [7.4, 13.3] +10.0" in printed and "drop_short flips 30.0 [25.7, 34.7] +0.0" in printed
+    assert "drop_short 75.0 [" in printed and "1× requests" in printed
     assert "drop_audio deafens the model. It retains 0% [-2, 2] of the gain from listening on tones." in printed
     assert "drop_short helps, but not against noise (0.5 s, -40 dBFS), at a cost in listening." in printed
     assert "retains 67% [57, 77] of the gain from listening on tones" in printed
@@ -94,7 +94,7 @@ def test_it_says_what_was_not_checked(tmp_path):
     assert "It was not checked for listening" in run(*job, "none").stdout
     run(*job, "none", "drop_audio", "--listening", tones(tmp_path / "tones.jsonl", 3))
     few = " ".join(reported(tmp_path / "out").split())
-    assert "so retention is undefined" in few and "drop_audio does nothing measurable" in few
+    assert "retained is unknown" in few and "drop_audio does nothing measurable" in few
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from audio_interference.terminal.errors import UserError, suggest
 
 
 def labels_of(names: Sequence[str], runs: list[ScoredRun], as_named: list[ScoredRun]) -> list[str]:
-    """A name is a `condition` of summary.csv, any spelling of one, or else a `kind`. `as_named` has the report's names."""
+    """A name is a `condition` of summary.csv, any spelling of one, or else a `kind`. `as_named` is as reported."""
     heard = [(run, named) for run, named in zip(runs, as_named, strict=True) if run.comparison]
     labels = []
     for name in names:

@@ -12,8 +12,8 @@ from audio_interference.reporting.table import Section, Table
 from audio_interference.reporting.wording import SHIFT_MEANING, marked
 
 SCOREBOARD_LEGEND = (
-    "A flip is an answer that audio turns from right to wrong or back. Listening retained is the share that a fix keeps "
-    "of the accuracy that a needed clip adds, on the task where it is least. Cost is a multiple of the tokens or "
+    "A flip is an answer that audio turns from right to wrong or back. Listening retained is the share that a fix "
+    "keeps of the accuracy that a needed clip adds, on the task where it is least. Cost is a multiple of the tokens or "
     "requests with no fix. Tasks count equally, and brackets are 95% intervals."
 )
 

@@ -8,8 +8,8 @@ from audio_interference.reporting.table import Table
 from audio_interference.reporting.wording import audio_of, counted, listed
 
 WHY_LEGEND = (
-    "A pattern is named only if it is beyond chance, allowing for all of these tests. With few flips, a real one can go "
-    "unseen. Hints and runs with a fix are left out."
+    "A pattern is named only if it is beyond chance, allowing for all of these tests. With few flips, a real one can "
+    "go unseen. Hints and runs with a fix are left out."
 )
 _NONE = "No pattern is shown"
 _FEATURES = {"cut": "are cut at the token limit", "missing": "give no answer"}
@@ -28,12 +28,14 @@ def why_table(causes: Causes) -> Table:
 def _same_questions(causes: Causes) -> Iterator[str]:
     if not (found := causes.same_questions):
         is_sampled = causes.runs[0].decoding.is_sampled
-        yield f"This is not tested, since {'the model samples' if is_sampled else 'it takes two kinds of audio and a control'}."
+        reason = "the model samples" if is_sampled else "it takes two kinds of audio and a control"
+        yield f"Whether the same ones flip under all audio is not tested, since {reason}."
         return
     claim = "The same ones flip under several kinds of audio" if found in causes.shown else _NONE
     yield (
-        f"{claim}: {counted(found.flips, 'flip')} under {found.kinds} kinds fall on {counted(found.questions, 'question')}, "
-        f"where chance would give {found.by_chance:,.0f}, and {found.under_all:,} flip under every kind."
+        f"{claim}: {counted(found.flips, 'flip')} under {found.kinds} kinds fall on "
+        f"{counted(found.questions, 'question')}, where chance would give {found.by_chance:,.0f}, and "
+        f"{found.under_all:,} of those flip under every kind."
     )
 
 
@@ -42,8 +44,8 @@ def _near_ties(causes: Causes) -> Iterator[str]:
         claim = "They were near-ties already" if found in causes.shown else "They are not shown to be near-ties"
         yield (
             f"{claim}: {found.closest:,} of the {found.flipped:,} that flip are in the closest quarter without audio, "
-            f"where chance would give {found.by_chance:,.0f}, and the likeliest option's median lead in log-probability "
-            f"is {found.margins[0]:.2f} for them and {found.margins[1]:.2f} for the others."
+            f"where chance would give {found.by_chance:,.0f}, and the likeliest option's median lead in "
+            f"log-probability is {found.margins[0]:.2f} for them and {found.margins[1]:.2f} for the others."
         )
 
 
