@@ -10,7 +10,7 @@ def main() -> None:
         with scratch() as folder:
             grid = [
                 "--models",
-                "perf/inference_replay.py",
+                "perf/inference_replay.py=1",
                 "--tasks",
                 task,
                 "--limit",

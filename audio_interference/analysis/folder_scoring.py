@@ -24,7 +24,8 @@ def score_folder(inventory: Inventory, example_bytes: int = 0) -> tuple[list[Sco
     """The runs, and in words what is missing, failed or unreadable."""
     groups = grouped(inventory.runs, lambda run: (run.model, run.task))
     room = example_bytes // max(1, min(_FEWEST_SHARES, sum(bool(run.baseline) for run in inventory.runs)))
-    runs, gaps = [], list(inventory.gaps)
+    runs: list[ScoredRun] = []
+    gaps = list(inventory.gaps)
     large = sum(run.size for run in inventory.runs) > _LARGE_BYTES
     with _mapper(large) as each, progress("Scoring", len(groups), "tasks", delay=2) as bar:
         for group_runs, group_gaps in each(partial(score_runs, example_bytes=room), groups.values()):
