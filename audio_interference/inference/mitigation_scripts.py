@@ -60,8 +60,8 @@ class ScriptApply:
 
     def __call__(self, request: Request) -> Request:
         is_slow_once = request.audio is not None  # the first clip may have a detector to load
-        mitigated: Request
-        mitigated, is_chosen = self.process.call(_apply, self.arguments, request, warms_up=is_slow_once)
+        outcome: tuple[Request, bool] = self.process.call(_apply, self.arguments, request, warms_up=is_slow_once)
+        mitigated, is_chosen = outcome
         return replace(mitigated, patch=self.patch if is_chosen else None)
 
 
