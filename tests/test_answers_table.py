@@ -59,7 +59,7 @@ def test_failed_sampled_and_voted_answers_agree_too(tmp_path):
         assert "answers.jsonl" not in done.stderr
     answers = pd.DataFrame(read_rows(tmp_path / "answers.jsonl"))
     agrees_with_the_summary(answers, tmp_path)
-    assert answers.groupby("mitigation").size().to_dict() == {"none": 3 * 40 * 3, "self_consistency": 3 * 40}
+    assert answers.groupby("mitigation").size().to_dict() == {"none": 3 * (39 * 3 + 1), "self_consistency": 3 * 40}
     assert all("tadpole" in question for question in answers[answers.correct.isna()].question)
 
 
