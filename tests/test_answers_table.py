@@ -103,7 +103,7 @@ def test_a_function_can_say_what_its_model_heard(tmp_path, out):
 
 def test_many_conditions_get_a_row_each_and_can_be_chosen(study, tmp_path):
     whole = (study / "table_sums.tex").read_text()
-    assert whole.count(r"\raggedright noise") == len(NOISES) and not re.search(r"parbox|tiny|hline", whole)
+    assert whole.count("\nnoise, ") == len(NOISES) and not re.search(r"parbox|tiny|hline", whole)
     job = ["report.py", "--input_dir", study, "--output_dir", tmp_path, "--conditions"]
     assert "silence" in refusal(*job, "silense")
     run(*job, "noise:dbfs=-45,duration=0.1", "silence")

@@ -85,7 +85,7 @@ def test_the_settings_of_a_fix_are_rows_and_form_a_curve(tmp_path):
     ]
     assert read_record(out / board.lines[0].runs[0].source.file)["settings"]["mitigation_name"] == "gate:shortest=0.1"
     assert "| gate:shortest=0.5 | deafens | +30.0 [" in (out / "scoreboard_listener.md").read_text()
-    assert "requests) & +30.0 & 75.0 & 75.0 & 0 " in (out / "scoreboard_listener.tex").read_text()
+    assert " & +30.0 & 75.0 & 75.0 & 0 " in (out / "scoreboard_listener.tex").read_text()
     compile_latex([out / "scoreboard_listener.tex"], tmp_path)
 
 

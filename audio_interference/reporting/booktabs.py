@@ -1,36 +1,41 @@
 """A table for a paper, in plain booktabs that its author can edit."""
 
 import re
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from audio_interference.reporting.escaping import MARK, latex
-from audio_interference.reporting.table import Table
+from audio_interference.reporting.table import Section, Table
 
-_MOST_LINES = 44  # that fit on a page with a caption
-_MOST_CHARACTERS = 60  # that fit beside the rows' names in an article's 345 points
-_CHARACTERS_A_LINE = 80  # of a caution
+_MOST_LINES = 42  # that fit on a page with a caption
+_WIDTH = 76  # in characters, of an article's 345 points
+_LEAST_FOR_NAMES = 18
 _INTERVAL = re.compile(r" ?(\[[-+\d., ]+\])")
 
 
 def booktabs(table: Table, label: str) -> str:
     """Rows that do not fit on a page go into a continued table."""
     pages: list[list[str]] = [[]]
-    room = _MOST_LINES
-    for lines, height in _blocks(table, is_stacked=not fits(table, is_stacked=False)):
-        if pages[-1] and height > room:
-            pages.append([])
-            room = _MOST_LINES
-        pages[-1] += lines
-        room -= height
-    header = [_line(list(map(latex, head))) for head in zip(*_heads(table), strict=True) if any(head)]
+    for section in table.sections:
+        heading = _across(table, section.heading, r"\textit")
+        for place, lines in enumerate(_blocks(table, section)):
+            if pages[-1] and len(pages[-1]) + len(heading) + len(lines) > _MOST_LINES:
+                pages.append([])
+            if not pages[-1]:
+                pages[-1] += heading
+            elif not place:
+                pages[-1] += [r"\addlinespace", *heading]
+            pages[-1] += lines
+    header = [_line(map(latex, head)) for head in zip(*_heads(table), strict=True) if any(head)]
     sentences = [f"{table.title}.", *table.sentences] if table.title else table.sentences
     caption, floats = rf"\caption{{{latex(' '.join(sentences))}}}\label{{{label}}}", []
     for page in pages:
         floats += [
             r"\begin{table}[htbp]",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            caption,
-            rf"\begin{{tabular}}{{@{{}}p{{0.26\linewidth}}{'c' * (len(table.header) - 1)}@{{}}}}",
+            caption + r"\smallskip",
+            rf"\begin{{tabular}}{{@{{}}l{'c' * (len(table.header) - 1)}@{{}}}}",
             r"\toprule",
             *header,
             r"\midrule",
@@ -45,40 +50,47 @@ def booktabs(table: Table, label: str) -> str:
     return "\n".join([r"% Needs \usepackage{booktabs}", *floats])
 
 
-def fits(table: Table, is_stacked: bool = True) -> bool:
-    """In the width of a page. In a stacked table, each interval stands below its figure."""
-    widths = []
+def fits(table: Table) -> bool:
+    return _room_for_names(table, is_stacked=True) >= _LEAST_FOR_NAMES
+
+
+def _room_for_names(table: Table, is_stacked: bool) -> int:
+    """In a stacked table, each interval stands below its figure."""
+    room = _WIDTH
     for head, *cells in list(zip(_heads(table), *table.rows, strict=True))[1:]:
         parts = [part for cell in cells for part in (_split(cell) if is_stacked else [cell])]
-        widths.append(1 + max(len(latex(part).replace("\\", "")) for part in [*head, *parts]))
-    return sum(widths) <= _MOST_CHARACTERS
+        room -= 1 + max(len(_as_printed(part)) for part in [*head, *parts])
+    return room
 
 
 def _heads(table: Table) -> list[tuple[str, str]]:
     return [name.partition(": ")[::2] for name in table.header]
 
 
-def _blocks(table: Table, is_stacked: bool) -> Iterator[tuple[list[str], int]]:
-    """The lines that stay on one page, and their height."""
+def _blocks(table: Table, section: Section) -> Iterator[list[str]]:
+    """The lines that stay on one page."""
+    is_stacked = _room_for_names(table, is_stacked=False) < _LEAST_FOR_NAMES
+    room = max(_LEAST_FOR_NAMES, _room_for_names(table, is_stacked))
+    for name, *cells in section.rows:
+        figures, intervals = zip(*map(_split, cells), strict=True)
+        lines = [list(map(_figure, figures)), [each and f"${each}$" for each in intervals]]
+        if not is_stacked or not any(intervals):
+            lines = [[" ".join(filter(None, both)) for both in zip(*lines, strict=True)]]
+        parts = textwrap.wrap(_as_printed(name), room, subsequent_indent=" ", break_on_hyphens=False)
+        names = [(r"\quad " if place else "") + latex(part.strip()) for place, part in enumerate(parts)]
+        yield [_line([part or "", *(line or [])]) for part, line in zip_longest(names, lines)]
+    for caution in section.cautions:
+        yield _across(table, caution)
 
-    def across(text: str) -> str:
-        return rf"\multicolumn{{{len(table.header)}}}{{@{{}}p{{0.9\linewidth}}}}{{\raggedright {text}}} \\"
 
-    for section in table.sections:
-        for place, (name, *cells) in enumerate(section.rows):
-            lines = [across(rf"\textit{{{_breakable(section.heading)}}}")] if section.heading and not place else []
-            figures, intervals = zip(*map(_split, cells), strict=True)
-            set_name = rf"\raggedright {_breakable(name)}"
-            if is_stacked and any(intervals):
-                lines += [_line([set_name, *map(_figure, figures)]), _line(["", *map(_interval, intervals)])]
-            else:
-                both = (
-                    f"{_figure(each)} {_interval(its)}".strip() for each, its in zip(figures, intervals, strict=True)
-                )
-                lines.append(_line([set_name, *both]))
-            yield lines, len(lines) + len(name) // 22
-        for caution in section.cautions:
-            yield [across(_breakable(caution))], 1 + len(caution) // _CHARACTERS_A_LINE
+def _across(table: Table, text: str, style: str = "") -> list[str]:
+    lines = textwrap.wrap(_as_printed(text), _WIDTH, break_on_hyphens=False)
+    return [_line([rf"\multicolumn{{{len(table.header)}}}{{@{{}}l}}{{{style}{{{latex(line)}}}}}"]) for line in lines]
+
+
+def _as_printed(text: str) -> str:
+    """A character that LaTeX lacks is spelt out, and so takes more room."""
+    return "".join(spelt if (spelt := latex(each)).startswith("(U+") else each for each in text)
 
 
 def _split(cell: str) -> tuple[str, str]:
@@ -92,17 +104,5 @@ def _figure(text: str) -> str:
     return re.sub(r"(?<!\w)-(?=\d)", "$-$", latex(plain)) + (marks and f"$^{{{marks}}}$")
 
 
-def _interval(text: str) -> str:
-    return text and f"${text}$"
-
-
-def _line(cells: Sequence[str]) -> str:
+def _line(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
-
-
-def _breakable(text: str) -> str:
-    """Names of models, fixes and files can be longer than their column."""
-    words = (
-        re.findall(r".{1,16}(?:(?<=[-_/:,=])|$)|.{1,16}", word) if word[20:] else [word] for word in text.split(" ")
-    )
-    return " ".join(r"\allowbreak{}".join(map(latex, parts)) for parts in words)

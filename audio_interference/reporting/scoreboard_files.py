@@ -11,11 +11,12 @@ from audio_interference.reporting.fix_findings import line_cautions
 from audio_interference.reporting.scoreboard_table import SCOREBOARD_LEGEND, limits_of, scoreboard_tables
 from audio_interference.reporting.table import Section, Table
 from audio_interference.reporting.task_tables import file_stems
+from audio_interference.results.folder_names import folder_name
 
 
 def scoreboard_files(analysis: Analysis, chosen: Sequence[str] | None) -> Iterator[tuple[str, str]]:
     """Each file's name and its text."""
-    names = file_stems([board.plain.runs[0].source.model for board in analysis.boards])
+    names = file_stems([board.plain.runs[0].source.model for board in analysis.boards], folder_name)
     for name, board in zip(names, analysis.boards, strict=True):
         overall, details = scoreboard_tables(board, analysis.judged_lines, chosen)
         tables = [replace(overall, sentences=[SCOREBOARD_LEGEND, *overall.sentences]), *details]

@@ -1,7 +1,7 @@
 """For a paper: one compact table of models by conditions for each task, in LaTeX and in Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from audio_interference.analysis.decoding import Measure
@@ -16,7 +16,7 @@ from audio_interference.tasks.seeds import digest
 
 def task_tables(overviews: dict[str, Overview], chosen: Sequence[str] | None) -> Iterator[tuple[str, str]]:
     """Each file's name and its text. `chosen` has the labels of the conditions to show, in their order."""
-    for name, whole in zip(file_stems(list(overviews)), overviews.values(), strict=True):
+    for name, whole in zip(file_stems(list(overviews), file_stem), overviews.values(), strict=True):
         if not (overview := _limited(whole, chosen) if chosen else whole).rows:
             continue
         rows = [_row(row, overview) for row in overview.rows]
@@ -37,7 +37,11 @@ def _for_a_page(table: Table) -> Table:
     """A column for each condition if they fit, or else for each model. Failing both, the models follow each other."""
     across = replace(table, header=[label.replace(", ", ": ", 1) for label in table.header])
     models, *conditions = zip(table.header, *table.rows, strict=True)
-    down = replace(table, header=["Condition", *models[1:]], sections=[Section(list(map(list, conditions)))])
+    down = replace(
+        table,
+        header=["Condition", *(name.replace(" (", ": (", 1) for name in models[1:])],
+        sections=[Section(list(map(list, conditions)))],
+    )
     sections = [
         Section([[label, cell] for label, cell in zip(table.header[1:], cells, strict=True) if cell], model)
         for model, *cells in table.rows
@@ -46,11 +50,11 @@ def _for_a_page(table: Table) -> Table:
     return next(filter(fits, [across, down]), in_turn)
 
 
-def file_stems(names: list[str]) -> Iterator[str]:
+def file_stems(names: list[str], stem_of: Callable[[str], str]) -> Iterator[str]:
     """They differ, also on a disk that ignores letter case."""
     taken = set()
     for name in names:
-        stem = file_stem(name)
+        stem = stem_of(name)
         while stem.lower() in taken:
             stem += f"-{digest([name])[:6]}"
         taken.add(stem.lower())

@@ -275,7 +275,7 @@ function foldTables(isPrinted = PRINTED.matches) {
 }
 
 for (const table of document.querySelectorAll("table")) {
-  const names = [...table.tHead.rows[0].cells].map((cell) => [...cell.childNodes].map((part) => part.textContent).join(" "));
+  const names = [...table.tHead.rows[0].cells].map((cell) => [...cell.childNodes].map((part) => part.textContent).filter(Boolean).join(" · "));
   for (const cell of table.querySelectorAll("td:not([colspan])")) cell.dataset.name = names[cell.cellIndex];
 }
 foldTables();
