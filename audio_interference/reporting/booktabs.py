@@ -9,7 +9,7 @@ from audio_interference.reporting.escaping import MARK, latex
 from audio_interference.reporting.table import Section, Table
 
 _MOST_LINES = 42  # that fit on a page with a caption
-_WIDTH = 76  # in characters, of an article's 345 points
+_WIDTH = 80  # in characters, of an article's 345 points
 _LEAST_FOR_NAMES = 18
 _INTERVAL = re.compile(r" ?(\[[-+\d., ]+\])")
 
