@@ -11,7 +11,7 @@ from hypothesis import settings
 
 from tests.support import cpu_vllm, shortcuts
 from tests.support.processes import descendants, kill_trees
-from tests.support.scripts import ROOT, require_vllm
+from tests.support.scripts import ROOT, require, require_vllm
 from tests.support.stand_in_endpoint import StandInEndpoint
 from tests.support.stand_in_hub import StandInHub
 
@@ -102,3 +102,15 @@ def server():
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "results" / "out.jsonl"
+
+
+BROWSER_FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-quic"]
+BROWSER_FLAGS += ["--disable-sync", "--no-first-run", "--host-resolver-rules=MAP * ~NOTFOUND"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=require("chromium"), args=BROWSER_FLAGS)

@@ -10,8 +10,8 @@ from audio_interference.study import planning
 from audio_interference.terminal.flags import Parser
 from tests.support import tiny
 from tests.support.planted import sums, tones
+from tests.support.reports import summary
 from tests.support.scripts import ROOT, read_rows, refusal, run
-from tests.test_sweep import summary
 
 
 def save_examples(page, paths, most_lines):

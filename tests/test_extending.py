@@ -8,9 +8,9 @@ import pytest
 
 from audio_interference.conditions.condition import TEXT_ONLY
 from audio_interference.conditions.materials import Materials
+from tests.support.fixes import fix
+from tests.support.reports import summary
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, run, write_rows
-from tests.test_mitigations import fix
-from tests.test_sweep import summary
 
 HUM = """
 

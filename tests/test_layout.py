@@ -93,3 +93,11 @@ def test_no_modules_import_each_other_in_a_cycle():
         for module, path in modules.items()
     }
     assert len(list(TopologicalSorter(used).static_order())) == len(modules) > 50
+
+
+def test_the_tests_mirror_the_package_and_import_no_other_test():
+    tests = PACKAGE.with_name("tests")
+    assert {path.parent.name for path in tests.glob("*/test_*.py")} <= set(FOLDERS)
+    for path in tests.rglob("test_*.py"):
+        modules = [node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)]
+        assert all(name.startswith("tests.support") for name in modules if name.startswith("tests.")), path

@@ -155,7 +155,7 @@ def _doubts(run: ScoredRun) -> list[str]:
     if record.model.settings.keys() & {"audio_position", "template_args"}:
         found.append("--audio_position or --template_arg has changed its prompts")
     if (script := record.mitigation_code.get(SCRIPT)) and not SHIPPED.keys() >= set(script.meanings.values()):
-        found.append("its mitigation is not the script that we ship")
+        found.append("its fix is not the script that we ship")
     if run.errors:
         found.append(f"{run.errors:,} of its questions failed and are left out")
     return found

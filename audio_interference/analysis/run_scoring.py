@@ -144,7 +144,7 @@ def _cautions_against(run: ListedRun, own: GradedFile, baseline: GradedFile, com
             "and so is any mean over conditions that includes it"
         )
     if own.decoding.mitigation.parts != baseline.decoding.mitigation.parts:
-        cautions.append("it is compared with a baseline that lacks its mitigation")
+        cautions.append("it is compared with a baseline that lacks its fix")
     return cautions
 
 

@@ -26,54 +26,64 @@ from audio_interference.terminal.flags import (
 )
 from audio_interference.terminal.messages import warn_once
 
+MOST_RUNS = "what most runs need"
+CONDITION_HELP = (
+    "silence, noise, noise:duration=10,dbfs=-20, pink, tone, speech, hint, clips:path=FOLDER, a split of a dataset "
+    "with audio, a script such as ./hum.py:hz=50, a mixture such as speech+noise, or the placebos filler and speech_text"
+)
+
 
 def build_parser(model: Model, description: str | None = None) -> Parser:
-    parser = Parser(description)
-    run = parser.add_argument_group("what to run")
-    run.add_argument(
+    parser = Parser(description, usage="%(prog)s --task_id TASK [--task_split AUDIO] --output_path FILE [flags]")
+    first = parser.add_argument_group(MOST_RUNS)
+    first.add_argument(
         "--task_id",
+        metavar="TASK",
         help="gsm8k, mmlu, arc, sample_gsm8k, sample_arc, a Hub dataset, a dataset folder, "
         "a JSONL, JSON, Parquet, CSV, TSV or Excel file, or a task file that ends in .toml",
     )
-    run.add_argument(
-        "--task_split",
-        help="the audio: a split of a dataset with audio, or silence, noise, noise:duration=10,dbfs=-20, pink, tone, "
-        "speech, hint, clips:path=FOLDER, a script such as ./tone.py:hz=440, a mixture such as speech+noise, "
-        "or the placebos filler and speech_text",
-    )
-    run.add_argument(
-        "--task_type",
-        choices=TASK_TYPES,
-        help="without or with audio (default: with audio if --task_split is given)",
-    )
-    run.add_argument(
+    first.add_argument("--task_split", metavar="AUDIO", help=f"{CONDITION_HELP}. Without it, the run is text only")
+    first.add_argument("--output_path", type=path_flag, metavar="FILE", help="the JSONL file to write")
+    first.add_argument(
         "--model_id",
         default=model.model_id,
         required=model.model_id is None,
         help="a Hub id, ID@REVISION or a local folder" + (" (default: %(default)s)" if model.model_id else ""),
     )
-    run.add_argument("--output_path", type=path_flag, help="the JSONL file to write")
-    run.add_argument("--show_prompt", action="store_true", help="print the first prompt instead, loading no weights")
-    run.add_argument("--direct", action="store_true", help=DIRECT_HELP)
-    run.add_argument("--mitigate_prompt", action="store_true", help="put the paper's focusing sentence first")
-    run.add_argument("--mitigation", metavar="FIX", help=MITIGATION_HELP)
-    run.add_argument(
+    add_limit_flag(first)
+
+    asking = parser.add_argument_group("how the questions are asked")
+    asking.add_argument(
+        "--task_type",
+        choices=TASK_TYPES,
+        help="without or with audio (default: with audio if --task_split is given)",
+    )
+    asking.add_argument("--direct", action="store_true", help=DIRECT_HELP)
+    asking.add_argument("--show_prompt", action="store_true", help="print the first prompt instead, loading no weights")
+
+    fixes = parser.add_argument_group("fixes")
+    fixes.add_argument("--mitigation", metavar="FIX", help=MITIGATION_HELP)
+    fixes.add_argument("--mitigate_prompt", action="store_true", help="short for --mitigation prompt")
+    fixes.add_argument(
         "--listening", metavar="TASK", help="in place of --task_id: a task whose own clips are needed, or spoken:TASK"
     )
-    run.add_argument("--overwrite", action="store_true", help="replace the results at --output_path")
-    add_shared_flags(run)
 
-    sampling = parser.add_argument_group("sampling")
+    decoding = parser.add_argument_group("decoding")
     usual = model.sampling
-    sampling.add_argument("--temperature", type=non_negative, help=f"0 is greedy (default: {usual.temperature})")
-    sampling.add_argument("--top_p", type=fraction, help=f"nucleus sampling's share (default: {usual.top_p})")
+    decoding.add_argument("--temperature", type=non_negative, help=f"0 is greedy (default: {usual.temperature})")
+    decoding.add_argument("--top_p", type=fraction, help=f"nucleus sampling's share (default: {usual.top_p})")
     cap = usual.max_tokens or "no cap"
-    sampling.add_argument("--max_tokens", type=positive_int, help=f"new tokens at most (default: {cap})")
-    sampling.add_argument("--num_samples", type=sample_count, default=1, help="responses a question, for --scs")
-    add_sample_flags(sampling)
+    decoding.add_argument("--max_tokens", type=positive_int, help=f"new tokens at most (default: {cap})")
+    decoding.add_argument("--num_samples", type=sample_count, default=1, help="responses a question, for --scs")
+    add_sample_flags(decoding)
+    add_shared_flags(parser, "replace the results at --output_path")
     refuse_taken_flags(parser, model.backend)
     model.backend.add_flags(parser)
     return parser
+
+
+def add_limit_flag(group: _ActionsContainer) -> None:
+    group.add_argument("--limit", type=positive_int, metavar="N", help="N questions, spread over the whole set")
 
 
 def add_sample_flags(group: _ActionsContainer) -> None:
@@ -85,6 +95,7 @@ def add_sample_flags(group: _ActionsContainer) -> None:
         help="where the model samples, ask each question K times and grade each answer alone; 4 is usually enough",
     )
     group.add_argument("--early_stop", action="store_true", help="end a vote once its winner cannot change")
+    group.add_argument("--seed", type=seed_number, default=0, help="for sampling and clips (default: 0)")
 
 
 def refuse_taken_flags(parser: Parser, backend: Backend) -> None:
@@ -92,16 +103,15 @@ def refuse_taken_flags(parser: Parser, backend: Backend) -> None:
         parser.error(f"the backend {type(backend).__name__} adds {taken[0]}, which is one of our flags. Rename yours")
 
 
-def add_shared_flags(parser: _ActionsContainer) -> None:
-    """Those that a sweep passes on unchanged."""
-    parser.add_argument("--seed", type=seed_number, default=0, help="for sampling and clips (default: 0)")
-    parser.add_argument("--limit", type=positive_int, metavar="N", help="N questions, spread over the whole set")
-    parser.add_argument("--skip_bad_clips", action="store_true", help="go on without clips that cannot be read")
-    parser.add_argument("--ignore_edits", action="store_true", help="go on, though the model's code was edited")
-    parser.add_argument(
-        "--workers", type=positive_int, metavar="N", help="run N engines on Ray, each with its own GPUs"
-    )
-    parser.add_argument("--ray_address", metavar="HOST:PORT", help="join this Ray cluster instead of starting one")
+def add_shared_flags(parser: Parser, overwrite_help: str) -> None:
+    """The last groups, of a sweep too."""
+    refused = parser.add_argument_group("when a run is refused")
+    refused.add_argument("--overwrite", action="store_true", help=overwrite_help)
+    refused.add_argument("--ignore_edits", action="store_true", help="go on, though the model's code was edited")
+    refused.add_argument("--skip_bad_clips", action="store_true", help="go on without clips that cannot be read")
+    many = parser.add_argument_group("many GPUs")
+    many.add_argument("--workers", type=positive_int, metavar="N", help="run N engines on Ray, each with its own GPUs")
+    many.add_argument("--ray_address", metavar="HOST:PORT", help="join this Ray cluster instead of starting one")
 
 
 def read_settings(options: Namespace, model: Model, materials: Materials) -> RunSettings:

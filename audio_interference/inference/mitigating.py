@@ -31,20 +31,20 @@ def find_mitigation(text: str) -> Mitigation:
     bundled = script_folder() / "mitigations"
     text, arguments = split_call(text)
     if text in MITIGATIONS:
-        raise UserError(f"the mitigation {text} takes no parameters")
+        raise UserError(f"the fix {text} takes no parameters")
     file = text.removesuffix(".py") + ".py"
     for path in (path_flag(text or " "), bundled / file, bundled.parent / file, Path(file)):
         if path.suffix == ".py" and path.is_file():
             return _read_script(path.resolve(), arguments)
     if text.endswith(".py") or "/" in text:
-        raise UserError(f"{text}: no such mitigation script. Give the path of a .py file")
+        raise UserError(f"{text}: no such script. Give the path of a .py file")
     names = [*MITIGATIONS, *sorted(path.stem for path in bundled.glob("*.py"))]
-    raise UserError(f"{text!r} is not a mitigation's name or path, nor prompt=SENTENCE. {suggest(text, names)}")
+    raise UserError(f"{text!r} is not a fix's name or path, nor prompt=SENTENCE. {suggest(text, names)}")
 
 
 def _read_script(path: Path, arguments: str) -> Mitigation:
     if path.stem.lower() in MITIGATIONS or path.stem.startswith(f"{PROMPT.name}="):
-        raise UserError(f"{path} would be named {path.stem}, as a built-in mitigation is. Rename the file")
+        raise UserError(f"{path} would be named {path.stem}, as a built-in fix is. Rename the file")
     if ":" in path.stem:
         raise UserError(f"{path} has a colon in its name, which would be read as the start of parameters. Rename it")
     return open_mitigation(path, read_arguments(arguments))
@@ -57,7 +57,7 @@ def process_of(mitigation: Mitigation) -> ScriptProcess | None:
 
 def is_a_mitigations_fault(row: Row) -> bool:
     """Such a failure says nothing against the model, whose other runs must go on."""
-    return str(row.get("error")).startswith(SUBJECT)
+    return str(row.get("error")).startswith(f"{SUBJECT} ")
 
 
 @contextmanager

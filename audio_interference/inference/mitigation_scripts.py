@@ -16,7 +16,7 @@ from audio_interference.requests.request import Request
 from audio_interference.terminal.calls import Arguments, spell_call
 from audio_interference.terminal.errors import UserError, shorten
 
-SUBJECT = "the mitigation"
+SUBJECT = "the fix"
 
 
 def open_mitigation(path: Path, given: dict[str, str]) -> Mitigation:

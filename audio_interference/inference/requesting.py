@@ -81,7 +81,7 @@ def prepare(run: Run, question: Question) -> tuple[Asked, Request | None]:
             check_fits_16_bits(request.audio)
     except BadClipError as problem:
         is_original = asked.clip and asked.mitigated_clip in (None, "kept")
-        name = asked.clip.name if asked.clip and is_original else f"from the mitigation {run.settings.mitigation.name}"
+        name = asked.clip.name if asked.clip and is_original else f"from the fix {run.settings.mitigation.name}"
         asked.error = f"the clip {name} {problem}"
     except ScriptError as problem:
         asked.error = str(problem)

@@ -31,7 +31,7 @@ def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
 def edited_mitigations(runs: Sequence[RunDescription]) -> Iterator[str]:
     for name in dict.fromkeys(run.mitigation.call[0] for run in runs):
         codes = [run.record.mitigation_code for run in runs if run.record and run.mitigation.call[0] == name]
-        yield from _edits(codes, f"the mitigation {name}", _when(runs))
+        yield from _edits(codes, f"the fix {name}", _when(runs))
 
 
 def _edits(codes: list[Code], script: str, when: str) -> Iterator[str]:

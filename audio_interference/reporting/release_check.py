@@ -107,7 +107,7 @@ def _tables(decision: Decision) -> Iterator[Table]:
     for decoding, checks in grouped(decision.checks, lambda check: str(check.run.decoding)).items():
         columns = zip(_HEADER, *(row for check in checks for row in _rows(check)), strict=True)
         header, *rows = map(list, zip(*(column for column in columns if any(column[1:])), strict=True))
-        yield Table(header, [Section(rows, f"Decoding: {decoding}" if decoding else "")])
+        yield Table(header, [Section(rows, f"Runs: {decoding}" if decoding else "")])
 
 
 def _notes(decision: Decision) -> Iterator[str]:

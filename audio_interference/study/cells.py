@@ -86,7 +86,7 @@ def expand(study: Study, manifest: Manifest, labels: Labels, materials: Material
                     mitigation,
                     grid.direct,
                 ):
-                    raise UserError(f"two different cells would both write {file}. Rename a task or a mitigation")
+                    raise UserError(f"two different cells would both write {file}. Rename a task or a fix")
     if without_fsd := _lacking_fsd(study, materials):
         warn(f"FSD50K is left out of {', '.join(without_fsd)}. To add it, pass --fsd_path with its audio folder")
     if study.repeats > 1 and all(cell.settings.repeats == 1 for cell in cells.values()):

@@ -12,7 +12,15 @@ from typing import Any
 from audio_interference.engines.openai import OpenAI
 from audio_interference.engines.options import backend_options, own_flags
 from audio_interference.inference.direct import DIRECT_HELP
-from audio_interference.inference.flags import add_sample_flags, add_shared_flags, read_workers, refuse_taken_flags
+from audio_interference.inference.flags import (
+    CONDITION_HELP,
+    MOST_RUNS,
+    add_limit_flag,
+    add_sample_flags,
+    add_shared_flags,
+    read_workers,
+    refuse_taken_flags,
+)
 from audio_interference.inference.loading import ChosenModel
 from audio_interference.inference.mitigating import MITIGATION_HELP, find_mitigation, process_of
 from audio_interference.inference.scripts import Script, find_script, shipped_names
@@ -52,54 +60,60 @@ class Study:
 
 
 def build_parser(description: str | None) -> Parser:
-    parser = Parser(description)
-    grid = parser.add_argument_group("the grid", "Each of these overrides the preset's.")
-    grid.add_argument(
+    parser = Parser(description, usage="%(prog)s --models MODEL [MODEL ...] (--preset NAME | --tasks TASK ...) [flags]")
+    first = parser.add_argument_group(MOST_RUNS, "Any other flag overrides the preset.")
+    first.add_argument(
         "--preset",
         nargs="+",
         choices=PRESETS,
-        help="quick for a first look at your model, the paper's experiments, or a demo",
+        metavar="NAME",
+        help=f"one of {', '.join(PRESETS)}. Take quick for a first look at your model",
     )
-    grid.add_argument("--models", nargs="+", metavar="SCRIPT[=MODEL_ID]", help="inference scripts, by name or path")
-    grid.add_argument(
+    first.add_argument(
+        "--models",
+        nargs="+",
+        metavar="MODEL",
+        help="an inference script by name or path, with its model if you like: vllm=MODEL_ID, qwen25omni, ./mine.py",
+    )
+    first.add_argument("--tasks", nargs="+", metavar="TASK", help="gsm8k, mmlu, arc, a Hub dataset, a folder or a file")
+    first.add_argument("--conditions", nargs="+", metavar="AUDIO", help=f"{CONDITION_HELP} (default: silence noise)")
+    first.add_argument(
+        "--output_dir", type=path_flag, default=_OUTPUT_DIR, help="for results and report (default: outputs)"
+    )
+    add_limit_flag(first)
+
+    study = parser.add_argument_group("the study and its report")
+    study.add_argument("--dry_run", action="store_true", help="list the cells, and estimate what they will cost")
+    study.add_argument("--direct", action="store_true", help=DIRECT_HELP)
+    study.add_argument(
         "--labels", nargs="+", metavar="NAME", help="a name for each model, for its folder and its rows in the report"
     )
-    grid.add_argument("--tasks", nargs="+", metavar="TASK", help="what --task_id takes")
-    grid.add_argument(
-        "--conditions", nargs="+", metavar="AUDIO", help="what --task_split takes (default: silence noise)"
-    )
-    grid.add_argument(
-        "--temperatures", "--temperature", nargs="+", type=non_negative, metavar="T", help="(default: each model's own)"
-    )
-    grid.add_argument("--mitigations", nargs="+", metavar="FIX", help=f"{MITIGATION_HELP} (default: none)")
-    grid.add_argument(
+    study.add_argument("--fsd_path", type=path_flag, help="FSD50K's audio folder, for the condition fsd")
+    study.add_argument("--embed_clips", action="store_true", help="pack your own clips into report.html, to send them")
+
+    fixes = parser.add_argument_group("fixes")
+    fixes.add_argument("--mitigations", nargs="+", metavar="FIX", help=f"{MITIGATION_HELP} (default: none)")
+    fixes.add_argument(
         "--listening",
         nargs="+",
         metavar="TASK",
         help="tasks whose own clips are needed, or spoken:TASK, to check that the model still listens",
     )
-    grid.add_argument("--direct", action="store_true", help=DIRECT_HELP)
-    grid.add_argument("--fsd_path", type=path_flag, help="FSD50K's audio folder, for the condition fsd")
-
-    run = parser.add_argument_group("every run")
-    run.add_argument(
-        "--output_dir", type=path_flag, default=_OUTPUT_DIR, help="for results and report (default: outputs)"
-    )
-    run.add_argument("--embed_clips", action="store_true", help="pack your own clips into report.html, to send them")
-    run.add_argument(
+    fixes.add_argument(
         "--reference", metavar="LABEL", help="put the other models on the scoreboard, as fixes of this one"
     )
-    run.add_argument("--dry_run", action="store_true", help="list the cells, and estimate what they will cost")
-    run.add_argument(
-        "--overwrite", action="store_true", help="replace cells that were made with other settings or code"
+
+    decoding = parser.add_argument_group("decoding", "By default, each model has its own.")
+    decoding.add_argument(
+        "--temperatures", "--temperature", nargs="+", type=non_negative, metavar="T", help="0 is greedy"
     )
-    run.add_argument("--top_p", type=fraction, help="(default: each model's own)")
-    run.add_argument("--max_tokens", type=positive_int, help="(default: each model's own)")
-    run.add_argument(
+    decoding.add_argument("--top_p", type=fraction, help="nucleus sampling's share")
+    decoding.add_argument("--max_tokens", type=positive_int, help="new tokens at most")
+    decoding.add_argument(
         "--num_samples", type=sample_count, help=f"for self_consistency (default: {SELF_CONSISTENCY.votes})"
     )
-    add_sample_flags(run)
-    add_shared_flags(run)
+    add_sample_flags(decoding)
+    add_shared_flags(parser, "replace cells that were made with other settings or code")
     return parser
 
 
@@ -239,7 +253,7 @@ def _find_mitigations(grids: list[Grid]) -> dict[str, Mitigation]:
     paths: dict[str, Path] = {}
     for process in filter(None, map(process_of, found.values())):
         if (other := paths.setdefault(process.path.stem.lower(), process.path)) != process.path:
-            raise UserError(f"the mitigations {other} and {process.path} would have one name. Rename one of the files")
+            raise UserError(f"the fixes {other} and {process.path} would have one name. Rename one of the files")
     return found
 
 

@@ -4,7 +4,9 @@ import numpy as np
 import soundfile
 
 from audio_interference.scoring.groups import CATEGORIES
-from tests.support.scripts import write_rows
+from tests.support.scripts import ROOT, write_rows
+
+KNOWN_EFFECT = ROOT / "tests/support/inference_known_effect.py"
 
 
 def sums(path, count):

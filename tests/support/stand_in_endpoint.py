@@ -36,3 +36,11 @@ class StandInEndpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.seen, self.script, self.usual = [], [], lambda body: reply(f"seed {body.get('seed')}")
         self.envelopes, self.url = [], f"http://127.0.0.1:{self.server_port}/v1"
+
+
+KEY = "secret-key-0123456789"
+ENV = {"OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": ""}
+
+
+def failure(status, message="", **headers):
+    return status, {"error": {"message": message}}, headers
