@@ -13,7 +13,7 @@ from audio_interference.answers.reading.letters import ChoiceReader
 from audio_interference.answers.reading.numbers import NumberReader
 from audio_interference.results.reading import read_results
 from audio_interference.scoring import robust
-from tests.support.scripts import read_rows, write_rows
+from tests.support.scripts import ROOT, read_rows, write_rows
 
 CASES = [case for path in sorted((ROOT / "tests/data").glob("*answer_cases.jsonl")) for case in read_rows(path)]
 TEN, NUMBER = read_choices([f"thing {n}" for n in range(10)]), read_choices("")

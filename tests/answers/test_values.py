@@ -12,7 +12,7 @@ from audio_interference.answers.types import CHOICE, LATEX
 from audio_interference.answers.voting import read_samples
 from audio_interference.results.reading import read_results
 from audio_interference.scoring import robust
-from tests.support.scripts import read_rows, run, write_rows
+from tests.support.scripts import ROOT, read_rows, run, write_rows
 
 CASES = read_rows((ROOT / "tests/data") / "misread_values.jsonl")
 

@@ -12,7 +12,7 @@ from audio_interference.audio.pronunciation import pronounced
 from audio_interference.conditions.spoken_clips import SpokenClips
 from audio_interference.conditions.words import sentences
 from audio_interference.terminal.errors import UserError
-from tests.support.scripts import SIMULATED, read_rows, refusal, run
+from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run
 
 VBR = (ROOT / "tests/data") / "eight_seconds_vbr.mp3"
 

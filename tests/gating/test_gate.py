@@ -145,7 +145,7 @@ def test_a_listening_task_that_tests_nothing_and_an_edited_fix_never_pass(tmp_pa
     for label, result in {"old": "request", "new": "replace(request, audio=None)"}.items():
         mitigations = ["--mitigations", "none", fix(tmp_path / "mine.py", result)]
         done = run(*sweep(tmp_path / "out", {label: f"5-deaf-{label}"}, *tasks, *mitigations))
-    assert "the mitigation mine was edited during or between" in " ".join(done.stdout.split())
+    assert "the fix mine was edited during or between" in " ".join(done.stdout.split())
     found = compare(tmp_path / "out/new", tmp_path / "out/old", "--margin", 50, status=4)[0]
     assert len(found["problems"]) == 2 and {check["decoding"] for check in found["checks"]} == {"greedy"}
     assert "mine is not the same code" in found["problems"][0] and "--skip_listening" in found["problems"][1]

@@ -124,7 +124,7 @@ def test_an_edit_touches_only_the_cells_of_that_mitigation(tmp_path):
     scripts[0].write_text(scripts[0].read_text() + "EDITED = True")
     more = [*job, "--conditions", "noise", "silence"]
     assert f"{scripts[0]} has changed" in refusal(*more)
-    assert "the mitigation a was edited" in run(*more, "--ignore_edits").stdout
+    assert "the fix a was edited" in run(*more, "--ignore_edits").stdout
     assert "0 requests" in run(*more).stderr
 
 

@@ -177,7 +177,7 @@ def test_the_report_and_the_script_take_the_same_baselines(tmp_path):
     infer("prompted", "--task_split", "noise", "--mitigate_prompt")
     infer("warmer", "--task_split", "noise", "--temperature", 1)
     gaps = run("report.py", "--input_dir", tmp_path).stderr
-    assert "prompted.jsonl: it is compared with a baseline that lacks its mitigation" in gaps
+    assert "prompted.jsonl: it is compared with a baseline that lacks its fix" in gaps
     rates = {row["path"]: row["influence_rate"] for row in summary(tmp_path)}
     for name, accepted in ("prompted.jsonl", True), ("warmer.jsonl", False):
         done = run("influence_rate.py", "--input_path", tmp_path / name, "--target_path", tmp_path / "plain.jsonl")

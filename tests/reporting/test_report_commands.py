@@ -23,7 +23,7 @@ def test_each_command_gives_the_same_rows_and_added_sentences_are_shown(tmp_path
     grid += ["--mitigations", "none", f"prompt={sentence}", "drop_audio", "self_consistency"]
     run("sweep.py", *grid, "--limit", 6, "--seed", 3, "--early_stop", "--output_dir", tmp_path / "out")
     found = cells(tmp_path / "out")
-    prompted = next(cell for cell in found.values() if "Don't" in cell["decoding"] and cell["condition"] == "filler")
+    prompted = next(cell for cell in found.values() if "Don't" in cell["fix"] and cell["condition"] == "filler")
     assert prompted["added"] == ["The old library on the corner keeps its windows open in the summer.", sentence]
     # Each decoding and each condition once, with the sentence in all.
     chosen = {cell[key]: cell for cell in found.values() for key in ("condition", "decoding")}
