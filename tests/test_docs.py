@@ -23,7 +23,7 @@ def save_examples(page, paths, most_lines):
 
 
 def example_scripts(folder):
-    return save_examples("models.md", [folder / "inference_mine.py", folder / "inference_function.py"], 40)
+    return save_examples("models.md", [folder / f"inference_{name}.py" for name in ("mine", "function", "parrot")], 40)
 
 
 def example_fix(folder):
@@ -36,7 +36,7 @@ def example_sound(folder):
 
 @pytest.mark.slow
 def test_the_example_script_runs_and_scores_outside_the_checkout(tmp_path, out):
-    script, _ = example_scripts(tmp_path)
+    script, *_ = example_scripts(tmp_path)
     job = [script, "--model_id", tiny.checkpoint("qwen2audio"), "--task_id", "sample_arc", "--task_split", "silence"]
     job += ["--limit", 8, "--max_tokens", 4, "--output_path", out]
     run(*job, cwd=tmp_path)
@@ -45,8 +45,15 @@ def test_the_example_script_runs_and_scores_outside_the_checkout(tmp_path, out):
     assert "prompt_format" in refusal(*job, cwd=tmp_path)
 
 
+def test_the_backend_example(tmp_path, out):
+    job = [example_scripts(tmp_path)[2], "--task_id", "sample_arc", "--output_path", out]
+    run(*job, "--letter", "C", cwd=tmp_path)
+    assert {(row["response"], row["completion_tokens"]) for row in read_rows(out)} == {("Answer: C", 3)}
+    assert "letter" in refusal(*job)
+
+
 def test_the_function_example(tmp_path, out):
-    _, script = example_scripts(tmp_path)
+    _, script, _ = example_scripts(tmp_path)
     run(script, "--task_id", "sample_arc", "--task_split", "noise", "--output_path", out, cwd=tmp_path)
     assert {row["response"] for row in read_rows(out)} == {"Answer: B"}
     script.write_text(script.read_text().replace("in requests]", "in requests[1:]]"))

@@ -29,7 +29,7 @@ from audio_interference.terminal.messages import warn_once
 MOST_RUNS = "what most runs need"
 CONDITION_HELP = (
     "silence, noise, noise:duration=10,dbfs=-20, pink, tone, speech, hint, clips:path=FOLDER, a split of a dataset "
-    "with audio, a script such as ./hum.py:hz=50, a mixture such as speech+noise, or the placebos filler and speech_text"
+    "with audio, a script such as ./hum.py:hz=50, a mixture such as speech+noise, or a placebo: filler, speech_text"
 )
 
 
