@@ -24,7 +24,7 @@ _ON_SHIFTS = (
 )
 
 
-def runs_table(analysis: Analysis, chosen: Sequence[str] | None = None) -> Table:
+def runs_table(analysis: Analysis, chosen: Sequence[str] = ()) -> Table:
     """`chosen` has the labels of the conditions to show, in their order. Runs that are no such comparison stay."""
     sections, has_fixes = [], any(run.decoding.mitigated for run in analysis.runs)
     listed = (run for run in analysis.runs if not run.source.is_control)

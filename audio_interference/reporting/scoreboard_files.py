@@ -14,7 +14,7 @@ from audio_interference.reporting.task_tables import file_stems
 from audio_interference.results.folder_names import folder_name
 
 
-def scoreboard_files(analysis: Analysis, chosen: Sequence[str] | None) -> Iterator[tuple[str, str]]:
+def scoreboard_files(analysis: Analysis, chosen: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
     """Each file's name and its text."""
     names = file_stems([board.plain.runs[0].source.model for board in analysis.boards], folder_name)
     for name, board in zip(names, analysis.boards, strict=True):

@@ -23,7 +23,7 @@ class BoardTables(NamedTuple):
     details: list[Table]
 
 
-def scoreboard_tables(board: Board, judged: dict[Line, JudgedLine], chosen: Sequence[str] | None = None) -> BoardTables:
+def scoreboard_tables(board: Board, judged: dict[Line, JudgedLine], chosen: Sequence[str] = ()) -> BoardTables:
     """`chosen` has the labels of the conditions to show, in their order."""
     tasks = f" on {', '.join(board.tasks)}" if board.tasks else ""
     decoding = f" ({board.plain.decoding})" if str(board.plain.decoding) else ""
@@ -61,8 +61,8 @@ def _overall(board: Board, judged: dict[Line, JudgedLine], subject: str) -> Tabl
     return _of_columns(columns, f"Scoreboard for {subject}", [*sentences, *limits_of(board)])
 
 
-def _by_condition(board: Board, subject: str, chosen: Sequence[str] | None) -> Table:
-    sections: dict[str, list[list[str]]] = {label: [] for label in chosen or ()}
+def _by_condition(board: Board, subject: str, chosen: Sequence[str]) -> Table:
+    sections: dict[str, list[list[str]]] = {label: [] for label in chosen}
     for line in board.lines:
         for label, benefit in line.benefits.items():
             if not chosen or label in chosen:

@@ -14,7 +14,7 @@ from audio_interference.reporting.wording import SHIFT_MEANING
 from audio_interference.tasks.seeds import digest
 
 
-def task_tables(overviews: dict[str, Overview], chosen: Sequence[str] | None) -> Iterator[tuple[str, str]]:
+def task_tables(overviews: dict[str, Overview], chosen: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
     """Each file's name and its text. `chosen` has the labels of the conditions to show, in their order."""
     for name, whole in zip(file_stems(list(overviews), file_stem), overviews.values(), strict=True):
         if not (overview := _limited(whole, chosen) if chosen else whole).rows:

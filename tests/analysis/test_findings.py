@@ -291,7 +291,7 @@ def test_prompts_with_one_beginning_stay_apart(study):
     analysis = study.add(noise=range(40)).add(fix=good, noise=()).add(fix=bad, noise=range(40)).analyse()
     verdicts = {"prompt=…ignore the audio.": FixVerdict.HELPS, "prompt=…trust the audio.": FixVerdict.DOES_NOTHING}
     assert {fix.name: fix.verdict for fix in analysis.judged_fixes} == verdicts
-    assert [row[0] for row in Contents.of(analysis).boards[0].rows] == ["none", *verdicts]
+    assert [row[0] for row in Contents.of(analysis).boards[0].overall.rows] == ["no fix", *verdicts]
     assert {row["mitigation"] for row in csv.DictReader(io.StringIO(summary_csv(analysis)))} == {"none", good, bad}
     assert folder_name(good) != folder_name(bad)
 
