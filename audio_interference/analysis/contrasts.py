@@ -8,6 +8,7 @@ from audio_interference.analysis.curves import AMOUNTS, curves
 from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.grouping import by_model_and_task, grouped
 from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.analysis.trials import trial_of
 from audio_interference.comparing.per_question import difference, ratio, trend
 from audio_interference.conditions.condition import Role
 from audio_interference.requests.mitigations import NONE
@@ -50,17 +51,11 @@ def fixed_runs(runs: list[ScoredRun]) -> Iterator[Fixed]:
 def against_reference(runs: list[ScoredRun], reference: set[str]) -> Iterator[Fixed]:
     """`reference` has the names of that model, of which it has two beside direct runs."""
     usable = [run for run in runs if not run.decoding.mitigated and (run.comparison or run.listened)]
-    for group in grouped(usable, lambda run: (run.source.task, run.condition, run.decoding, _sampling(run))).values():
+    for group in grouped(usable, lambda run: (trial_of(run), run.decoding)).values():
         if plain := next((run for run in group if run.source.model in reference), None):
             for run in group:
-                is_alike = _share_questions(run, plain) and not _heard_other_clips(run, plain)
-                if run.source.model not in reference and is_alike:
+                if run.source.model not in reference and _share_questions(run, plain):
                     yield Fixed(run, plain, dict(_gains(run, plain)))
-
-
-def _sampling(run: ScoredRun) -> object:
-    record = run.source.description.record
-    return record and (record.settings.sampling.top_p, record.settings.sampling.max_tokens)
 
 
 def unmitigated(run: ScoredRun, others: list[ScoredRun]) -> ScoredRun | None:

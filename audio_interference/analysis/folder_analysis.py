@@ -87,7 +87,7 @@ def _held_against(reference: str, runs: list[ScoredRun]) -> tuple[list[Fixed], l
         raise UserError(f"--reference {reference} is no model with results here. {suggest(reference, models)}")
     fixed = list(against_reference(runs, names))
     unheld = [model for model in models if model not in names | {each.run.source.model for each in fixed}]
-    reason = "no run of it shares its task, its audio and its decoding, such as the token limit"
+    reason = "no run of it shares its questions, its audio and its decoding, such as the token limit"
     return fixed, [f"{model} is not on the scoreboard of {reference}: {reason}." for model in unheld]
 
 
