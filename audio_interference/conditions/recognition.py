@@ -29,4 +29,7 @@ def generated_like(clips: Clips, questions: Sequence[Question]) -> Generated | N
     power, seconds = float(np.mean(powers)), lengths[0] / SAMPLING_RATE
     if len(set(lengths)) > 1 or np.ptp(powers) > 2 * _STANDARD_ERRORS * power * math.sqrt(2 / lengths[0]):
         return None
-    return Noise(seconds, round(10 * math.log10(power), 1)) if power else Silence(seconds)
+    if not power:
+        return Silence(seconds)
+    is_noise = not any(name.startswith(Silence.kind) for name in named)
+    return Noise(seconds, round(10 * math.log10(power), 1)) if is_noise else None

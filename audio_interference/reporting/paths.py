@@ -52,7 +52,8 @@ def with_relative_paths(value: _Value, runs: list[ScoredRun], results: Path) -> 
 
 def _recorded_paths(runs: list[ScoredRun]) -> Iterator[str]:
     for run in runs:
-        texts = [example.get("clip", "") for example in run.flips.examples]
+        texts = [example.get("clip", "") for example in (run.example_query.clip, *run.flips.examples)]
+        texts += run.clues.by_clip
         if record := run.source.description.record:
             whole = str(record.settings.condition)  # which may hold several paths
             texts += [text for text in _texts_in(json.loads(record.to_json())) if text != whole]
