@@ -44,7 +44,10 @@ class Table:
             return "| " + " | ".join(map(markdown, row)) + " |"
 
         others = len(self.header) - 1
-        lines, notes = [line(self.header), "|---" + f"|{alignment}" * others + "|"], []
+        lines, notes = (
+            [line([name.replace(": (", " (") for name in self.header]), "|---" + f"|{alignment}" * others + "|"],
+            [],
+        )
         for section in self.sections:
             if section.heading:
                 lines.append(f"| **{markdown(section.heading)}** |" + " |" * others)
