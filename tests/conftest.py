@@ -2,8 +2,6 @@ import inspect
 import os
 import re
 import signal
-import threading
-from contextlib import contextmanager
 from unittest.mock import patch
 
 import pytest
@@ -12,6 +10,7 @@ from hypothesis import settings
 from tests.support import cpu_vllm, shortcuts
 from tests.support.processes import descendants, kill_trees
 from tests.support.scripts import ROOT, require, require_vllm
+from tests.support.serving import serving
 from tests.support.stand_in_endpoint import StandInEndpoint
 from tests.support.stand_in_hub import StandInHub
 
@@ -73,18 +72,6 @@ def shared_data():
 def vllm_environment():
     require_vllm()
     return cpu_vllm.environment()
-
-
-@contextmanager
-def serving(server):
-    thread = threading.Thread(target=server.serve_forever, args=[0.02])
-    thread.start()
-    with server:
-        try:
-            yield server
-        finally:
-            server.shutdown()
-    thread.join()
 
 
 @pytest.fixture

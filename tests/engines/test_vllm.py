@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -131,7 +132,7 @@ def test_transformers_gives_the_same_greedy_text(vllm_environment, tmp_path, aud
     run("inference_transformers.py", *model, *flags, "--output_path", tmp_path / "transformers")
     # vLLM holds back the bytes of an unfinished last character, which random weights often leave.
     ours, theirs = (
-        [row | {"response": row["response"].rstrip("\ufffd").strip()} for row in read_rows(tmp_path / name)]
+        [row | {"response": re.sub(r"[\s\ufffd]+$", "", row["response"])} for row in read_rows(tmp_path / name)]
         for name in ("transformers", "vllm")
     )
     assert ours == theirs

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.conftest import serving
 from tests.support.question_files import SUMS, parquet
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refusal, run
+from tests.support.serving import serving
 from tests.support.stand_in_hub import StandInHub
 
 pytestmark = pytest.mark.slow
