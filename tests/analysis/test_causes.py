@@ -14,6 +14,8 @@ from audio_interference.scoring.statistics import hypergeometric_tail
 from tests.support.planted import sums
 from tests.support.scripts import ROOT, read_rows, reported, run, write_rows
 
+pytestmark = pytest.mark.slow
+
 MODEL = ROOT / "tests/support/inference_causes.py"
 CAUSES = ["fragile", "clip", "cut", "wordy", "none"]
 
@@ -42,7 +44,6 @@ def test_each_planted_cause_is_found_and_no_other(study):
     assert all(words in printed for words in ("The same ones flip", "“3.wav”", "more responses are cut", "No pattern"))
 
 
-@pytest.mark.slow
 def test_without_a_cause_at_most_one_report_in_twenty_claims_any(study, tmp_path):
     """Right answers flip more often than wrong ones, and runs without audio differ too. Neither is a cause."""
     shutil.copytree(study / "none", tmp_path, dirs_exist_ok=True)

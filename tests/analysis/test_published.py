@@ -8,6 +8,8 @@ from tests.support.planted import KNOWN_EFFECT, sums
 from tests.support.reports import summary
 from tests.support.scripts import run
 
+pytestmark = pytest.mark.slow
+
 PHI = f"{KNOWN_EFFECT}=microsoft/Phi-4-multimodal-instruct"
 
 
@@ -43,6 +45,5 @@ def test_ours_stands_beside_the_papers_with_its_source(tmp_path):
         ([], {"model": f"{PHI}-tuned"}),
     ],
 )
-@pytest.mark.slow
 def test_another_experiment_gets_no_published_figure(tmp_path, flags, changes):
     assert "arXiv" not in sweep(tmp_path, *flags, **changes)

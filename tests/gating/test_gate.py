@@ -70,7 +70,6 @@ def test_the_ranking_does_not_praise_a_deaf_model(study, tmp_path):
     assert "step-4k (not shown" not in printed
 
 
-@pytest.mark.slow
 def test_a_better_checkpoint_passes_and_a_worse_one_does_not(study):
     old, new = study[0] / "out" / "step-1k", study[0] / "out" / "step-2k"
     found, checks, text = compare(new, old, status=0)
@@ -84,7 +83,6 @@ def test_a_better_checkpoint_passes_and_a_worse_one_does_not(study):
     assert compare(old, new, "--margin", 15, status=0)[0]["margin"] == 0.15
 
 
-@pytest.mark.slow
 def test_an_undecided_gate_says_how_many_questions_would_settle_it(study):
     found, _, text = compare(study[0] / "out" / "step-3k", study[0] / "out" / "step-4k", "--margin", 2.5, status=4)
     assert found["questions_needed"] > 200 and "questions in each task would settle it" in text
@@ -97,7 +95,6 @@ def test_a_model_without_flips_can_still_fail(study, name, measure):
     assert (checks["flips"]["candidate"], checks[measure]["verdict"]) == (0, "worse")
 
 
-@pytest.mark.slow
 def test_two_mute_models_do_not_pass(study):
     assert "no answers at all" in compare(study[0] / "other/mute", study[0] / "other/mute", status=4)[2]
 
@@ -230,7 +227,6 @@ def test_cut_answers_block_a_pass_only_if_they_could_hide_a_loss(sides, percent,
     assert decision.verdict == verdict and ("--max_tokens" in as_text(decision)) == (verdict == "undecided")
 
 
-@pytest.mark.slow
 def test_equal_flips_in_the_harmful_direction_are_worse(sides):
     def answers(flipped):
         return lambda number, _: {"response": f"Answer: {'AB'[(number % 4 == 3) ^ (number % 100 in flipped)]}"}

@@ -17,6 +17,8 @@ from tests.support.planted import sums
 from tests.support.reports import summary
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refusal, run, start, wait_for
 
+pytestmark = pytest.mark.slow
+
 FUNCTION = ROOT / "tests/data/format_1/study/inference_function.py"
 
 
@@ -96,7 +98,6 @@ def test_a_released_baseline_pairs_with_a_new_run(tmp_path, name):
     assert summary(results)[-1]["influence_rate"]
 
 
-@pytest.mark.slow
 def test_sweeps_side_by_side_all_succeed_and_the_last_report_has_them_all(tmp_path):
     models = [checkpoint(tmp_path / name / "final", "last.ckpt", name) for name in "abcd"]
     jobs = [start(*sweep(model, tmp_path / "out", "--overwrite"), stdout=subprocess.DEVNULL) for model in models]
@@ -108,7 +109,6 @@ def test_sweeps_side_by_side_all_succeed_and_the_last_report_has_them_all(tmp_pa
     assert sorted(row["model_id"] for row in rows) == sorted(3 * [f"./{each.relative_to(tmp_path)}" for each in models])
 
 
-@pytest.mark.slow
 def test_a_checkpoint_that_is_gone_leaves_its_folder_only_to_itself(tmp_path):
     first, folder = checkpoint(tmp_path / "a" / "final", "last.ckpt", "a"), tmp_path / "out"
     run(*sweep(first, folder))

@@ -9,6 +9,8 @@ from audio_interference.results.record import read_record as parsed_record
 from tests.support.scripts import read_record, read_rows, refusal, run
 from tests.support.stand_in_endpoint import reply
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def job(server, out):
@@ -58,7 +60,6 @@ def test_released_samples_go_on_as_they_began(server, job, out):
     assert [body["top_k"] for body in server.seen] == [-1] * 8
 
 
-@pytest.mark.slow
 def test_a_sweep_samples_new_cells_like_their_baselines(server, tmp_path):
     sweep = ["sweep.py", "--models", "openai=m", "--base_url", server.url, "--tasks", "sample_arc", "--limit", 2]
     sweep += ["--temperatures", 0.5, "--output_dir", tmp_path, "--conditions", "silence"]
@@ -77,7 +78,6 @@ def test_a_sweep_samples_new_cells_like_their_baselines(server, tmp_path):
     assert [read_record(each)["settings"].get("unfiltered") for each in results()] == [True] * 4
 
 
-@pytest.mark.slow
 def test_a_sweep_of_temperatures_asks_such_a_gemini_once(server, tmp_path):
     grid = ["--models", "gemini=gemini-3.8-flash", "--tasks", "sample_arc", "--conditions", "silence", "--limit", 2]
     run("sweep.py", *grid, "--temperatures", 0, 0.5, "--repeats", 2, "--base_url", server.url, "--output_dir", tmp_path)
@@ -102,7 +102,6 @@ def test_replies_that_the_server_cut_get_its_remedy_and_are_finished_once_it_has
     assert {(row["finish_reason"], row.get("cut_by_server")) for row in read_rows(out)} == {("stop", None)}
 
 
-@pytest.mark.slow
 def test_the_report_names_the_servers_limit(server, tmp_path):
     server.usual = lambda body: reply("First we", "length")
     grid = ["--models", "openai=m", "--tasks", "sample_arc", "--conditions", "silence", "--base_url", server.url]

@@ -15,6 +15,8 @@ from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refus
 from tests.support.stand_in_endpoint import reply
 from tests.support.stored_study import unpacked_study
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = """
 import importlib.util, os, time
 import words
@@ -65,7 +67,6 @@ def sweep(project, folder, *flags):
 
 
 @pytest.mark.parametrize("name", ["inference_mine.py", "words.py", "hearing/ears.py", "by_path.py"])
-@pytest.mark.slow
 def test_an_edit_to_any_file_that_ran_is_refused_by_name(project, out, name):
     job = single(project, out, "--task_split", "silence")
     run(*job)
@@ -168,14 +169,12 @@ def test_released_cells_are_run_again_once_an_edit_is_known(project, tmp_path):
     assert [row["cautions"] for row in summary(folder)] == [""] * 4
 
 
-@pytest.mark.slow
 def test_what_workers_import_is_recorded(project, out):
     run(*single(project, out, "--task_split", "silence", "--workers", 2))
     assert read_record(out)["code"].keys() == {"__main__", "words", "hearing.ears", "by_path.py"}
 
 
 @pytest.mark.parametrize("call", ["def load(self, options):", "for request in requests:"])
-@pytest.mark.slow
 def test_a_backend_that_exits_is_a_failure(tmp_path, out, call):
     script = tmp_path / "inference_leaving.py"
     indent = " " * (8 if call.startswith("def") else 12)

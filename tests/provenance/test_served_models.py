@@ -7,11 +7,13 @@ import re
 import pytest
 
 from audio_interference.provenance.reproduction import Signs, Witness, examine
-from tests.conftest import serving
 from tests.support.planted import sums
 from tests.support.reports import summary
 from tests.support.scripts import read_record, read_rows, refusal, run
+from tests.support.serving import serving
 from tests.support.stand_in_endpoint import StandInEndpoint, reply
+
+pytestmark = pytest.mark.slow
 
 
 def weights(flipped=0, name=None, jitter=0):

@@ -11,6 +11,8 @@ from tests.support.planted import sums, tones
 from tests.support.reports import compile_latex, summary
 from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run, write_rows
 
+pytestmark = pytest.mark.slow
+
 LISTENER = ROOT / "tests/support/inference_listener.py"
 NOISES = [f"noise:duration=0.1,dbfs=-{level}" for level in range(20, 60, 5)]
 

@@ -10,6 +10,8 @@ from audio_interference.reporting.ownership import LEDGER, ReportFolder
 from tests.support.planted import KNOWN_EFFECT, sums
 from tests.support.scripts import ROOT, read_rows, refusal, run, write_rows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
@@ -120,7 +122,6 @@ def test_edits_and_copies_of_a_released_report_stay(results, tmp_path, release):
     assert (tmp_path / "report.html").exists() and not (tmp_path / "report.new.html").exists()
 
 
-@pytest.mark.slow
 def test_a_full_disk_leaves_the_earlier_report_and_the_next_try_replaces_it(results, tmp_path):
     def room_for_all_but_the_page():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(usual["report.html"]) - 1,) * 2)

@@ -15,6 +15,8 @@ from tests.support.planted import KNOWN_EFFECT, sums
 from tests.support.reports import summary
 from tests.support.scripts import read_rows, run, write_rows
 
+pytestmark = pytest.mark.slow
+
 SECONDS = {"sounds": 20, "built": 21, "listed": 22, "distant": 23}  # long enough to flip answers, and to tell apart
 
 
@@ -88,7 +90,6 @@ def test_folders_of_one_name_stay_apart_and_text_like_a_path_stays(tmp_path):
     assert rows == {(f"clips:path=./{name}/sounds", sentence) for name in "ab"}
 
 
-@pytest.mark.slow
 def test_a_shell_repeats_each_run_from_the_stated_folder(study, machine):
     variables = {"HOME": str(machine / "home/alice_b"), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     data = data_of(study)
@@ -117,7 +118,6 @@ def played(browser, folder):
     return found
 
 
-@pytest.mark.slow
 def test_own_clips_play_at_home_and_travel_only_when_asked(browser, study, machine, tmp_path):
     everything = {30, *SECONDS.values()}
     assert played(browser, study) == everything

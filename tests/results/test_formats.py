@@ -12,6 +12,8 @@ from tests.support.released_study import SWEEPS, served_answer
 from tests.support.scripts import ROOT, refusal, run
 from tests.support.stored_study import unpacked_study
 
+pytestmark = pytest.mark.slow
+
 JOB = [
     "tests/data/format_1/inference_simulated.py",
     "--task_id",
@@ -78,7 +80,6 @@ def test_a_released_sweep_is_complete(tmp_path, server):
     assert results_in(study / "outputs") == released
 
 
-@pytest.mark.slow
 def test_a_new_sweep_gives_what_the_release_gave(tmp_path, server):
     study = unpacked_study(tmp_path)
     sweep_again(study, server, "new")

@@ -6,6 +6,8 @@ import pytest
 from tests.support.reports import summary
 from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refusal, run
 
+pytestmark = pytest.mark.slow
+
 MODEL = ROOT / SIMULATED
 
 
@@ -132,7 +134,6 @@ def test_namesakes_keep_their_folders_from_sweep_to_sweep(tmp_path):
     assert listed(*third)[1].startswith("3 cells, 0 done")
 
 
-@pytest.mark.slow
 def test_gains_follow_neither_flag_order_nor_spelling_and_never_mix_settings(tmp_path):
     def references():
         return {
