@@ -24,7 +24,7 @@ def plain_loop(folder: str, results: str) -> None:
         def scale(block: Any, inputs: Any, output: Any, factor: float = factor) -> Any:
             return (factor * output[0],) if isinstance(output, tuple) else factor * output
 
-        with model.audio_tower.layers[0].register_forward_hook(scale):
+        with model.model.audio_tower.layers[0].register_forward_hook(scale):
             for seed, query in enumerate(queries):
                 chat = [{"role": "user", "content": [{"type": "audio"}, {"type": "text", "text": query}]}]
                 text = processor.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
