@@ -8,6 +8,7 @@ from audio_interference.analysis.graded_file import GradedFile, load
 from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.comparing.comparison import compare_runs
+from audio_interference.comparing.pairing import GradedRun
 from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.grading import Grade
 
@@ -30,19 +31,23 @@ class Answer(NamedTuple):
     flipped: bool | None
 
 
-def answers_of(runs: list[ScoredRun]) -> Iterator[list[Answer]]:
+def answers_of(runs: list[ScoredRun]) -> Iterator[Iterator[Answer]]:
     @functools.lru_cache(maxsize=2)
-    def reference(run: ListedRun) -> GradedFile:
-        return load(run.description)
+    def grades_of(text_only: ListedRun) -> GradedRun:
+        return load(text_only.description).graded
 
-    for run in runs:
-        own, source, paired = load(run.source.description), run.source, {}
-        if source.baseline and (run.comparison or run.listened):
-            has_floor = run.comparison and run.comparison.noise_floor
-            control = reference(source.control).graded if source.control and has_floor else None
-            compared = compare_runs(own.graded, reference(source.baseline).graded, control, may_be_pilot=True)
+    def of_run(run: ScoredRun) -> Iterator[Answer]:
+        source, paired = run.source, {}
+        baseline = grades_of(source.baseline) if source.baseline and (run.comparison or run.listened) else None
+        control = grades_of(source.control) if source.control and "noise_floor" in run.estimates else None
+        own = load(source.description)
+        if baseline:
+            compared = compare_runs(own.graded, baseline, control, may_be_pilot=True)
             paired = {each.audio.position: each for each in compared.questions}
-        yield [each for graded in own.graded.grades for each in _samples(run, own, graded, paired.get(graded.position))]
+        for graded in own.graded.grades:
+            yield from _samples(run, own, graded, paired.get(graded.position))
+
+    return map(of_run, runs)
 
 
 def _samples(run: ScoredRun, own: GradedFile, graded: Grade, question: Paired | None) -> Iterator[Answer]:

@@ -43,7 +43,7 @@ class _Scorer:
     def __init__(self, example_bytes: int) -> None:
         self._example_bytes = example_bytes
         self._gaps: list[str] = []
-        self._load = functools.lru_cache(maxsize=3)(self._try_load)  # a run, its baseline and its control
+        self._load_text_only = functools.lru_cache(maxsize=2)(self._try_load)  # a baseline and its control
 
     def score_all(self, runs: list[ListedRun]) -> tuple[list[ScoredRun], list[str]]:
         scored: dict[ListedRun, ScoredRun | None] = {}
@@ -53,6 +53,9 @@ class _Scorer:
                     scored[needed] = self._score(needed)
         usable = in_reading_order([result for run in runs if (result := scored[run])])
         return [_with_cautions_of_its_fix(run, usable) for run in usable], self._gaps
+
+    def _load(self, run: ListedRun | None) -> GradedFile | None:
+        return run and (self._load_text_only if run.description.text_only else self._try_load)(run)
 
     def _try_load(self, run: ListedRun) -> GradedFile | None:
         try:
@@ -66,8 +69,10 @@ class _Scorer:
         return loaded if failed < len(grades) else None
 
     def _score(self, run: ListedRun) -> ScoredRun | None:
-        baseline, control, own = (self._load(each) if each else None for each in (run.baseline, run.control, run))
-        if not own:
+        baseline, control = self._load(run.baseline), self._load(run.control)
+        if control and run.control and run.control.is_control:
+            control.shown.clear()  # most of its memory. It has been scored, and only its grades count from here on
+        if not (own := self._load(run)):
             return None
         compared = self._compare(run, own, baseline, control) if baseline else None
         outcomes, comparison, listened, flips, clues = None, None, None, Flips(), Clues()

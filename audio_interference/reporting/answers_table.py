@@ -1,7 +1,8 @@
 """The file of `--answers`: a row for each question of each run, written one run at a time."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,6 +13,7 @@ from audio_interference.results.answers_table import COLUMNS, is_answers_line
 from audio_interference.storage.files import replacing
 from audio_interference.terminal.errors import UserError
 
+_GROUP_ROWS = 2000
 _MARK = {b"written_by": b"audio-interference"}  # pandas drops it from a table that it saves
 
 
@@ -43,15 +45,16 @@ def write_answers(path: Path, runs: list[ScoredRun], as_named: list[ScoredRun]) 
     check_answers_path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     described = (run_columns(run) | {"direct": run.decoding.direct, "path": run.source.file} for run in as_named)
-    batches = (
-        [_row(shared | answer._asdict()) for answer in answers]
+    rows = (
+        _row(shared | answer._asdict())
         for shared, answers in zip(described, answers_of(runs), strict=True)
+        for answer in answers
     )
     with replacing(path) as file:
         if path.suffix.lower() == ".parquet":
-            _write_parquet(file, batches)
+            _write_parquet(file, rows)
         else:
-            file.writelines(json.dumps(row).encode() + b"\n" for rows in batches for row in rows)
+            file.writelines(json.dumps(row).encode() + b"\n" for row in rows)
 
 
 def _row(values: dict[str, Any]) -> dict[str, Any]:
@@ -67,10 +70,10 @@ def _schema() -> Any:
     return pa.schema(list(COLUMNS.items()), metadata=_MARK)
 
 
-def _write_parquet(file: BinaryIO, batches: Iterable[list[dict[str, Any]]]) -> None:
+def _write_parquet(file: BinaryIO, rows: Iterator[dict[str, Any]]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     with pq.ParquetWriter(file, schema := _schema()) as writer:
-        for rows in batches:
-            writer.write_table(pa.Table.from_pylist(rows, schema))
+        while group := list(islice(rows, _GROUP_ROWS)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
