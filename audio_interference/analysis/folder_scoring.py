@@ -17,7 +17,7 @@ from audio_interference.terminal.processes import follow_parent
 
 _LARGE_BYTES = 20_000_000
 _FEWEST_SHARES = 4  # of the examples' bytes, so that no run prepares many that are then dropped
-_PROCESSES = 2  # each holds three files, and more would pass 1 GiB on full MMLU
+_PROCESSES = 2  # each holds two files, and more would pass 1 GiB on full MMLU
 
 
 def score_folder(inventory: Inventory, example_bytes: int = 0) -> tuple[list[ScoredRun], list[str]]:
