@@ -55,7 +55,9 @@ class _Scorer:
         return [_with_cautions_of_its_fix(run, usable) for run in usable], self._gaps
 
     def _load(self, run: ListedRun | None) -> GradedFile | None:
-        return run and (self._load_text_only if run.description.text_only else self._try_load)(run)
+        if not run:
+            return None
+        return self._load_text_only(run) if run.description.text_only else self._try_load(run)
 
     def _try_load(self, run: ListedRun) -> GradedFile | None:
         try:
