@@ -12,9 +12,7 @@ from audio_interference.audio.pronunciation import pronounced
 from audio_interference.conditions.spoken_clips import SpokenClips
 from audio_interference.conditions.words import sentences
 from audio_interference.terminal.errors import UserError
-from tests.support.scripts import ROOT, SIMULATED, read_rows, refusal, run
-
-VBR = (ROOT / "tests/data") / "eight_seconds_vbr.mp3"
+from tests.support.scripts import SIMULATED, read_rows, refusal, run
 
 
 def recording(kind, seconds=4, rate=16000):
@@ -23,18 +21,27 @@ def recording(kind, seconds=4, rate=16000):
     return buffer.getvalue()
 
 
+def mp3_without_a_length():
+    """Eight seconds. The loud start has a high bit rate, from which a reader estimates too short a file."""
+    samples = np.zeros(8 * 16000 - 1000)
+    samples[:16000] = np.random.default_rng(0).normal(0, 0.2, 16000)
+    soundfile.write(buffer := io.BytesIO(), samples, 16000, format="MP3", bitrate_mode="VARIABLE", compression_level=0)
+    whole = buffer.getvalue()
+    return whole[whole.index(whole[:2], whole.index(b"Xing") + 156) :]  # after the frame that states the length
+
+
 def job(condition, out, script=SIMULATED):
     return [script, "--task_id", "sample_arc", "--limit", 3, "--task_split", condition, "--output_path", out]
 
 
 def test_an_mp3_that_states_no_length_arrives_whole(tmp_path, out):
-    (tmp_path / "clip.mp3").write_bytes(VBR.read_bytes())
+    (tmp_path / "clip.mp3").write_bytes(mp3_without_a_length())
     run(*job(f"clips:path={tmp_path}", out))
     assert [int(row["response"].split()[1]) / 16000 for row in read_rows(out)] == pytest.approx([8] * 3, abs=0.1)
 
 
 def test_only_an_mp3_that_a_release_misread_gets_a_new_fingerprint():
-    assert was_misread(VBR.read_bytes())
+    assert was_misread(mp3_without_a_length())
     assert not was_misread(recording("MP3")) and not was_misread(recording("WAV"))
 
 
