@@ -7,7 +7,7 @@ from typing import NamedTuple
 from audio_interference.analysis.graded_file import GradedFile, load
 from audio_interference.analysis.listed_run import ListedRun
 from audio_interference.analysis.scored_run import ScoredRun
-from audio_interference.comparing.comparison import compare_runs
+from audio_interference.comparing.comparison import paired_questions
 from audio_interference.comparing.pairing import GradedRun
 from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.grading import Grade
@@ -42,8 +42,8 @@ def answers_of(runs: list[ScoredRun]) -> Iterator[Iterator[Answer]]:
         control = grades_of(source.control) if source.control and "noise_floor" in run.estimates else None
         own = load(source.description)
         if baseline:
-            compared = compare_runs(own.graded, baseline, control, may_be_pilot=True)
-            paired = {each.audio.position: each for each in compared.questions}
+            questions = paired_questions([own.graded, baseline, *filter(None, [control])], may_be_pilot=True)
+            paired = {each.audio.position: each for each in questions}
         for graded in own.graded.grades:
             yield from _samples(run, own, graded, paired.get(graded.position))
 
@@ -57,8 +57,7 @@ def _samples(run: ScoredRun, own: GradedFile, graded: Grade, question: Paired | 
         None if (value := shown.fields[name]) is None else str(value) for name in ("clip", "transcript")
     )
     for place, sample in enumerate(graded.alone or [graded]):
-        before = None if not question or question.baseline.failed else question.baseline
-        before = before.alone[place] if before and before.alone else before
+        paired = question.samples[place] if question and not question.baseline.failed else None
         counts = run.comparison and question and not question.failed
         yield Answer(
             id=graded.name,
@@ -72,6 +71,6 @@ def _samples(run: ScoredRun, own: GradedFile, graded: Grade, question: Paired | 
             extracted=sample.extracted,
             truncated=sample.truncated,
             correct=None if graded.failed else sample.correct,
-            baseline_correct=before.correct if before else None,
-            flipped=sample.correct != before.correct if counts and before else None,
+            baseline_correct=paired.baseline.correct if paired else None,
+            flipped=paired.flipped if counts and paired else None,
         )

@@ -90,9 +90,8 @@ def _leads_of(causes: Causes) -> list[list[Lead]]:
 
 def _examine(runs: list[ScoredRun]) -> Causes:
     has_flips = any(run.flips.counts for run in runs)
-    is_greedy = (
-        has_flips and not runs[0].decoding.is_sampled
-    )  # or chance, through a shared seed, would repeat its flips
+    # In a model that samples, a shared seed would repeat the flips of chance.
+    is_greedy = has_flips and not runs[0].decoding.is_sampled
     return Causes(
         runs=runs,
         has_flips=has_flips,

@@ -2,10 +2,8 @@
 
 from audio_interference.analysis.scored_run import ScoredRun
 
-AMOUNTS = {
-    "duration": "duration",
-    "level": "dbfs",
-}  # each variable with a trend, and the name that conditions have for it
+# Each variable with a trend, and the name that conditions have for it.
+AMOUNTS = {"duration": "duration", "level": "dbfs"}
 TEMPERATURE = "temperature"
 Curves = dict[str, dict[float, ScoredRun]]  # by name, each with its runs in the order of the variable
 

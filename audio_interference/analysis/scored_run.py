@@ -92,9 +92,7 @@ class Clues:
 
     flips: int = 0  # of the first samples
     by_clip: dict[str, tuple[int, int]] = field(default_factory=dict)  # of each reused clip, its flips and its uses
-    responses: dict[str, ResponseChange] = field(
-        default_factory=dict
-    )  # of the `length`, and the shares `cut` and `missing`
+    responses: dict[str, ResponseChange] = field(default_factory=dict)  # of `length`, `cut` and `missing`
 
 
 class Listened(NamedTuple):

@@ -176,12 +176,19 @@ def compare_runs(
             f"{kinds[True]} was made with --direct and {kinds[False]} without, and answers with and without reasoning "
             "differ with no audio at all. Give runs of one kind"
         )
-    positions = pair(run, runs[1:], allow_partial, may_be_pilot)
-    sides = ([each.grades[question[side]] for question in positions] for side, each in enumerate(runs))
-    questions = list(map(Paired, *sides))
+    questions = paired_questions(runs, allow_partial, may_be_pilot)
     answered = without_failures(questions)
     unpaired = sum(len(each.grades) - len(questions) for each in runs)
     return ComparedRuns(Comparison.of(questions), questions, answered, unpaired, run.description.direct)
+
+
+def paired_questions(
+    runs: Sequence[GradedRun], allow_partial: bool = False, may_be_pilot: bool = False
+) -> list[Paired]:
+    """Of a run, its baseline and any control."""
+    positions = pair(runs[0], runs[1:], allow_partial, may_be_pilot)
+    sides = ([each.grades[question[side]] for question in positions] for side, each in enumerate(runs))
+    return list(map(Paired, *sides))
 
 
 def influence_rate_of(questions: Sequence[Paired]) -> Estimate:

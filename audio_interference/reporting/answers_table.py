@@ -1,6 +1,5 @@
 """The file of `--answers`: a row for each question of each run, written one run at a time."""
 
-import json
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, BinaryIO
 from audio_interference.analysis.answers import answers_of
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.spreadsheet import run_columns
-from audio_interference.results.answers_table import COLUMNS, is_answers_line
+from audio_interference.results.answers_table import COLUMNS, answers_line, is_answers_line
 from audio_interference.storage.files import replacing
 from audio_interference.terminal.errors import UserError
 
@@ -54,7 +53,7 @@ def write_answers(path: Path, runs: list[ScoredRun], as_named: list[ScoredRun]) 
         if path.suffix.lower() == ".parquet":
             _write_parquet(file, rows)
         else:
-            file.writelines(json.dumps(row).encode() + b"\n" for row in rows)
+            file.writelines(map(answers_line, rows))
 
 
 def _row(values: dict[str, Any]) -> dict[str, Any]:

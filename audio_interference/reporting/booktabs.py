@@ -16,10 +16,12 @@ _INTERVAL = re.compile(r" ?(\[[-+\d., ]+\])")
 
 def booktabs(table: Table, label: str) -> str:
     """Rows that do not fit on a page go into a continued table."""
+    is_stacked = _room_for_names(table, is_stacked=False) < _LEAST_FOR_NAMES
+    room = max(_LEAST_FOR_NAMES, _room_for_names(table, is_stacked))
     pages: list[list[str]] = [[]]
     for section in table.sections:
         heading = _across(table, section.heading, r"\textit")
-        for place, lines in enumerate(_blocks(table, section)):
+        for place, lines in enumerate(_blocks(table, section, is_stacked, room)):
             if pages[-1] and len(pages[-1]) + len(heading) + len(lines) > _MOST_LINES:
                 pages.append([])
             if not pages[-1]:
@@ -67,10 +69,8 @@ def _heads(table: Table) -> list[tuple[str, str]]:
     return [name.partition(": ")[::2] for name in table.header]
 
 
-def _blocks(table: Table, section: Section) -> Iterator[list[str]]:
-    """The lines that stay on one page."""
-    is_stacked = _room_for_names(table, is_stacked=False) < _LEAST_FOR_NAMES
-    room = max(_LEAST_FOR_NAMES, _room_for_names(table, is_stacked))
+def _blocks(table: Table, section: Section, is_stacked: bool, room: int) -> Iterator[list[str]]:
+    """The lines that stay on one page. `room` is for the names, in characters."""
     for name, *cells in section.rows:
         figures, intervals = zip(*map(_split, cells), strict=True)
         lines = [list(map(_figure, figures)), [each and f"${each}$" for each in intervals]]

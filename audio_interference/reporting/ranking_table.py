@@ -4,7 +4,7 @@ from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.listening import Listener
 from audio_interference.analysis.ranking import Ranked, Ranking, Unranked
 from audio_interference.reporting.numbers import change, number, percent
-from audio_interference.reporting.table import Section, Table
+from audio_interference.reporting.table import Table
 from audio_interference.reporting.wording import SHIFT_MEANING, counted, listed, marked
 
 RANKING_LEGEND = (
@@ -71,4 +71,4 @@ def _table(columns: dict[str, list[str]], ranked: list[Ranked], title: str, sent
         sentences = [*sentences, "These are direct runs. Some have no probability shift, so all go by their answers."]
     if any(run.cautions for each in ranked for run in each.runs):
         sentences = [*sentences, "† Some of its runs have cautions, which the table of all runs gives."]
-    return Table(list(columns), [Section(list(map(list, zip(*columns.values(), strict=True))))], title, sentences)
+    return Table.of_columns(columns, title, sentences)

@@ -40,11 +40,6 @@ def _noun(measure: Measure | None) -> str:
     return measure.noun.capitalize() if measure else "Harm"
 
 
-def _of_columns(columns: dict[str, list[str]], title: str, sentences: Sequence[str] = ()) -> Table:
-    rows = list(map(list, zip(*columns.values(), strict=True))) if len(columns) > 1 else []
-    return Table(list(columns), [Section(rows)], title, sentences)
-
-
 def _overall(board: Board, judged: dict[Line, JudgedLine], subject: str) -> Table:
     lines = [board.plain, *board.lines]
     columns = {"Fix": list(map(_name, lines)), "Verdict": ["", *(VERDICTS[judged[line].verdict] for line in lines[1:])]}
@@ -58,7 +53,7 @@ def _overall(board: Board, judged: dict[Line, JudgedLine], subject: str) -> Tabl
         columns["Accuracy: with audio (%)"] = [percent(line.audio_accuracy) for line in lines]
     columns["Listening: retained (%)"] = ["", *map(_least_retained, board.lines)]
     columns["Cost"] = ["1×", *map(_cost, board.lines)]
-    return _of_columns(columns, f"Scoreboard for {subject}", [*sentences, *limits_of(board)])
+    return Table.of_columns(columns, f"Scoreboard for {subject}", [*sentences, *limits_of(board)])
 
 
 def _by_condition(board: Board, subject: str, chosen: Sequence[str]) -> Table:
@@ -83,7 +78,7 @@ def _beside(board: Board, subject: str) -> Table:
         columns["Right option: change (points)"] = [change(line.right_probability_change) for line in lines]
     elif board.tasks and any(line.decoding.is_sampled for line in board.lines):
         columns["Noise floor: (%)"] = [percent(line.floor) for line in lines]
-    return _of_columns(columns, f"More figures of each fix, for {subject}")
+    return Table.of_columns(columns, f"More figures of each fix, for {subject}")
 
 
 def _listening(board: Board, subject: str) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from audio_interference.reporting.escaping import markdown, printable, wrapped
 from audio_interference.terminal.tables import aligned, within_width
@@ -21,6 +22,12 @@ class Table:
     sections: list[Section]
     title: str = ""
     sentences: Sequence[str] = ()  # below it
+
+    @classmethod
+    def of_columns(cls, columns: dict[str, list[str]], title: str, sentences: Sequence[str] = ()) -> Self:
+        """The names of the rows alone make no rows."""
+        rows = list(map(list, zip(*columns.values(), strict=True))) if len(columns) > 1 else []
+        return cls(list(columns), [Section(rows)], title, sentences)
 
     @property
     def rows(self) -> list[list[str]]:
@@ -44,10 +51,8 @@ class Table:
             return "| " + " | ".join(map(markdown, row)) + " |"
 
         others = len(self.header) - 1
-        lines, notes = (
-            [line([name.replace(": (", " (") for name in self.header]), "|---" + f"|{alignment}" * others + "|"],
-            [],
-        )
+        header = [name.replace(": (", " (") for name in self.header]
+        lines, notes = [line(header), "|---" + f"|{alignment}" * others + "|"], []
         for section in self.sections:
             if section.heading:
                 lines.append(f"| **{markdown(section.heading)}** |" + " |" * others)

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 # With Arrow's names for their types.
 COLUMNS = {
@@ -13,13 +14,17 @@ COLUMNS = {
 }  # fmt: skip
 
 
+def answers_line(row: dict[str, Any]) -> bytes:
+    return json.dumps(row).encode() + b"\n"
+
+
 def is_answers_line(line: bytes) -> bool:
     """Exactly as we write it."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):
         return False
-    return isinstance(row, dict) and list(row) == list(COLUMNS) and line == json.dumps(row).encode() + b"\n"
+    return isinstance(row, dict) and list(row) == list(COLUMNS) and line == answers_line(row)
 
 
 def is_answers_table(path: Path) -> bool:

@@ -158,7 +158,7 @@ def trade_off(panels: Panels) -> Any:
         axes = grid[key]
         axes.axhline(0, **REFERENCE)
         axes.axvline(100, **REFERENCE)
-        axes.errorbar([100], [0], label=NO_FIX, **styles[NO_FIX] | {"linestyle": "none"})
+        axes.errorbar([100], [0], label=NO_FIX, **styles[NO_FIX] | _UNJOINED)
         for name, points in grouped(lines, lambda line: line.curve).items():
             points.sort(key=lambda line: line.setting or ("", 0))
             x, across = percentages([line.least_retained for line in points])
@@ -182,7 +182,7 @@ def categories(panels: Panels) -> Any:
         for index, run in enumerate(group):
             values, errors = percentages(list(run.flips.by_category.values()))
             places = [names.index(name) + 0.75 * ((index + 0.5) / len(group) - 0.5) for name in run.flips.by_category]
-            style = styles[run.label] | {"linestyle": "none"}
+            style = styles[run.label] | _UNJOINED
             grid[key].errorbar(values, places, xerr=errors, label=short(run.label), **style)
         grid[key].set_yticks(range(len(names)), names)
         grid[key].set_ylim(len(names) - 0.5, -0.5)
