@@ -1,4 +1,9 @@
-"""Batches of 16 against one question at a time, on GSM8K with silence, after loading."""
+"""Batches of 16 against one question at a time, on GSM8K with silence, after loading.
+
+On a CPU it pays when responses are long. At 64 tokens, about half of a batch's time goes on spectrograms and on reading
+the prompts, which batching does not speed up. The `desta` package loads its language model in bfloat16. On a CPU
+without instructions for that, a batch costs nearly as much for each row as a single row does.
+"""
 
 from functools import partial
 from importlib.util import find_spec

@@ -1,4 +1,8 @@
-"""The harness alone, on MMLU, with an engine that answers at once."""
+"""The harness alone, on MMLU, with an engine that answers at once.
+
+Every question is read and checked before a model loads, so a larger file starts later. Clips add no memory as a task
+grows, since only a few are prepared ahead of the engine.
+"""
 
 import time
 from pathlib import Path

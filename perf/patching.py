@@ -1,4 +1,8 @@
-"""Eight settings of `scale_encoder` on tiny Qwen2.5-Omni: in one sweep, with a load for each, and in a plain loop."""
+"""Eight settings of `scale_encoder` on tiny Qwen2.5-Omni: in one sweep, with a load for each, and in a plain loop.
+
+The sweep also starts vLLM, makes three plain runs and writes a report, which the loop does not. A tiny model on a CPU
+does not repay that.
+"""
 
 import json
 import sys

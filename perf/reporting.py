@@ -1,4 +1,7 @@
-"""The report for 6 models, 3 full-size tasks and 5 conditions, against `evaluate.py` on each of its files."""
+"""The report for 6 models, 3 full-size tasks and 5 conditions, against `evaluate.py` on each of its files.
+
+The report uses two processes. It takes more CPU time, because it scores every row under two sets of rules.
+"""
 
 import shutil
 

@@ -1,4 +1,7 @@
-"""What the speech gate costs a clip, and how long all of MMLU's spoken hints take to make."""
+"""What the speech gate costs a clip, and how long all of MMLU's spoken hints take to make.
+
+Speech is made with one clip on each core. The gate works ahead of the engine, in up to four processes.
+"""
 
 import os
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,8 @@
-"""A sweep of 12 cells on real vLLM, report included, against one process a cell."""
+"""A sweep of 12 cells on real vLLM, report included, against one process a cell.
+
+A sweep gains by starting vLLM only once. With real checkpoints it saves as many starts, but they are a smaller share
+of the time.
+"""
 
 from perf.measuring import measure, scratch, shared_data, show, tiny_vllm
 

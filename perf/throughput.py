@@ -1,5 +1,8 @@
 r"""Questions a second on vLLM, against the paper's way: prepare every input, then one blocking `generate`.
 
+The ratio does not carry over to a GPU, since a tiny model answers so fast that the driver sets the pace. The gain comes
+from Qwen's spectrogram, which we pad only as far as the clip needs, and the stock processor to 300 s.
+
 Without flags it uses a tiny checkpoint on the CPU. On a GPU, give any flags of inference_qwen25omni.py:
 
 python -m perf.throughput --clips FSD50K --model_id Qwen/Qwen2.5-Omni-3B --task_id gsm8k --limit 500

@@ -2,6 +2,8 @@
 
 The engine core runs in its own process, as on a GPU, and is not counted. However fast the GPU is, one driver
 cannot feed it more questions a second than this allows.
+
+The model's own processor takes well over half of that time.
 """
 
 import os

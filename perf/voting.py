@@ -1,6 +1,9 @@
 """The time that --early_stop saves on real vLLM, against the share of samples that it saves.
 
 A tiny checkpoint writes no answers, so each of its responses is replaced by a real model's once it is finished.
+
+The 800 questions repeat the same 100. A vote's later samples wait for its earlier ones, so a run ends with a few rounds
+in which the engine is nearly empty. That is why a short run saves less time.
 """
 
 import json

@@ -1,4 +1,12 @@
-"""Starting a script as a fork of a process that has its libraries loaded, which saves up to twenty seconds a run."""
+"""Starting a script as a fork of a process that has its libraries loaded, which saves up to twenty seconds a run.
+
+The processes that it spawns are forks too, and each run still loads its own model. A script gets a new interpreter if
+the test passes `cold=True`, uses `start`, or sets a variable that Python reads as it starts. Forks share one hash seed,
+so a test of set order or of what a script imports must be cold. Every backend also runs cold in some test.
+
+A sweep's figures are built but saved blank. They are painted in fixtures, in `test_report*.py`, in tests that name a
+.png or .pdf file or are marked `figures`, and by report.py. Under `make quick`, every fork saves them blank.
+"""
 
 import io
 import os
