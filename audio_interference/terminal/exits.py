@@ -2,6 +2,8 @@
 
 import errno
 import io
+import os
+import select
 import signal
 import sys
 import traceback
@@ -78,5 +80,15 @@ def run_script(job: Callable[[], object]) -> None:
         say(" ".join(["Stopped.", *getattr(stop, "__notes__", [])]))
         sys.exit(143 if isinstance(stop, Terminated) else 130)
     except Exception as error:
+        if isinstance(error, BrokenPipeError) and _output_is_closed():
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python flushes it again as it ends
+            sys.exit(128 + signal.SIGPIPE)
         say(f"error: {explain(error)}")
         sys.exit(1)
+
+
+def _output_is_closed() -> bool:
+    """As by `| head`. Any other broken pipe is a failure."""
+    watcher = select.poll()
+    watcher.register(sys.stdout, select.POLLERR)
+    return bool(watcher.poll(0))

@@ -13,7 +13,7 @@ def say(message: str) -> None:
     # Messages quote files and models, whose control characters must not drive the terminal.
     text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in hide(message))
     if "tqdm" in sys.modules:
-        sys.modules["tqdm"].tqdm.write(text, file=sys.stderr)
+        _bar_class().write(text, file=sys.stderr)
     else:
         print(text, file=sys.stderr)
 
