@@ -7,6 +7,9 @@ from audio_interference.provenance.revisions import agree, prove_sameness
 from audio_interference.provenance.sources import edited_modules
 from audio_interference.results.code import SCRIPT, Code, names_its_files
 from audio_interference.results.description import RunDescription
+from audio_interference.results.record import RunRecord
+
+_COMPUTING_LIBRARIES = ("torch", "transformers", "vllm")
 
 
 def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
@@ -26,6 +29,18 @@ def mixtures(runs: Sequence[RunDescription]) -> Iterator[str]:
         yield f"the server changed {when} ({', '.join(servers)}), so the model may have too"
     if len(names := dict.fromkeys(name for model in models for name in model.served_models)) > 1:
         yield f"the server named more than one model {when} ({', '.join(names)})"
+    yield from _other_rounding([run.record for run in runs if run.record and run.record.devices], when)
+
+
+def _other_rounding(records: list[RunRecord], when: str) -> Iterator[str]:
+    """Of models that ran here. The noise floor need not show it, since a control is made just after its baseline."""
+    used = {"the device": [device for record in records for device in record.devices]}
+    attempts = [versions for record in records for versions in (*record.earlier_libraries, record.libraries)]
+    for library in _COMPUTING_LIBRARIES:
+        used[library] = [versions[library] for versions in attempts if library in versions]
+    for name, values in used.items():
+        if len(distinct := dict.fromkeys(values)) > 1:
+            yield f"{name} changed {when} ({', '.join(distinct)}), and other rounding can flip answers too"
 
 
 def edited_mitigations(runs: Sequence[RunDescription]) -> Iterator[str]:

@@ -20,21 +20,13 @@ _SKIPPED_FOLDERS = ("__pycache__", "__MACOSX", "report_clips*", "figures.new*")
 # Some trainers keep their checkpoints among their logs.
 _LOG_FOLDERS = {"log", "logs", "wandb"}
 _WEIGHTS = {
-    ".ckpt",
-    ".safetensors",
-    ".bin",
-    ".pt",
-    ".pth",
-    ".gguf",
-    ".onnx",
-    ".h5",
-    ".npz",
-    ".pkl",
-    ".msgpack",
-    ".nemo",
-}
+    ".ckpt", ".safetensors", ".bin", ".pt", ".pth", ".gguf", ".onnx", ".h5", ".npz", ".pkl", ".msgpack", ".nemo",
+}  # fmt: skip
 _LOGS = ("*.log", "*.log.*", "*.out", "*.err", "log.txt", "*[._-]log.txt", "*.tfevents.*")
-_OUR_TABLES = ("summary.csv", "summary.md", "summary.tex", "summary.new*", "table_*.md", "table_*.tex")
+_OUR_TABLES = (
+    "summary.csv", "summary.md", "summary.tex", "summary.new*",
+    "table_*.md", "table_*.tex", "scoreboard_*.md", "scoreboard_*.tex",
+)  # fmt: skip
 _OUR_FILES = ("*.run.json", "*.partial", "sweep.json", "report.html", "report.new*.html", *_OUR_TABLES)
 
 
