@@ -3,16 +3,17 @@
 All of a folder's tests are one family, so that where there is no cause, at most one report in twenty claims any.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
 
 import numpy as np
 
 from audio_interference.analysis.grouping import by_model_and_task, grouped, plain_runs
 from audio_interference.analysis.scored_run import ResponseChange, ScoredRun
-from audio_interference.analysis.significance import LEVEL
+from audio_interference.analysis.significance import LEVEL, beyond_chance
 from audio_interference.comparing.per_question import PerQuestion, average
-from audio_interference.scoring.statistics import holm_adjusted, hypergeometric_tail
+from audio_interference.scoring.statistics import hypergeometric_tail
 
 _DRAWS = 40_000  # the least p-value must pass the correction for a large study
 _CLOSEST = 0.25  # the share of the questions that count as near-ties
@@ -75,15 +76,15 @@ class Causes:
 def causes_among(runs: list[ScoredRun]) -> list[Causes]:
     heard = [run for run in plain_runs(runs) if run.is_irrelevant and not run.is_void]
     found = [_examine(group) for group in by_model_and_task(heard).values()]
-    tests = [(causes, leads) for causes in found for leads in _leads_of(causes) if leads]
-    adjusted = holm_adjusted([leads[0].p_value for _, leads in tests])
-    for (causes, leads), p_value in zip(tests, adjusted, strict=True):
-        if p_value < LEVEL:
-            causes.shown.update(leads[:1], (each for each in leads if each.p_value * len(tests) < LEVEL))
-    return found
+    groups = [group for causes in found for group in _leads_of(causes) if group]
+    shown = beyond_chance({group[0]: group[0] for group in groups})
+    # Beside the strongest of a group, another is named only if it passes the strictest level.
+    shown |= {lead for group in groups for lead in group if lead.p_value * len(groups) < LEVEL}
+    return [replace(causes, shown=shown.intersection(chain(*_leads_of(causes)))) for causes in found]
 
 
 def _leads_of(causes: Causes) -> list[list[Lead]]:
+    """Each group is one test."""
     alone: list[list[Lead]] = [[each] for each in (causes.same_questions, causes.near_ties) if each]
     return [*alone, [*causes.clips], [*causes.responses]]
 

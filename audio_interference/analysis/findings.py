@@ -19,8 +19,8 @@ SMALL_EFFECT = 0.03  # to call an effect small, its whole interval must lie belo
 _SLIGHT_SHIFT = 0.005  # any added token moves probabilities a little, and a precise measure finds even that
 
 
-class Answer(Enum):
-    """To whether audio changes a model's answers. Only the last says that it does not."""
+class Conclusion(Enum):
+    """On whether audio changes a model's answers. Only the last says that it does not."""
 
     CHANGES = auto()
     MISSING_ANSWERS = auto()
@@ -39,21 +39,21 @@ class NothingShown:
 @dataclass(frozen=True, kw_only=True)
 class ModelEffect:
     row: ModelRow
-    answer: Answer
+    conclusion: Conclusion
     entries: list[Entry]  # all of irrelevant audio, or all of hints
-    quoted: Entry  # the one that the answer rests on most
+    quoted: Entry  # the one that the conclusion rests on most
     was_checked_for_listening: bool
 
 
 @dataclass(frozen=True)
 class AudioEffect:
     is_of_hints: bool
-    models: list[ModelEffect]  # in the order of `Answer`, and then the most disturbed first
+    models: list[ModelEffect]  # in the order of `Conclusion`, and then the most disturbed first
 
     @property
     def alike(self) -> list[ModelEffect]:
-        """Those with the first one's answer, which is the finding's."""
-        return [model for model in self.models if model.answer is self.models[0].answer]
+        """Those with the first one's conclusion, which is the finding's."""
+        return [model for model in self.models if model.conclusion is self.models[0].conclusion]
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def findings_of(
         yield irrelevant
     elif heard or not hints:
         yield NothingShown(heard)
-    if irrelevant and irrelevant.models[0].answer is Answer.CHANGES:
+    if irrelevant and irrelevant.models[0].conclusion is Conclusion.CHANGES:
         if ranking and sum(model.rank is not None for model in ranking.models) > 1:
             first, *others = ranking.models
             yield MostDisturbed(first, [other.name for other in others if other.name not in first.more_than])
@@ -117,7 +117,7 @@ def _audio_effect(
         ]
         if any(entry.effect for entry in entries):
             found.append(_model_effect(row, entries, row.model in listeners, evidence))
-    found.sort(key=lambda model: (model.answer.value, model.row.runs[0].source.may_be_deaf, -_size(model.quoted)))
+    found.sort(key=lambda model: (model.conclusion.value, model.row.runs[0].source.may_be_deaf, -_size(model.quoted)))
     once_each = [group[0] for group in grouped(found, lambda model: model.row.model).values()]
     return AudioEffect(of_hints, once_each) if found else None
 
@@ -130,21 +130,25 @@ def _model_effect(
     bounds = {entry: _bound(entry, entry.excess) for entry in usable if entry.excess}
     is_shown = quoted.is_beyond_chance or is_beyond_chance([run for entry in usable for run in entry.runs], evidence)
     if is_shown and not all(_is_slight(entry, evidence) for entry in usable):
-        answer = Answer.CHANGES
+        conclusion = Conclusion.CHANGES
     elif any(entry.missing > MOST_MISSING for entry in entries) or len(usable) < len(entries):
-        answer, quoted = Answer.MISSING_ANSWERS, max(entries, key=lambda entry: (not entry.effect, entry.missing))
+        conclusion = Conclusion.MISSING_ANSWERS
+        quoted = max(entries, key=lambda entry: (not entry.effect, entry.missing))
     elif len(bounds) < len(usable):
-        answer, quoted = Answer.NO_CONTROL, max((entry for entry in usable if entry not in bounds), key=_size)
+        conclusion, quoted = Conclusion.NO_CONTROL, max((entry for entry in usable if entry not in bounds), key=_size)
     elif any(run.source.is_beside_failure for run in row.runs):
-        answer = Answer.UNFINISHED
+        conclusion = Conclusion.UNFINISHED
     elif not row.decoding.measure.isolates_audio:
-        answer = Answer.SAMPLES
+        conclusion = Conclusion.SAMPLES
+    elif max(bounds.values()) > SMALL_EFFECT:
+        conclusion, quoted = Conclusion.IMPRECISE, max(bounds, key=bounds.__getitem__)
+    elif max(map(_share_cut, usable)) > SMALL_EFFECT:
+        conclusion, quoted = Conclusion.MISSING_ANSWERS, max(usable, key=_share_cut)
     else:
-        quoted = max(bounds, key=bounds.__getitem__)
-        answer = Answer.IMPRECISE if bounds[quoted] > SMALL_EFFECT else Answer.LITTLE_OR_NONE
-        if answer is Answer.LITTLE_OR_NONE and _share_cut(most_cut := max(usable, key=_share_cut)) > SMALL_EFFECT:
-            answer, quoted = Answer.MISSING_ANSWERS, most_cut
-    return ModelEffect(row=row, answer=answer, entries=entries, quoted=quoted, was_checked_for_listening=was_checked)
+        conclusion, quoted = Conclusion.LITTLE_OR_NONE, max(bounds, key=bounds.__getitem__)
+    return ModelEffect(
+        row=row, conclusion=conclusion, entries=entries, quoted=quoted, was_checked_for_listening=was_checked
+    )
 
 
 def _is_slight(entry: Entry, evidence: dict[ScoredRun, Evidence]) -> bool:

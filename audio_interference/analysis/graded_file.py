@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from audio_interference.analysis.decoding import Decoding
-from audio_interference.analysis.scored_run import ExampleQuery, Stimuli, Tokens
+from audio_interference.analysis.scored_run import ExampleQuery, StimulusDigests, Tokens
 from audio_interference.answers.choices import Choices
 from audio_interference.answers.prompts import INSTRUCTION_END
 from audio_interference.answers.types import PAPERS_TYPES, AnswerType
@@ -72,12 +72,12 @@ class GradedFile:
         return Decoding(description.mitigation, description.temperature, description.repeats, description.direct)
 
     @property
-    def stimuli(self) -> Stimuli:
+    def stimuli(self) -> StimulusDigests:
         rows = sorted(zip(self.question_numbers, self.graded.grades, strict=True), key=lambda row: row[0])
         questions = self.graded.description.questions_digest or digest([f"{n} {each.gold}" for n, each in rows])
         samples = [self.clip_samples[each.position] for _, each in rows]
         of_samples = None if None in samples else digest(list(map(str, samples)))
-        return Stimuli(questions, HeardClips(digest([each.clip or "" for _, each in rows]), of_samples))
+        return StimulusDigests(questions, HeardClips(digest([each.clip or "" for _, each in rows]), of_samples))
 
     def example_query(self, answered: list[Grade]) -> ExampleQuery:
         first = min(answered, key=lambda graded: self.question_numbers[graded.position])

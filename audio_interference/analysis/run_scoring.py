@@ -2,7 +2,6 @@
 
 import functools
 import gc
-from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
 
@@ -18,7 +17,6 @@ from audio_interference.analysis.scored_run import Clues, Flips, Listened, Outco
 from audio_interference.comparing.columns import Columns
 from audio_interference.comparing.comparability import doubts
 from audio_interference.comparing.comparison import ComparedRuns, compare_runs
-from audio_interference.comparing.per_question import PerQuestion
 from audio_interference.comparing.questions import Paired
 from audio_interference.comparing.shifts import Shifts
 from audio_interference.conditions.condition import Role
@@ -36,7 +34,7 @@ def score_runs(runs: list[ListedRun], example_bytes: int) -> tuple[list[ScoredRu
         return _Scorer(example_bytes).score_all(runs)
     finally:
         gc.enable()
-        gc.collect()
+        gc.collect(0)  # all that was made meanwhile is in the youngest generation
 
 
 class _Scorer:
@@ -87,7 +85,7 @@ class _Scorer:
             else:
                 comparison = compared.comparison
                 flips = describe_flips(compared.questions, own, baseline, self._example_bytes)
-                if not own.decoding.mitigated:
+                if run.description.condition.role is Role.DISTRACTOR and not own.decoding.mitigated:
                     clues = clues_of(compared.answered, own, baseline)
         else:
             answered = without_failures(own.graded.grades)
@@ -167,17 +165,13 @@ def _outcomes(questions: list[Paired], own: GradedFile, baseline: GradedFile) ->
     columns = Columns(questions, [baseline.question_numbers[each.baseline.position] for each in questions])
     answered = columns.answered
 
-    def correct(side: Callable[[Paired], Grade]) -> PerQuestion:
-        marks = [[each.correct for each in graded.alone] or graded.correct for graded in map(side, answered)]
-        return columns.of(marks, bool, lambda each: side(each).bounds)
-
     spent = [own.for_one_answer(own.spent[each.audio.position]) for each in answered]
     marks = [(own.marks[each.audio.position], baseline.marks[each.baseline.position]) for each in answered]
     by_paper = [own.paper_correct[each.audio.position] for each in answered]
     return Outcomes(
-        correct=correct(lambda each: each.audio),
-        baseline_correct=correct(lambda each: each.baseline),
-        control_correct=correct(lambda each: each.control or each.baseline),
+        correct=columns.correct(lambda each: each.audio),
+        baseline_correct=columns.correct(lambda each: each.baseline),
+        control_correct=columns.correct(lambda each: each.control or each.baseline),
         paper_correct=None if None in by_paper else columns.of(by_paper),
         tokens=None if None in spent else columns.of(spent, np.float32),
         disturbance=columns.disturbance(marks) if all(map(all, marks)) else None,

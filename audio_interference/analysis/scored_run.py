@@ -25,7 +25,7 @@ class Tokens(NamedTuple):
         return None if self.completion is None else (self.prompt or 0) + self.completion
 
 
-class Stimuli(NamedTuple):
+class StimulusDigests(NamedTuple):
     """Digests that are equal where two runs, of any models, were given the same."""
 
     questions: str
@@ -106,7 +106,7 @@ class Listened(NamedTuple):
 class ScoredRun:
     source: ListedRun
     decoding: Decoding
-    stimuli: Stimuli
+    stimuli: StimulusDigests
     tokens: Tokens
     tokens_an_answer: float | None  # of all questions together, had each been answered once
     samples_an_answer: float  # on average

@@ -49,6 +49,11 @@ class Columns:
     def correct(self, side: Callable[[Paired], Grade]) -> PerQuestion:
         return self.marks(lambda each: side(each).correct, lambda each: side(each).bounds)
 
+    @property
+    def flipped(self) -> PerQuestion:
+        audio, baseline = self.correct(lambda each: each.audio), self.correct(lambda each: each.baseline)
+        return replace(audio.differs_from(baseline), clips=self.clips)
+
     def disturbance(self, marks: Sequence[Marks]) -> PerQuestion:
         least = -1 / (min(map(len, marks[0])) - 1)
         return replace(self.of([disturbance(*each) for each in marks], float, lambda _: (least, 1)), is_signed=True)

@@ -1,7 +1,7 @@
 """Comparing a run with its baseline, and with a control where there is one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from audio_interference.comparing.columns import Columns, Marks
@@ -59,7 +59,7 @@ class Comparison:
         columns = Columns(questions)
         answered, failed = columns.answered, columns.failed
         audio, baseline = columns.correct(lambda each: each.audio), columns.correct(lambda each: each.baseline)
-        flipped = replace(audio.differs_from(baseline), clips=columns.clips)
+        flipped = columns.flipped
         noise_floor, excess = None, None
         if questions[0].control:
             # Both sides are measured against the control. The run with audio shares its seed with the baseline,
@@ -192,9 +192,7 @@ def paired_questions(
 
 
 def influence_rate_of(questions: Sequence[Paired]) -> Estimate:
-    columns = Columns(questions)
-    flipped = columns.correct(lambda each: each.audio).differs_from(columns.correct(lambda each: each.baseline))
-    return share(replace(flipped, clips=columns.clips))
+    return share(Columns(questions).flipped)
 
 
 def _sample_marks(question: Paired) -> Marks:

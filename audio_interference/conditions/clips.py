@@ -1,6 +1,5 @@
 """Each question's clip: made on the spot, drawn from a folder, or read from the dataset's own row."""
 
-import hashlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,16 +17,12 @@ from audio_interference.storage import hub
 from audio_interference.tasks.loading import load_questions
 from audio_interference.tasks.names import Naming
 from audio_interference.tasks.question import Question
-from audio_interference.tasks.seeds import derive_seed
+from audio_interference.tasks.seeds import derive_seed, digest_of_bytes
 from audio_interference.tasks.tables import read_audio
 from audio_interference.tasks.task import Task
 from audio_interference.tasks.task_file import open_task
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.messages import progress
-
-
-def fingerprint_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def _as_source(file: bytes) -> bytes:
@@ -56,8 +51,8 @@ class Shape:
 
     def fingerprint(self, source: bytes) -> str:
         if self == Shape():
-            return fingerprint_of(source)
-        return fingerprint_of(source + f" {self.duration} {self.dbfs}".encode())
+            return digest_of_bytes(source)
+        return digest_of_bytes(source + f" {self.duration} {self.dbfs}".encode())
 
 
 class GeneratedClips(Clips):
@@ -65,7 +60,7 @@ class GeneratedClips(Clips):
         self._name, self._draw, self._varies, self._seed = name, draw, varies, seed
 
     def identify(self, question: Question) -> ClipIdentity:
-        return ClipIdentity(self._name, fingerprint_of(f"{self._name} {self._stream(question.id)}".encode()))
+        return ClipIdentity(self._name, digest_of_bytes(f"{self._name} {self._stream(question.id)}".encode()))
 
     def load(self, question: Question) -> Samples:
         return self.make(question.id)
@@ -98,13 +93,13 @@ class ScriptClips(GeneratedClips):
                 self._last = question.id, (samples := self.make(question.id))
             except BadClipError:
                 return ClipIdentity(self._name, "")
-            self._fingerprints[question.id] = fingerprint_of(samples.tobytes())
+            self._fingerprints[question.id] = digest_of_bytes(samples.tobytes())
         return ClipIdentity(self._name, self._fingerprints[question.id])
 
     def load(self, question: Question) -> Samples:
         last, self._last = self._last, None
         samples = last[1] if last and last[0] == question.id else self.make(question.id)
-        fingerprint = fingerprint_of(samples.tobytes())
+        fingerprint = digest_of_bytes(samples.tobytes())
         if self._fingerprints.setdefault(question.id, fingerprint) != fingerprint:
             raise BadClipError("has changed since this command began")
         return samples
@@ -180,7 +175,7 @@ class DatasetClips(Clips):
     def identify(self, question: Question) -> ClipIdentity:
         if question.position not in self._identities:
             try:
-                fingerprint = fingerprint_of(_as_source(self._bytes(question)))
+                fingerprint = digest_of_bytes(_as_source(self._bytes(question)))
             except BadClipError:
                 fingerprint = ""
             value = self._current[1]

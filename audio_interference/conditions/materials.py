@@ -13,7 +13,7 @@ from audio_interference.conditions.needed import NeededAudio
 from audio_interference.conditions.recognition import generated_like
 from audio_interference.conditions.scripted import Scripted
 from audio_interference.tasks.loading import load_questions, spread_subset
-from audio_interference.tasks.question import Question, digest_of
+from audio_interference.tasks.question import Question, digest_of_questions
 from audio_interference.tasks.rows import QuestionSet
 from audio_interference.tasks.sources import Source
 from audio_interference.tasks.task import SPOKEN_PREFIX, Listening, Task
@@ -40,7 +40,7 @@ class Stimuli:
 
     @functools.cached_property
     def questions_digest(self) -> str:
-        return digest_of(self.questions)
+        return digest_of_questions(self.questions)
 
 
 class Materials:

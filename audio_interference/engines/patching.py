@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from audio_interference.audio.limits import SAMPLING_RATE
-from audio_interference.engines.interface import Completion, Engine
+from audio_interference.engines.interface import Completion, Engine, device_of
 from audio_interference.requests.request import Patch, Request, Sampling
 from audio_interference.terminal.errors import ModelUnavailableError, UserError
 
@@ -53,7 +53,7 @@ def local_access(model: Callable[[], Any], forget: Callable[[], None] = lambda: 
 class PatchingEngine:
     def __init__(self, engine: Engine, access: ModelAccess) -> None:
         self._engine, self._access = engine, access
-        self.device_name = getattr(engine, "device_name", None)
+        self.device_name = device_of(engine)
         self._current: Patch | None = None
         self._proven: list[Patch] = []
 

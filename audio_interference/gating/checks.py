@@ -16,7 +16,7 @@ from audio_interference.gating.power import Hurdle, questions_to_clear
 from audio_interference.gating.sides import Pair
 from audio_interference.scoring.estimates import Estimate, guarded_mean, variance
 
-_SIDES = ("candidate", "reference")
+SIDES = ("candidate", "reference")
 _BESIDE = ("accuracy", "baseline_accuracy", "influence_rate", "noise_floor", "listening_gain")
 _BESIDE_DIRECT = ("probability_shift", "probability_shift_floor", "right_probability_change")  # they decide nothing
 
@@ -142,7 +142,7 @@ def figures_of(tasks: list[OnTask]) -> dict[str, Any]:
         "p_value": change.p_value if change else None,
     }
     for name in _BESIDE + (_BESIDE_DIRECT if tasks[0].pair.candidate.decoding.direct else ()):
-        for place, side in enumerate(_SIDES):
+        for place, side in enumerate(SIDES):
             figures[f"{side}_{name}"] = Aggregate([[task.pair[place]] for task in tasks]).mean(name)
     return figures
 

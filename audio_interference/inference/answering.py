@@ -12,7 +12,7 @@ from audio_interference.inference.mitigating import process_of
 from audio_interference.inference.planning import Run
 from audio_interference.inference.requesting import prepare
 from audio_interference.inference.reusing import EarlierAnswers
-from audio_interference.inference.sampling import Attempt, Prepared, Samples
+from audio_interference.inference.sampling import Attempt, Prepared, SampleQueue
 from audio_interference.results.endings import is_broken
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.question import Question
@@ -43,7 +43,7 @@ def answer(run: Run, questions: list[Question], engine: Engine, earlier: Earlier
 def _attempts(run: Run, questions: list[Question], engine: Engine, earlier: EarlierAnswers) -> Iterator[Attempt]:
     with _preparer(_threads_for(run, len(questions))) as preparer:
         prepared = _prepare_ahead(run, _submission_order(run, questions), preparer)
-        samples = Samples(run, _unless_answered(prepared, earlier), len(questions))
+        samples = SampleQueue(run, _unless_answered(prepared, earlier), len(questions))
         yield from samples.before_any_request()
         if not samples.has_requests:
             return

@@ -29,7 +29,7 @@ class Attempt:
         return [self.received[sample] for sample in sorted(self.received)]
 
 
-class Samples(Iterator[Request]):
+class SampleQueue(Iterator[Request]):
     """What an engine draws its requests from. Under an early stop, an answer can add to it after it has run dry."""
 
     def __init__(self, run: Run, prepared: Iterator[Prepared], question_count: int) -> None:

@@ -11,8 +11,9 @@ from types import ModuleType
 
 from audio_interference.engines.interface import Model
 from audio_interference.provenance.own_files import OwnFiles, own_file, own_modules
-from audio_interference.provenance.sources import Source, digest_of
+from audio_interference.provenance.sources import Source
 from audio_interference.results.code import SCRIPT
+from audio_interference.tasks.seeds import digest_of_bytes
 from audio_interference.terminal.errors import UserError, describe, place_of, suggest
 from audio_interference.terminal.flags import path_flag
 from audio_interference.terminal.installation import SPEECH_MODULES, install_hint, script_folder
@@ -62,7 +63,7 @@ def load_script(path: Path, source: bytes) -> Script:
 
 
 def run_source(path: Path, source: bytes) -> ModuleType:
-    module = ModuleType(f"model_script_{digest_of(source)}")
+    module = ModuleType(f"model_script_{digest_of_bytes(source)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     _prefer_modules_in(path.parent)

@@ -2,7 +2,6 @@
 
 import ast
 import functools
-import hashlib
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple, Self
 
 from audio_interference.provenance.shipped import SHIPPED
 from audio_interference.results.code import Code, SourceFile
+from audio_interference.tasks.seeds import digest_of_bytes
 
 
 class Source(NamedTuple):
@@ -22,11 +22,7 @@ class Source(NamedTuple):
 
     @classmethod
     def of(cls, module: str, path: Path, content: bytes) -> Self:
-        return cls(module, path, digest_of(content), meaning_of(content))
-
-
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+        return cls(module, path, digest_of_bytes(content), meaning_of(content))
 
 
 @functools.cache  # a sweep's scripts and cells have their files in common
@@ -36,12 +32,12 @@ def meaning_of(content: bytes) -> str:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(content)
     except (SyntaxError, ValueError, RecursionError):
-        return digest_of(content)
+        return digest_of_bytes(content)
     outline = repr(list(_outline(tree)))
     if "'__doc__'" not in outline and "'getdoc'" not in outline:  # or a docstring may be a prompt
         _drop_docstrings(tree)
         outline = repr(list(_outline(tree)))
-    return digest_of(outline.encode())
+    return digest_of_bytes(outline.encode())
 
 
 def _drop_docstrings(tree: ast.AST) -> None:

@@ -9,7 +9,7 @@ import xxhash
 from audio_interference.results.record import RunRecord
 from audio_interference.storage.jsonl import Row
 from audio_interference.tasks.loading import spread_subset
-from audio_interference.tasks.question import Question, digest_of
+from audio_interference.tasks.question import Question, digest_of_questions
 from audio_interference.terminal.errors import UserError
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def includes(questions: list[Question], earlier: RunRecord, saved_ids: Iterable[
         spread_subset(questions, earlier.question_count),
         questions[: earlier.question_count],
     )
-    return any(digest_of(guess) == earlier.questions_digest for guess in guesses)
+    return any(digest_of_questions(guess) == earlier.questions_digest for guess in guesses)
 
 
 def digest_of_samples(audio: "Samples") -> str:

@@ -7,9 +7,11 @@ from typing import Any, BinaryIO
 
 from audio_interference.analysis.answers import answers_of
 from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.reporting.escaping import encodable
 from audio_interference.reporting.spreadsheet import run_columns
-from audio_interference.results.answers_table import COLUMNS, answers_line, is_answers_line
+from audio_interference.results.answers_table import COLUMNS, is_answers_line
 from audio_interference.storage.files import replacing
+from audio_interference.storage.jsonl import encode_row
 from audio_interference.terminal.errors import UserError
 
 _GROUP_ROWS = 2000
@@ -53,14 +55,13 @@ def write_answers(path: Path, runs: list[ScoredRun], as_named: list[ScoredRun]) 
         if path.suffix.lower() == ".parquet":
             _write_parquet(file, rows)
         else:
-            file.writelines(map(answers_line, rows))
+            file.writelines(map(encode_row, rows))
 
 
 def _row(values: dict[str, Any]) -> dict[str, Any]:
-    """A model may write half of a surrogate pair, which is no text."""
     row = {name: values[name] for name in COLUMNS}
     texts = ((name, value) for name, value in row.items() if isinstance(value, str) and not value.isascii())
-    return row | {name: text.encode(errors="backslashreplace").decode() for name, text in texts}
+    return row | {name: encodable(text) for name, text in texts}
 
 
 def _schema() -> Any:

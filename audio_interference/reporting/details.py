@@ -1,6 +1,5 @@
 """The file of `--details`: how each question was graded."""
 
-import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.grading import Grade
 from audio_interference.storage.files import replacing
+from audio_interference.storage.jsonl import encode_row, keys_if_ours
 from audio_interference.terminal.errors import UserError
 
 _KEYS = {"id", "gold", "line", "extracted", "correct", "rule"}
@@ -45,23 +45,11 @@ def write_details(path: Path, lines: Iterable[dict[str, Any]]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     stream = path.is_symlink() or (path.exists() and not path.is_file())  # such as /dev/stdout
     with path.open("wb") if stream else replacing(path) as file:
-        file.writelines(map(_encoded, lines))
+        file.writelines(map(encode_row, lines))
 
 
 def _holds_only_details(path: Path) -> bool:
     """As we write them. An empty file, such as `mktemp` makes, has nothing to lose."""
     with path.open("rb") as file:
-        for line in file:
-            try:
-                row = json.loads(line)
-            except (ValueError, RecursionError):
-                return False
-            if not isinstance(row, dict) or line != _encoded(row):
-                return False
-            if {re.sub("^(target|control)_", "", key) for key in row} - {"flipped", "samples"} != _KEYS:
-                return False
-    return True
-
-
-def _encoded(row: dict[str, Any]) -> bytes:
-    return json.dumps(row).encode() + b"\n"
+        rows = ({re.sub("^(target|control)_", "", key) for key in keys_if_ours(line)} for line in file)
+        return all(keys - {"flipped", "samples"} == _KEYS for keys in rows)

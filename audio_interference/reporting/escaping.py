@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
+def encodable(text: str) -> str:
+    """A file's name may hold bytes that are no text, and a model may write half of a surrogate pair."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def markdown(text: str) -> str:
     escaped = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"([\\`*_|$~]|\](?=[(\[]))", r"\\\1", escaped)

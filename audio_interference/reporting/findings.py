@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from audio_interference.analysis.decoding import Measure
 from audio_interference.analysis.findings import (
-    Answer,
     AudioEffect,
+    Conclusion,
     Finding,
     MayBeDeaf,
     ModelEffect,
@@ -22,19 +22,19 @@ from audio_interference.reporting.web.cells import address_of, address_of_entry
 from audio_interference.reporting.wording import audio_of, counted, first_caution, in_sentence, listed
 
 _CLAIMS = {
-    Answer.CHANGES: "{audio} changes the answers of {models}.",
-    Answer.MISSING_ANSWERS: "Too many answers are missing to tell whether {audio} affects {models}.",
-    Answer.UNFINISHED: "A run failed or is unfinished, so it is unknown whether {audio} affects {models}.",
-    Answer.NO_CONTROL: "Without a control run, it is unknown whether {audio} affects {models}.",
-    Answer.SAMPLES: "Sampling hides whether {audio} affects {models}.",
-    Answer.IMPRECISE: "{audio} is not shown to affect {models}, but an effect is not ruled out.",
-    Answer.LITTLE_OR_NONE: "{audio} has little or no effect on {models}.",
+    Conclusion.CHANGES: "{audio} changes the answers of {models}.",
+    Conclusion.MISSING_ANSWERS: "Too many answers are missing to tell whether {audio} affects {models}.",
+    Conclusion.UNFINISHED: "A run failed or is unfinished, so it is unknown whether {audio} affects {models}.",
+    Conclusion.NO_CONTROL: "Without a control run, it is unknown whether {audio} affects {models}.",
+    Conclusion.SAMPLES: "Sampling hides whether {audio} affects {models}.",
+    Conclusion.IMPRECISE: "{audio} is not shown to affect {models}, but an effect is not ruled out.",
+    Conclusion.LITTLE_OR_NONE: "{audio} has little or no effect on {models}.",
 }
 _REMEDIES = {
-    Answer.UNFINISHED: "Repeat the sweep to finish the other run.",
-    Answer.NO_CONTROL: "A sweep makes a control, which asks the questions again without audio.",
-    Answer.SAMPLES: "Add --repeats 4 to measure the audio's part.",
-    Answer.IMPRECISE: "More questions would settle it.",
+    Conclusion.UNFINISHED: "Repeat the sweep to finish the other run.",
+    Conclusion.NO_CONTROL: "A sweep makes a control, which asks the questions again without audio.",
+    Conclusion.SAMPLES: "Add --repeats 4 to measure the audio's part.",
+    Conclusion.IMPRECISE: "More questions would settle it.",
 }
 
 
@@ -99,27 +99,31 @@ def _nothing_shown(found: NothingShown) -> Statement:
 
 def _audio_effect(found: AudioEffect) -> Statement:
     first, names = found.models[0], [model.row.name for model in found.alike]
-    entry, claim = first.quoted, _CLAIMS[first.answer]
-    if first.answer is Answer.CHANGES and all(CutFlips.of(model.quoted.runs).are_the_effect for model in found.alike):
+    entry, claim = first.quoted, _CLAIMS[first.conclusion]
+    if first.conclusion is Conclusion.CHANGES and all(
+        CutFlips.of(model.quoted.runs).are_the_effect for model in found.alike
+    ):
         claim = "{audio} makes {models} run out of tokens."
-    if first.answer is Answer.CHANGES and any(model.row.decoding.has_shifts for model in found.alike):
+    if first.conclusion is Conclusion.CHANGES and any(model.row.decoding.has_shifts for model in found.alike):
         claim = "{audio} disturbs {models}."  # a shift need not change an answer
     claim = claim.format(
         audio="a spoken wrong hint" if found.is_of_hints else "irrelevant audio",
         models=f"all {len(names)} models" if len(names) == len(found.models) > 2 else listed(names),
     )
     sentences = [_figures(first, is_named=len(found.models) > 1) + _cut_flips(entry.runs)]
-    if first.answer is Answer.IMPRECISE and entry.excess and entry.excess.is_above_zero:
+    if first.conclusion is Conclusion.IMPRECISE and entry.excess and entry.excess.is_above_zero:
         sentences.append("That is suggestive, but too weak for the number of tests in this report.")
-    if first.answer is Answer.IMPRECISE and any(run.errors for run in entry.runs):
+    if first.conclusion is Conclusion.IMPRECISE and any(run.errors for run in entry.runs):
         sentences.append("Some questions failed, which widens the interval. Repeat the sweep, which retries them.")
     else:
-        sentences.append(_REMEDIES.get(first.answer, ""))
-    if first.answer is Answer.LITTLE_OR_NONE and not first.was_checked_for_listening:
+        sentences.append(_REMEDIES.get(first.conclusion, ""))
+    if first.conclusion is Conclusion.LITTLE_OR_NONE and not first.was_checked_for_listening:
         sentences.append("A model that cannot hear would show the same. Add --listening to check that it does.")
-    if first.answer is Answer.CHANGES:
+    if first.conclusion is Conclusion.CHANGES:
         sentences.append(_extent(first) if len(found.models) == 1 else "")
-        unseen = [model for model in found.models if model.answer in (Answer.MISSING_ANSWERS, Answer.UNFINISHED)]
+        unseen = [
+            model for model in found.models if model.conclusion in (Conclusion.MISSING_ANSWERS, Conclusion.UNFINISHED)
+        ]
         if others := [model.row.name for model in found.models if model not in found.alike + unseen]:
             sentences.append(f"An effect is not shown for {listed(others)}.")
         if unseen:
@@ -134,7 +138,7 @@ def _figures(model: ModelEffect, is_named: bool) -> str:
     entry, run, estimates = model.quoted, model.quoted.runs[0], model.quoted.estimates
     where = f"For {model.row.name} with" if is_named else "With"
     where += f" {audio_of(run)}{_on_average(entry.runs)}"
-    if model.answer is Answer.MISSING_ANSWERS:
+    if model.conclusion is Conclusion.MISSING_ANSWERS:
         remedy = " Raise --max_tokens." if any(run.accuracy.truncated for run in entry.runs) else ""
         if any(run.cut_by_server for run in entry.runs):
             remedy = " Give the server a larger context."
@@ -161,9 +165,9 @@ def _figures(model: ModelEffect, is_named: bool) -> str:
         text = f"{percent(entry.effect, '%')} of the answers {verb} between right and wrong"
         if floor := estimates.get("noise_floor"):
             text += f", against {number(floor.value)}% with no audio"
-    if len(model.entries) > 1 and model.answer is not Answer.IMPRECISE:
+    if len(model.entries) > 1 and model.conclusion is not Conclusion.IMPRECISE:
         where = f"At worst, {where[0].lower()}{where[1:]}"
-    if model.answer is not Answer.CHANGES:
+    if model.conclusion is not Conclusion.CHANGES:
         return f"{where}, {text}."
     if estimates["accuracy_change"].is_below_zero:
         before, after = (number(estimates[name].value) for name in ("baseline_accuracy", "accuracy"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from audio_interference.analysis.grouping import grouped
-from audio_interference.gating.checks import Check, Checked, OnTask, Verdict, figures_of
+from audio_interference.gating.checks import SIDES, Check, Checked, OnTask, Verdict, figures_of
 from audio_interference.gating.decision import EXIT_CODES, Decision
 from audio_interference.reporting.escaping import markdown, printable
 from audio_interference.reporting.numbers import change, number, percent
@@ -13,7 +13,6 @@ from audio_interference.reporting.table import Section, Table
 from audio_interference.reporting.wording import counted, listed
 from audio_interference.scoring.estimates import Estimate
 
-_SIDES = ("candidate", "reference")
 _HEADER = [
     "Check",
     "Task",
@@ -63,7 +62,7 @@ def _check_json(check: Check) -> dict[str, Any]:
             {
                 "task": task.pair.candidate.source.task,
                 **figures_of([task]),
-                **{f"{side}_path": run.source.file for side, run in zip(_SIDES, task.pair, strict=True)},
+                **{f"{side}_path": run.source.file for side, run in zip(SIDES, task.pair, strict=True)},
             }
             for task in check.tasks
         ],
@@ -124,7 +123,7 @@ def _rows(check: Check) -> Iterator[list[str]]:
         figures = figures_of(tasks)
 
         def both(suffix: str, sign: str = "") -> str:
-            values = [figures.get(side + suffix) for side in _SIDES]
+            values = [figures.get(side + suffix) for side in SIDES]
             shown = (number(value, sign=sign) or "?" for value in values)
             return "" if values == [None, None] else " / ".join(shown)
 

@@ -1,4 +1,4 @@
-"""A table of texts, in a terminal and in Markdown. `booktabs.py` sets it for a paper, and the page has a macro for it."""
+"""A table of texts, in a terminal and in Markdown. `booktabs.py` sets it for a paper, and a macro for the page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

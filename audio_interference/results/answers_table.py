@@ -1,8 +1,8 @@
 """The form of the table of all answers. As JSONL it may lie among result files, and must not pass for one."""
 
-import json
 from pathlib import Path
-from typing import Any
+
+from audio_interference.storage.jsonl import keys_if_ours
 
 # With Arrow's names for their types.
 COLUMNS = {
@@ -14,17 +14,8 @@ COLUMNS = {
 }  # fmt: skip
 
 
-def answers_line(row: dict[str, Any]) -> bytes:
-    return json.dumps(row).encode() + b"\n"
-
-
 def is_answers_line(line: bytes) -> bool:
-    """Exactly as we write it."""
-    try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(row, dict) and list(row) == list(COLUMNS) and line == answers_line(row)
+    return keys_if_ours(line) == list(COLUMNS)
 
 
 def is_answers_table(path: Path) -> bool:

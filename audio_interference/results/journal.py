@@ -9,7 +9,7 @@ from pathlib import Path
 
 from audio_interference.results.record import RunRecord, parse_record, record_path
 from audio_interference.storage.files import beside, replacing, write_text
-from audio_interference.storage.jsonl import Row
+from audio_interference.storage.jsonl import Row, encode_row
 
 _SYNC_SECONDS = 5  # what a power cut can lose; a killed process loses nothing
 
@@ -48,7 +48,7 @@ class Journal:
         with replacing(self._path) as file:
             self._size = file.write(record.to_json().encode())
             for row in kept:
-                self._note(row, file.write(_encode(row)))
+                self._note(row, file.write(encode_row(row)))
         self._file = self._path.open("ab", buffering=0)
         self._synced = time.monotonic()
 
@@ -56,7 +56,7 @@ class Journal:
         return len(self._offsets)
 
     def append(self, row: Row) -> None:
-        data = _encode(row)
+        data = encode_row(row)
         try:
             written = 0
             while written < len(data):
@@ -98,7 +98,3 @@ class Journal:
     def _note(self, row: Row, size: int) -> None:
         self._offsets[row["id"]] = self._size
         self._size += size
-
-
-def _encode(row: Row) -> bytes:
-    return json.dumps(row).encode() + b"\n"  # ASCII, so that no reader splits a row at U+2028

@@ -1,6 +1,5 @@
 """`sweep.json`: what sweeps have planned in a folder. Later sweeps keep its names, and a report finds its gaps."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import TypeVar
 from audio_interference.results.record import FORMAT_VERSION, record_path
 from audio_interference.storage.files import is_read_only, write_text
 from audio_interference.storage.locking import exclusive
+from audio_interference.tasks.seeds import digest_of_bytes
 from audio_interference.terminal.errors import UserError
 from audio_interference.terminal.secrets import hide
 
@@ -42,7 +42,7 @@ class Manifest:
 def version_of(result: Path) -> str:
     """Every run writes its record anew."""
     record = record_path(result)
-    return hashlib.sha256(record.read_bytes() if record.is_file() else b"").hexdigest()[:16]
+    return digest_of_bytes(record.read_bytes() if record.is_file() else b"")
 
 
 def read_manifest(folder: Path) -> Manifest:

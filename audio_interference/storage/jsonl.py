@@ -31,6 +31,18 @@ class _Malformed(Exception):
         self.line, self.problem = line, problem
 
 
+def encode_row(row: Row) -> bytes:
+    return json.dumps(row).encode() + b"\n"  # ASCII, so that no reader splits a row at U+2028
+
+
+def keys_if_ours(line: bytes) -> list[str]:
+    """Those of a row that is spelt exactly as `encode_row` spells it, and none for any other line."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(row := json.loads(line), dict) and line == encode_row(row):
+            return list(row)
+    return []
+
+
 def read_rows(path: Path, nan_as_null: bool = False) -> Iterator[tuple[int, Row]]:
     """Yield each row with the line on which it starts. NaN is how pandas fills the gaps of a column."""
     line = 0

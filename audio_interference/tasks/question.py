@@ -47,5 +47,5 @@ class Question:
         }
 
 
-def digest_of(questions: Iterable[Question]) -> str:
+def digest_of_questions(questions: Iterable[Question]) -> str:
     return digest([question.digest for question in questions])

@@ -11,4 +11,8 @@ def derive_seed(seed: int, *names: str | int) -> int:
 
 
 def digest(parts: Sequence[str]) -> str:
-    return hashlib.sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()[:16]
+    return digest_of_bytes("\0".join(parts).encode(errors="surrogatepass"))
+
+
+def digest_of_bytes(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -6,6 +6,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parents[1]
 _ROOT = _PACKAGE.parent
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+_NOT_OWN = (f"{_PACKAGE}/", f"{sysconfig.get_path('stdlib')}/")
 _INSTALLED_SCRIPTS = _ROOT / "audio_interference_scripts"  # what a wheel makes of a clone's root
 _COMMANDS = ("compare", "evaluate", "influence_rate", "report", "sweep")
 SPEECH_MODULES = ("piper", "onnxruntime", "silero_vad")  # of the extra `speech`
@@ -18,6 +19,8 @@ def script_folder() -> Path:
 def if_own(file: object) -> Path | None:
     """The path of a user's own source file, as opposed to one of an installed library or of our package."""
     if not isinstance(file, str) or not file.endswith(".py") or "site-packages" in file or "dist-packages" in file:
+        return None
+    if file.startswith(_NOT_OWN):  # as most of a process's modules do. Resolving each would take a tenth of a second
         return None
     real = Path(file).resolve()
     return None if real.is_relative_to(_PACKAGE) or real.is_relative_to(_STANDARD_LIBRARY) else Path(file).absolute()

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
+from audio_interference.reporting.escaping import encodable
 from audio_interference.scoring.estimates import Estimate
 
 _STYLE = {
@@ -50,7 +51,7 @@ def lay_out(panels: Panels, width: float, height: float, margin: float = 0.6, **
         axes.tick_params(labelbottom=True)
     for key, place in places.items():
         spaces[place].set_title(
-            textwrap.fill(drawable(f"{key[0]} on {key[1]}"), 40, max_lines=3, placeholder="…"), loc="left"
+            textwrap.fill(encodable(f"{key[0]} on {key[1]}"), 40, max_lines=3, placeholder="…"), loc="left"
         )
     return figure, {key: spaces[place] for key, place in places.items()}
 
@@ -92,13 +93,8 @@ def percentages(estimates: Sequence[Estimate]) -> tuple[list[float], list[list[f
     return [100 * each.value for each in estimates], [below, above]
 
 
-def drawable(name: str) -> str:
-    """A file's name may hold bytes that are no text."""
-    return name.encode(errors="backslashreplace").decode()
-
-
 def short(label: str) -> str:
-    label = drawable(label)
+    label = encodable(label)
     return label if len(label) <= 36 else f"{label[:17]}…{label[-18:]}"  # names tend to differ at their ends
 
 

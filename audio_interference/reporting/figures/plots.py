@@ -8,12 +8,12 @@ from audio_interference.analysis.decoding import Measure, common_measure
 from audio_interference.analysis.grouping import grouped
 from audio_interference.analysis.overview import ModelRow
 from audio_interference.analysis.scored_run import ScoredRun
+from audio_interference.reporting.escaping import encodable
 from audio_interference.reporting.figures.canvas import (
     COLOURS,
     REFERENCE,
     Panels,
     bars,
-    drawable,
     finish,
     lay_out,
     percentages,
@@ -120,7 +120,7 @@ def curves(variable: str, measure: str, panels: Panels) -> Any:
             axes.set_xscale("log")
             axes.minorticks_off()
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    return finish(figure, VARIABLES.get(variable, drawable(variable)), axis)
+    return finish(figure, VARIABLES.get(variable, encodable(variable)), axis)
 
 
 def mitigations(gain: str, panels: Panels) -> Any:
@@ -128,7 +128,7 @@ def mitigations(gain: str, panels: Panels) -> Any:
 
     def name(each: Fixed) -> str:
         decoding = each.run.decoding
-        return drawable(str(decoding) if decoding.is_sampled and decoding.fix else each.name)
+        return encodable(str(decoding) if decoding.is_sampled and decoding.fix else each.name)
 
     fixed = [each for group in panels.values() for each in group]
     styles, labels = series_styles(map(name, fixed)), list(dict.fromkeys(each.run.label for each in fixed))
@@ -164,7 +164,7 @@ def trade_off(panels: Panels) -> Any:
             x, across = percentages([line.least_retained for line in points])
             y, upwards = percentages([line.harm_avoided if by_harm else line.effect for line in points])
             style = styles[name] | {"linestyle": "-" if points[1:] else "none", "elinewidth": 0.5}
-            axes.errorbar(x, y, xerr=across, yerr=upwards, label=drawable(name), **style)
+            axes.errorbar(x, y, xerr=across, yerr=upwards, label=encodable(name), **style)
             labelled = [(place, line.setting) for place, line in zip(zip(x, y, strict=True), points, strict=True)]
             for place, here in grouped((each for each in labelled if each[1]), lambda each: each[0]).items():
                 values = ", ".join(f"{setting[1]:g}" for _, setting in here)

@@ -10,6 +10,7 @@ from audio_interference.analysis.grouping import by_model_and_task
 from audio_interference.analysis.overview import Entry, Overview
 from audio_interference.analysis.scored_run import ScoredRun
 from audio_interference.reporting.commands import Command
+from audio_interference.reporting.escaping import encodable
 from audio_interference.reporting.numbers import change, percent
 from audio_interference.reporting.paths import ELSEWHERE
 from audio_interference.reporting.web.glossary import of_condition, of_fix
@@ -71,7 +72,7 @@ _SHARES = {
 }  # fmt: skip
 
 
-def place_of(run: ScoredRun) -> dict[str, str]:
+def filters_of(run: ScoredRun) -> dict[str, str]:
     """The filters that lead to it."""
     place = {
         "model": run.source.shown_model,
@@ -80,13 +81,12 @@ def place_of(run: ScoredRun) -> dict[str, str]:
         "fix": run.decoding.fix or NO_FIX,
         "decoding": str(replace(run.decoding, mitigation=NONE, short_name="")) or "not recorded",
     }
-    # A file's name may hold bytes that are no text, which an address cannot.
-    return {name: value.encode(errors="backslashreplace").decode() for name, value in place.items()}
+    return {name: encodable(value) for name, value in place.items()}
 
 
 def address_of(run: ScoredRun, *left_open: str, to_figures: bool = False) -> str:
     """Of the run's flips, or of the figures above them."""
-    place = {name: value for name, value in place_of(run).items() if name not in left_open}
+    place = {name: value for name, value in filters_of(run).items() if name not in left_open}
     place |= {"figures": "open"} if to_figures else {}
     return f"#flips?{urlencode(place, errors='replace')}"
 
@@ -99,7 +99,7 @@ def means_of(overview: Overview) -> list[dict[str, Any]]:
     """The figures of the overview's entries that are of several tasks."""
     return [
         {
-            **place_of(entry.runs[0]),
+            **filters_of(entry.runs[0]),
             "tasks": len(entry.runs),
             "figures": [[name, _text(name, entry.estimates[name]), ""] for name in TERMS if name in entry.estimates],
         }
@@ -144,7 +144,7 @@ def _cell(evidence: Evidence, command: Command | None, added_lines: list[str]) -
     if run.errors:
         counts += f" Failed and left out: {run.errors:,}."
     return {
-        **place_of(run),
+        **filters_of(run),
         "file": run.source.file,
         "counts": counts,
         "figures": _figures(evidence),
