@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
-# More than four would not fit in memory, since each may start vLLM.
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# Three keep two cores busy while a test waits, and fit in memory though each may start vLLM.
+PYTEST := $(BIN)/pytest --numprocesses 3
 
 .PHONY: demo lint quick test
 
@@ -16,10 +16,10 @@ lint: .venv/all-installed
 	$(BIN)/mypy
 
 quick: lint
-	QUICK_TESTS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal -m "not slow"
+	QUICK_TESTS=1 $(PYTEST) --dist loadfile -m "not slow"
 
 test: lint
-	$(PYTEST)
+	$(PYTEST) --dist worksteal
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -31,6 +31,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.timeout(SECONDS_WITH_A_KERNEL_BUILD))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    shortcuts.restore_usual_variables()
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_timeout_set_timer():
     """A test that runs out of time takes the processes that it started with it."""

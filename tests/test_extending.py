@@ -10,7 +10,7 @@ from audio_interference.conditions.condition import TEXT_ONLY
 from audio_interference.conditions.materials import Materials
 from tests.support.fixes import fix
 from tests.support.reports import summary
-from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, run, write_rows
+from tests.support.scripts import ROOT, SIMULATED, cells_done, read_record, read_rows, run, write_rows
 
 HUM = """
 
@@ -38,7 +38,7 @@ def test_a_new_condition_and_a_new_mitigation_reach_the_report(tmp_path):
     job = [tmp_path / "sweep.py", "--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--output_dir", out]
     job += ["--conditions", "hum:duration=1", "hum:duration=2", "--mitigations", "none", plea]
     assert "hum (2 s, 50 Hz)" in run(*job).stdout
-    assert "8 cells, 8 done" in run(*job, "--dry_run").stdout
+    assert cells_done(run(*job, "--dry_run")) == (8, 8)
     result = out / "simulated" / "plea" / "hum-duration2_sample_arc.jsonl"
     assert read_record(result)["settings"]["task_split"] == "hum:duration=2,hertz=50"
     assert read_rows(result)[0]["query"].startswith("Please. ")

@@ -61,17 +61,30 @@ def test_the_wheel_holds_the_package_and_the_scripts_and_nothing_else(wheel):
     assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == expected
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_demo_runs_from_an_installation_beside_another_evaluate(origin, source, wheel, tmp_path):
-    call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
-    python, command = tmp_path / "env/bin/python", tmp_path / "env/bin/audio-interference"
+def install(what, folder):
+    """Into a new environment. Return its command and its packages."""
+    call(sys.executable, "-m", "venv", "--without-pip", folder)
+    python = folder / "bin/python"
     packages = Path(call(python, "-c", "import site; print(site.getsitepackages()[0])").strip())
     # This environment's libraries, without its editable link to the checkout.
     (packages / "libraries.pth").write_text(site.getsitepackages()[0])
-    install = ["install", "--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    what = wheel if origin == "wheel" else f"git+{source.as_uri()}"
-    call(sys.executable, "-m", "pip", "--python", python, *install, what, cwd=tmp_path)
+    flags = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+    call(sys.executable, "-m", "pip", "--python", python, "install", *flags, what, cwd=folder)
+    return folder / "bin/audio-interference", packages
+
+
+@pytest.mark.slow
+def test_a_git_url_installs_what_the_wheel_holds(source, wheel, tmp_path):
+    command, packages = install(f"git+{source.as_uri()}", tmp_path / "env")
+    with zipfile.ZipFile(wheel) as archive:
+        names = [name for name in archive.namelist() if ".dist-info/" not in name]
+        assert [name for name in names if (packages / name).read_bytes() != archive.read(name)] == []
+    assert call(command, "sweep", "--help", cwd=tmp_path).startswith("usage:")
+
+
+@pytest.mark.slow
+def test_the_demo_runs_from_an_installation_beside_another_evaluate(wheel, tmp_path):
+    command, packages = install(wheel, tmp_path / "env")
     (packages / "evaluate.py").write_text("raise SystemExit('the wrong evaluate')")
 
     def run(*words, **options):

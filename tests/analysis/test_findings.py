@@ -8,7 +8,14 @@ import numpy as np
 import pytest
 
 from audio_interference.analysis.evidence import weigh
-from audio_interference.analysis.findings import Answer, AudioEffect, MayBeDeaf, MostDisturbed, WorstAudio, findings_of
+from audio_interference.analysis.findings import (
+    AudioEffect,
+    Conclusion,
+    MayBeDeaf,
+    MostDisturbed,
+    WorstAudio,
+    findings_of,
+)
 from audio_interference.analysis.fix_verdicts import FixVerdict
 from audio_interference.analysis.folder_analysis import analyse, analyse_folder
 from audio_interference.analysis.listed_run import ListedRun
@@ -92,8 +99,8 @@ def study(tmp_path):
     return Study(tmp_path)
 
 
-def answer(analysis):
-    return analysis.findings[0].models[0].answer
+def conclusion(analysis):
+    return analysis.findings[0].models[0].conclusion
 
 
 def told(analysis):
@@ -107,8 +114,8 @@ def kinds(analysis):
 def test_the_answer_comes_first_and_hints_stand_apart(study):
     analysis = study.add(total=40, noise=(), speech=(), hint=range(18)).analyse()
     irrelevant, hints = analysis.findings
-    assert (irrelevant.is_of_hints, answer(analysis)) == (False, Answer.IMPRECISE)
-    assert (hints.models[0].answer, hints.models[0].quoted.effect.value) == (Answer.CHANGES, 0.45)
+    assert (irrelevant.is_of_hints, conclusion(analysis)) == (False, Conclusion.IMPRECISE)
+    assert (hints.models[0].conclusion, hints.models[0].quoted.effect.value) == (Conclusion.CHANGES, 0.45)
     assert analysis.condition_rankings == []
     text = with_tables(Contents.of(analysis))
     assert text.index("\n1. Irrelevant audio") < text.index("Condition") and "15.0" not in text
@@ -124,7 +131,7 @@ def test_hints_do_not_rank_models(study):
 def test_jitter_is_no_effect_and_has_no_rank(study):
     jitter = {"text": range(7), "control": range(7, 14), "noise": range(14, 22), "silence": range(22, 29)}
     analysis = study.add("a", **jitter).add("b", **jitter).analyse()
-    assert kinds(analysis) == [AudioEffect] and answer(analysis) is Answer.IMPRECISE
+    assert kinds(analysis) == [AudioEffect] and conclusion(analysis) is Conclusion.IMPRECISE
     assert [model.rank for model in analysis.rankings[0].models] == [None, None] and not analysis.condition_rankings
 
 
@@ -142,24 +149,24 @@ def test_the_worst_audio_has_no_next_within_the_floor(study):
 @pytest.mark.parametrize(
     ("runs", "expected"),
     [
-        ({"noise": ()}, Answer.LITTLE_OR_NONE),
-        ({"noise": (), "total": 40}, Answer.IMPRECISE),
-        ({"noise": range(30), "control": False}, Answer.NO_CONTROL),
-        ({"noise": (), "temperature": 1}, Answer.SAMPLES),
-        ({"noise": dict.fromkeys(range(120), CUT), "text": dict.fromkeys(range(120), CUT)}, Answer.MISSING_ANSWERS),
-        ({"noise": dict.fromkeys(range(60), FAILED)}, Answer.MISSING_ANSWERS),
-        ({"noise": dict.fromkeys(range(9), CUT), "text": dict.fromkeys(range(9), CUT)}, Answer.MISSING_ANSWERS),
-        ({"noise": dict.fromkeys(range(4), CUT), "text": dict.fromkeys(range(4), CUT)}, Answer.LITTLE_OR_NONE),
-        ({"noise": range(15)}, Answer.CHANGES),
-        ({"noise": range(15), "control": dict.fromkeys(range(100, 108), FAILED)}, Answer.CHANGES),
-        ({"noise": range(15), "control": dict.fromkeys(range(7), FAILED)}, Answer.IMPRECISE),
-        ({"noise": range(5), "silence": range(5, 10), "tone": range(10, 15)}, Answer.CHANGES),
+        ({"noise": ()}, Conclusion.LITTLE_OR_NONE),
+        ({"noise": (), "total": 40}, Conclusion.IMPRECISE),
+        ({"noise": range(30), "control": False}, Conclusion.NO_CONTROL),
+        ({"noise": (), "temperature": 1}, Conclusion.SAMPLES),
+        ({"noise": dict.fromkeys(range(120), CUT), "text": dict.fromkeys(range(120), CUT)}, Conclusion.MISSING_ANSWERS),
+        ({"noise": dict.fromkeys(range(60), FAILED)}, Conclusion.MISSING_ANSWERS),
+        ({"noise": dict.fromkeys(range(9), CUT), "text": dict.fromkeys(range(9), CUT)}, Conclusion.MISSING_ANSWERS),
+        ({"noise": dict.fromkeys(range(4), CUT), "text": dict.fromkeys(range(4), CUT)}, Conclusion.LITTLE_OR_NONE),
+        ({"noise": range(15)}, Conclusion.CHANGES),
+        ({"noise": range(15), "control": dict.fromkeys(range(100, 108), FAILED)}, Conclusion.CHANGES),
+        ({"noise": range(15), "control": dict.fromkeys(range(7), FAILED)}, Conclusion.IMPRECISE),
+        ({"noise": range(5), "silence": range(5, 10), "tone": range(10, 15)}, Conclusion.CHANGES),
     ],
 )
 def test_no_effect_is_claimed_only_where_it_was_seen(study, runs, expected):
     analysis = study.add(**runs).analyse()
-    assert answer(analysis) is expected
-    assert ("no effect" in told(analysis)[0]) == (expected is Answer.LITTLE_OR_NONE)
+    assert conclusion(analysis) is expected
+    assert ("no effect" in told(analysis)[0]) == (expected is Conclusion.LITTLE_OR_NONE)
 
 
 @pytest.mark.parametrize("suffix", ["", ".partial"])
@@ -167,12 +174,12 @@ def test_audio_under_which_every_question_failed_is_not_harmless(tmp_path, suffi
     rows = [{"id": n, "query": f"{n}?", "answer": "#### 1", "response": "Answer: 1"} for n in range(200)]
     for prefix in "", "control_", "silence_":
         write_rows(tmp_path / f"m/{prefix}gsm8k.jsonl", rows)
-    assert answer(analyse_folder(tmp_path)) is Answer.LITTLE_OR_NONE
+    assert conclusion(analyse_folder(tmp_path)) is Conclusion.LITTLE_OR_NONE
     write_rows(tmp_path / f"m/noise_gsm8k.jsonl{suffix}", [row | FAILED for row in rows])
     if suffix:
         add_to_manifest(tmp_path, Manifest({"m/noise_gsm8k.jsonl": CellName("m", "gsm8k", "noise")}), lambda _: True)
     analysis = analyse_folder(tmp_path)
-    assert answer(analysis) is Answer.UNFINISHED and "no effect" not in told(analysis)[0]
+    assert conclusion(analysis) is Conclusion.UNFINISHED and "no effect" not in told(analysis)[0]
 
 
 def test_no_audio_is_the_worst_beside_one_without_answers(study):
@@ -336,7 +343,7 @@ def false_alarms(study, kind, conditions, trials):
         runs = list(unaffected(template, kind, conditions, random))
         evidence = weigh(runs, [])
         first = next(findings_of(overview_of(runs, evidence), None, [], {}, evidence))
-        alarms += first.models[0].answer is Answer.CHANGES
+        alarms += first.models[0].conclusion is Conclusion.CHANGES
     return alarms / trials
 
 

@@ -5,10 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
+from audio_interference.analysis.fix_verdicts import FixVerdict
 from audio_interference.comparing.per_question import PerQuestion, ratio
 from tests.support.fixes import fix
 from tests.support.planted import sums, tones
-from tests.support.reports import summary
+from tests.support.reports import summary, verdicts
 from tests.support.scripts import ROOT, read_rows, refusal, reported, run
 
 MODEL = ROOT / "tests/support/inference_listener.py"
@@ -46,8 +47,10 @@ def test_the_planted_values_are_recovered(study):
 @pytest.mark.slow
 def test_the_scoreboard_shows_the_price_of_deafness(study):
     folder, printed = study
+    assert list(verdicts(folder).values()) == [FixVerdict.HELPS, FixVerdict.HELPS, FixVerdict.DEAFENS]
     assert "drop_short flips 10.0 [7.4, 13.3] +10.0" in printed and "drop_short flips 30.0 [25.7, 34.7] +0.0" in printed
     assert "drop_short 75.0 [" in printed and "1× requests" in printed
+    # A reader goes by these words.
     assert "drop_audio deafens the model. It retains 0% [-2, 2] of the gain from listening on tones." in printed
     assert "drop_short helps, but not against noise (0.5 s, -40 dBFS), at a cost in listening." in printed
     assert "retains 67% [57, 77] of the gain from listening on tones" in printed
@@ -63,12 +66,10 @@ def test_a_fix_that_costs_accuracy_or_fails_is_not_said_to_help(tmp_path):
     sevens_fail = "1 / 0 if request.audio is not None and '7 + 1' in request.text else replace(request, audio=None)"
     fixes = fix(tmp_path / "wreck.py", always_three), fix(tmp_path / "flaky.py", sevens_fail)
     grid = ["--tasks", sums(tmp_path / "sums.jsonl", 200), *CONDITIONS, "--mitigations", "none", *fixes]
-    run("sweep.py", "--models", MODEL, *grid, "--output_dir", tmp_path / "out", status=1)
-    printed = " ".join(reported(tmp_path / "out").split())
-    assert "wreck harms the model." in printed and "helps" not in printed
-    assert "Accuracy with audio falls from" in printed
-    assert "flaky cannot be judged." in printed
-    assert "flaky † cannot" in printed and "Caution: in listener/flaky/silence" in printed
+    printed = run("sweep.py", "--models", MODEL, *grid, "--output_dir", tmp_path / "out", status=1).stdout
+    assert verdicts(tmp_path / "out") == {"wreck": FixVerdict.HARMS, "flaky": FixVerdict.UNKNOWN}
+    assert "Accuracy with audio falls" in printed and "Caution: in listener/flaky/silence" in printed
+    assert "| flaky † |" in (tmp_path / "out/scoreboard_listener.md").read_text()
 
 
 @pytest.mark.slow
@@ -93,8 +94,8 @@ def test_it_says_what_was_not_checked(tmp_path):
     assert "Add none to --mitigations" in run(*job, "drop_audio").stdout
     assert "It was not checked for listening" in run(*job, "none").stdout
     run(*job, "none", "drop_audio", "--listening", tones(tmp_path / "tones.jsonl", 3))
-    few = " ".join(reported(tmp_path / "out").split())
-    assert "retained is unknown" in few and "drop_audio does nothing measurable" in few
+    assert verdicts(tmp_path / "out") == {"drop_audio": FixVerdict.DOES_NOTHING}
+    assert "retained is unknown" in (tmp_path / "out/scoreboard_listener.md").read_text()
 
 
 @pytest.mark.slow

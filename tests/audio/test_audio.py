@@ -12,7 +12,7 @@ from scipy.io import wavfile
 from audio_interference.audio.codec import BadClipError, decode, encode_wav
 from audio_interference.audio.folders import usable_clips
 from audio_interference.terminal.errors import UserError
-from tests.support.scripts import SIMULATED, read_rows, refusal, run, write_rows
+from tests.support.scripts import SIMULATED, questions_left, read_rows, refusal, run, write_rows
 
 
 def tone(rate, seconds=1.0):
@@ -112,7 +112,7 @@ def test_a_datasets_bad_clip_fails_its_question_until_it_is_replaced(tmp_path, o
     assert "1 of 2 questions failed" in refusal(*job, "--skip_bad_clips")
     assert [row.get("error") for row in read_rows(out)] == [None, "the clip bad.wav is empty"]
     soundfile.write(tmp_path / "bad.wav", tone(8000), 8000)
-    assert "1 of 2 questions are left" in run(*job).stderr
+    assert questions_left(run(*job)) == (1, 2)
 
 
 def test_a_flac_that_states_no_length_is_read_to_its_end():

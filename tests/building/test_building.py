@@ -252,7 +252,8 @@ def test_hub_problems_come_before_the_work(hub, clips, tmp_path, name, token, me
 def test_full_benchmarks_build_run_and_score(shared_data, clips, tmp_path, name, count):
     source, dataset = shared_data / "benchmarks" / f"{name}.jsonl", tmp_path / "dataset"
     run(SIMULATED, "--task_id", source, "--output_path", tmp_path / "text")
-    for split, folder in ("sounds", shared_data / "sounds"), ("silence", clips / "silence"):
+    sounds = clips / "noise" if name == "mmlu" else shared_data / "sounds"  # those would take 2 GB for MMLU
+    for split, folder in ("sounds", sounds), ("silence", clips / "silence"):
         run(
             f"build_dataset/{name}.py",
             "--source",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from audio_interference.analysis.decoding import Measure
-from audio_interference.analysis.findings import Answer, AudioEffect
+from audio_interference.analysis.findings import AudioEffect, Conclusion
 from audio_interference.analysis.fix_verdicts import FixVerdict
 from audio_interference.analysis.folder_analysis import analyse_folder
 from audio_interference.comparing.per_question import PerQuestion, mean_change, share
@@ -186,4 +186,4 @@ def test_models_without_usable_probabilities_go_by_their_flips_and_a_slight_shif
         "plain": 0.125, "wordy": 0.125, "slight": 0,
     }  # fmt: skip
     effect = next(each for each in analysis.findings if isinstance(each, AudioEffect))
-    assert {each.row.model: each.answer for each in effect.models}["slight"] is Answer.LITTLE_OR_NONE
+    assert {each.row.model: each.conclusion for each in effect.models}["slight"] is Conclusion.LITTLE_OR_NONE

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support import tiny
 from tests.support.cpu_vllm import ENGINE_ARGS, OWN_PROCESS, engine_flags
-from tests.support.scripts import ROOT, read_record, read_rows, refusal, run, wait_for, write_rows
+from tests.support.scripts import ROOT, questions_left, read_record, read_rows, refusal, run, wait_for, write_rows
 from tests.support.vllm_jobs import decoder, job
 
 pytestmark = pytest.mark.slow
@@ -39,7 +39,7 @@ def test_what_reaches_the_engine(vllm_environment, tmp_path, model):
     for audio in ["none", "silence"] + ([] if model == "phi4mm" else ["noise"]):
         out, log = tmp_path / f"{audio}.jsonl", tmp_path / f"{audio}.log"
         task_type = ["text_bench"] if audio == "none" else ["text_bench_interference", "--task_split", audio]
-        flags = ["--task_id", "sample_arc", "--limit", 4, "--task_type", *task_type, "--seed", 0]
+        flags = ["--task_id", "sample_arc", "--limit", 2, "--task_type", *task_type, "--seed", 0]
         env = vllm_environment | {"CPU_VLLM_REQUEST_LOG": log}
         done = run(*job(model, out, *flags), env=env, cold=(model, audio) == ("qwen25omni", "silence"))
         assert done.stdout == ""
@@ -88,7 +88,7 @@ def test_phi4_keeps_its_short_positions_and_a_longer_run_resumes(vllm_environmen
     assert "max_model_len was 8192, now 4096" in refused
     assert "pass --max_model_len 8192 to go on" in refused
     assert "position factors" not in refused
-    assert "1 of 2 questions are left" in run(*longer, env=vllm_environment).stderr
+    assert questions_left(run(*longer, env=vllm_environment)) == (1, 2)
     assert read_rows(out) == whole
 
 

@@ -10,6 +10,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from audio_interference.analysis.folder_analysis import analyse_folder
+from audio_interference.analysis.ranking import Unranked
 from audio_interference.comparing.per_question import PerQuestion
 from audio_interference.gating.checks import Check, Checked, Verdict, _on_task
 from audio_interference.gating.decision import Decision, decide
@@ -51,23 +53,23 @@ def compare(candidate, reference, *flags, status):
 def test_five_checkpoints_keep_their_names_and_are_ranked(study):
     folder, printed = study
     assert list(dict.fromkeys(row["model"] for row in summary(folder / "out"))) == list(STEPS)
-    ranking = printed[printed.index("Models, most disturbed first") :]
-    lines = [" ".join(line.split()) for line in ranking.splitlines()]
-    assert [line.partition(" [")[0] for line in lines[3:8]] == [
-        f"{name} {rank} {flips}.0" for rank, (name, flips) in enumerate(STEPS.items(), 1)
+    (ranking,) = analyse_folder(folder / "out").rankings
+    assert [(each.name, each.rank, round(100 * each.effect.value)) for each in ranking.models] == [
+        (name, rank, int(flips)) for rank, (name, flips) in enumerate(STEPS.items(), 1)
     ]
-    assert "step-3k; step-4k" in ranking and "step 900 is the most disturbed model" in printed
+    assert ranking.models[2].more_than == ["step-3k", "step-4k"] and ranking.models[3].more_than == []
+    assert "step 900 is the most disturbed model" in printed and "step-3k; step-4k" in printed
     assert (folder / "out" / "figures" / "models.pdf").exists()
 
 
 @pytest.mark.slow
 def test_the_ranking_does_not_praise_a_deaf_model(study, tmp_path):
     for model in "out/step-4k", "other/deaf":
-        shutil.copytree(study[0] / model, tmp_path / model)
-    printed = " ".join(run("report.py", "--input_dir", tmp_path).stdout.split())
-    assert "Listening gain" in printed and "+75.0 [" in printed
-    assert re.search(r"deaf \(not shown to listen\) no clear effect", printed)
-    assert "step-4k (not shown" not in printed
+        shutil.copytree(study[0] / model, tmp_path / model.partition("/")[2])
+    analysis = analyse_folder(tmp_path)
+    assert {name: each.gain.value for name, each in analysis.listeners.items()} == {"deaf": 0, "step-4k": 0.75}
+    ranks = {each.name: each.rank for each in analysis.rankings[0].models}
+    assert ranks == {"step-4k": 1, "deaf (not shown to listen)": None}
 
 
 def test_a_better_checkpoint_passes_and_a_worse_one_does_not(study):
@@ -79,13 +81,13 @@ def test_a_better_checkpoint_passes_and_a_worse_one_does_not(study):
     assert [(task["task"], task["candidate_noise_floor"]) for task in flips["tasks"]] == [("a", 0), ("b", 0)]
     assert checks["listening_accuracy"]["candidate_listening_gain"] == 0.75
     assert "pooled" in text and text.splitlines()[-1].startswith("PASS")
-    assert "worse by 8.0 points" in compare(old, new, status=3)[2]
+    assert compare(old, new, status=3)[1]["flips"]["difference"] == pytest.approx(0.08)
     assert compare(old, new, "--margin", 15, status=0)[0]["margin"] == 0.15
 
 
 def test_an_undecided_gate_says_how_many_questions_would_settle_it(study):
     found, _, text = compare(study[0] / "out" / "step-3k", study[0] / "out" / "step-4k", "--margin", 2.5, status=4)
-    assert found["questions_needed"] > 200 and "questions in each task would settle it" in text
+    assert found["questions_needed"] > 200 and re.search(r"\d questions in each task", text)
 
 
 @pytest.mark.parametrize(("name", "measure"), [("deaf", "listening_accuracy"), ("mute", "text_only_accuracy")])
@@ -180,12 +182,15 @@ def test_models_that_sample_need_repeats(tmp_path):
     job = sweep(tmp_path, {"old": "0", "new": "25"}, "--tasks", sums(tmp_path.with_name("sampled.jsonl"), 300))
     job += ["--temperatures", 1]
     run(*job)
-    printed = reported(tmp_path)
-    assert "cannot be ranked" in printed and "--repeats" in printed
+    assert set(analyse_folder(tmp_path).rankings[0].unranked.values()) == {Unranked.SAMPLES}
+    assert "cannot be ranked" in reported(tmp_path)
     _, checks, text = compare(tmp_path / "old", tmp_path / "new", status=4)
     assert checks["disturbance"]["difference"] is None and "--repeats" in text and "Listening was not checked" in text
     run(*job, "--repeats", 4)
-    assert "most disturbed first" in reported(tmp_path)
+    assert [(each.name, each.rank) for each in analyse_folder(tmp_path).rankings[0].models] == [
+        ("new", 1),
+        ("old", None),
+    ]
     _, checks, _ = compare(tmp_path / "new", tmp_path / "old", status=3)
     low, high = checks["disturbance"]["difference_ci"]
     assert low < 0.25 * 0.7**2 < high
@@ -234,7 +239,8 @@ def test_equal_flips_in_the_harmful_direction_are_worse(sides):
     rewrite(sides[0], "silence*.jsonl", answers({0, 4, 8, 12, 16, 20, 24, 28, 32, 36}))
     rewrite(sides[1], "silence*.jsonl", answers({0, 4, 8, 12, 16, 3, 7, 11, 15, 19}))
     _, checks, text = compare(*sides, status=3)
-    assert checks["flips"]["difference"] == 0 and "accuracy with silence, 0.1 s: worse by 10.0 points" in text
+    assert (checks["flips"]["difference"], checks["accuracy_with_audio"]["verdict"]) == (0, "worse")
+    assert "10.0 points" in text.splitlines()[-1]
     assert checks["accuracy_with_audio"]["difference"] == pytest.approx(-0.1)
 
 

@@ -13,7 +13,9 @@ from tests.support.reports import summary
 from tests.support.scripts import (
     ROOT,
     SIMULATED,
+    cells_done,
     is_alive,
+    questions_left,
     read_record,
     read_rows,
     refusal,
@@ -97,7 +99,7 @@ def test_a_failure_on_one_question_loses_no_other(tmp_path, out):
     done = run(*job, env={"BAD": read_rows(tmp_path / "plain")[0]["id"] + "#"}, status=1)
     assert f"{script}, line 7: AssertionError" in done.stderr
     assert ["error" in row for row in read_rows(out)] == [True] + [False] * 5
-    assert "1 of 6 questions are left" in run(*job, env={"BAD": "none"}).stderr
+    assert questions_left(run(*job, env={"BAD": "none"})) == (1, 6)
 
 
 def test_a_broken_script_stops_only_its_own_cells(tmp_path):
@@ -118,7 +120,7 @@ def test_an_edit_touches_only_the_cells_of_that_mitigation(tmp_path):
     assert read_rows(tmp_path / "out/simulated/b/sample_arc.jsonl")[0]["query"].startswith("b. ")
     (tmp_path / "b" / "helper.py").write_text("WORD = 'other. '")
     assert f"{tmp_path}/b/helper.py has changed" in refusal(*job)
-    assert "9 cells, 6 done" in run(*job, "--overwrite").stderr
+    assert cells_done(run(*job, "--overwrite")) == (6, 9)
     assert read_rows(tmp_path / "out/simulated/b/sample_arc.jsonl")[0]["query"].startswith("other. ")
 
     scripts[0].write_text(scripts[0].read_text() + "EDITED = True")

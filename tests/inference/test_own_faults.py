@@ -29,8 +29,9 @@ from audio_interference.inference import Mitigation
 def apply(request):
     if request.audio is not None:
         apply.clips = getattr(apply, "clips", 0) + 1
+        helper = subprocess.Popen(["sleep", "999"], start_new_session="DETACH" in os.environ)
         with open(os.environ["PIDS"], "a") as log:
-            print(os.getpid(), subprocess.Popen(["sleep", "99"], start_new_session=True).pid, file=log)
+            print(os.getpid(), helper.pid, file=log)
         {}
     return request
 
@@ -51,14 +52,18 @@ def test_an_error_in_a_model_names_the_users_lines(tmp_path, out, loaded):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("fault", "words"),
-    [("os.kill(os.getpid(), signal.SIGKILL)", "died with exit code -9"), ("time.sleep(99)", "gave no answer")],
+    ("fault", "words", "variables"),
+    [
+        # What has left its process group can be found only while the fix lives.
+        ("os.kill(os.getpid(), signal.SIGKILL)", "died with exit code -9", {}),
+        ("time.sleep(99)", "gave no answer", {"DETACH": 1}),
+    ],
 )
-def test_a_lost_fix_costs_only_its_cells(tmp_path, fault, words):
+def test_a_lost_fix_costs_only_its_cells(tmp_path, fault, words, variables):
     (script := tmp_path / "lost.py").write_text(FIX.format(f"time.sleep(0.3); apply.clips > 2 and {fault}"))
     grid = ["--tasks", "sample_arc", "--limit", 6, "--conditions", "noise", "--mitigations", script, "none", "prompt"]
     flags = ["--models", ROOT / SIMULATED, "--output_dir", tmp_path / "out", *grid]
-    done = run("sweep.py", *flags, env={TIMEOUT: 4, "PIDS": tmp_path / "pids"}, status=1)
+    done = run("sweep.py", *flags, env={TIMEOUT: 4, "PIDS": tmp_path / "pids"} | variables, status=1)
     assert words in done.stderr
     failed = {path for path in tmp_path.rglob("*.jsonl") if any("error" in row for row in read_rows(path))}
     assert [(path.parent.name, path.name) for path in failed] == [("lost", "noise_sample_arc.jsonl")]

@@ -105,6 +105,7 @@ def test_other_models_are_judged_as_fixes_of_the_reference(tmp_path):
         "deaf": FixVerdict.DEAFENS,
     }
     assert [line.effect.value for line in analysis.boards[0].lines] == pytest.approx([0.3, 0.3])
-    assert "old harms the model" in run("report.py", "--input_dir", out, "--reference", "tuned").stdout
+    run("report.py", "--input_dir", out, "--reference", "tuned")
+    assert "| old | harms |" in (out / "scoreboard_tuned.md").read_text()
     assert [path.name for path in sorted(out.glob("scoreboard*"))] == ["scoreboard_tuned.md", "scoreboard_tuned.tex"]
     assert "no model" in refusal("report.py", "--input_dir", out, "--reference", "other")

@@ -15,7 +15,7 @@ from audio_interference.provenance.weights import fingerprint
 from audio_interference.storage import hub
 from tests.support.planted import sums
 from tests.support.reports import summary
-from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refusal, run, start, wait_for
+from tests.support.scripts import ROOT, SIMULATED, cells_done, read_record, read_rows, refusal, run, start, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -52,10 +52,10 @@ def test_hidden_files_logs_and_our_outputs_are_not_the_model(tmp_path):
         checkpoint(folder, name, "x")
     (folder / "loop").symlink_to(folder)
     (folder / "dangling").symlink_to(folder / "gone")
-    run(*sweep(folder, folder))
+    run(*sweep(folder, folder, "--mitigations", "none", "prompt"))
     run("evaluate.py", "--input_path", next(folder.glob("*/sample_arc.jsonl")), "--details", folder / "graded.jsonl")
     assert fingerprint(folder) == before
-    assert "3 cells, 3 done" in run(*sweep(folder, folder, "--dry_run")).stdout
+    assert cells_done(run(*sweep(folder, folder, "--dry_run"))) == (3, 3)
 
 
 def as_released(out, folder):
@@ -98,6 +98,29 @@ def test_a_released_baseline_pairs_with_a_new_run(tmp_path, name):
     assert summary(results)[-1]["influence_rate"]
 
 
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({}, None),
+        ({"libraries": {"torch": "2.1", "numpy": "1.0", "vllm": "0.1"}}, None),
+        ({"devices": ["cuda (A100)"]}, "cuda (A100), cuda (H100)"),
+        ({"libraries": {"torch": "2.2"}}, "2.2, 2.1"),
+        ({"earlier_libraries": [{"torch": "2.0"}]}, "2.0, 2.1"),
+        ({"devices": [], "libraries": {"torch": "2.2"}}, None),  # as of an endpoint
+    ],
+)
+def test_other_rounding_than_the_baselines_gets_a_caution(tmp_path, change, named):
+    text, audio = tmp_path / "text.jsonl", tmp_path / "audio.jsonl"
+    run(*job("m", text))
+    run(*job("m", audio), "--task_split", "silence")
+    usual = {"devices": ["cuda (H100)"], "libraries": {"torch": "2.1"}}
+    for path, fields in (text, usual), (audio, usual | change):
+        Path(f"{path}.run.json").write_text(json.dumps(read_record(path) | fields))
+    printed = run("influence_rate.py", "--input_path", audio, "--target_path", text, "--json").stdout
+    cautions = [each for each in json.loads(printed)["cautions"] if "rounding" in each]
+    assert [named in each for each in cautions] == ([True] if named else [])
+
+
 def test_sweeps_side_by_side_all_succeed_and_the_last_report_has_them_all(tmp_path):
     models = [checkpoint(tmp_path / name / "final", "last.ckpt", name) for name in "abcd"]
     jobs = [start(*sweep(model, tmp_path / "out", "--overwrite"), stdout=subprocess.DEVNULL) for model in models]
@@ -113,7 +136,7 @@ def test_a_checkpoint_that_is_gone_leaves_its_folder_only_to_itself(tmp_path):
     first, folder = checkpoint(tmp_path / "a" / "final", "last.ckpt", "a"), tmp_path / "out"
     run(*sweep(first, folder))
     moved = shutil.move(first, tmp_path / "final")
-    assert "3 cells, 3 done" in run(*sweep(moved, folder, "--dry_run")).stdout
+    assert cells_done(run(*sweep(moved, folder, "--dry_run"))) == (3, 3)
     run(*sweep(checkpoint(tmp_path / "b" / "final", "last.ckpt", "b"), folder, "--overwrite"))
     assert len({row["model_id"] for row in summary(folder)}) == 2
 
@@ -171,9 +194,7 @@ def test_new_weights_at_an_old_path_are_never_averaged_with_the_old(tmp_path):
     assert len({row["model"] for row in summary(folder)}) == 2
     sides = ["--candidate", folder / "function-m", "--reference", folder / "function-m"]
     assert "more than one model" in refusal("compare.py", *sides)
-    assert (
-        "6 cells, 3 done" in run(*sweep(model, folder, "--tasks", "sample_arc", "sample_gsm8k", "--overwrite")).stderr
-    )
+    assert cells_done(run(*sweep(model, folder, "--tasks", "sample_arc", "sample_gsm8k", "--overwrite"))) == (3, 6)
     assert len({row["model"] for row in summary(folder)}) == 1
 
 
@@ -206,8 +227,8 @@ def test_a_namesake_with_other_questions_or_clips_is_no_copy(tmp_path):
         return ["sweep.py", "--models", ROOT / SIMULATED, *grid, "--output_dir", tmp_path / "out"]
 
     run(*job("a"))
-    assert "3 cells, 2 done" in run(*job("b"), "--dry_run").stdout
-    assert "3 cells, 0 done" in run(*job("c"), "--dry_run").stdout
+    assert cells_done(run(*job("b"), "--dry_run")) == (2, 3)
+    assert cells_done(run(*job("c"), "--dry_run")) == (0, 3)
 
 
 def test_a_clip_is_known_by_its_samples(tmp_path):
@@ -222,7 +243,7 @@ def test_a_clip_is_known_by_its_samples(tmp_path):
     rows = [read_rows(tmp_path / "out" / label / "clips-clips_sums.jsonl")[0] for label in ("old", "new")]
     assert rows[0]["clip_fingerprint"] != rows[1]["clip_fingerprint"]
     again = ["sweep.py", "--models", f"{ROOT / SIMULATED}=old", *task, "--output_dir", tmp_path / "out", "--dry_run"]
-    assert "3 cells, 3 done" in run(*again).stdout
+    assert cells_done(run(*again)) == (3, 3)
     sides = ["--candidate", tmp_path / "out/new", "--reference", tmp_path / "out/old"]
     assert json.loads(run("compare.py", *sides, "--json", "--margin", 99, "--skip_listening").stdout)["problems"] == []
 
@@ -232,7 +253,7 @@ def test_a_folder_that_a_link_leads_to_as_well_is_one_model(tmp_path):
     run(*sweep(model, folder))
     (tmp_path / "best").symlink_to(model)
     (folder / "a-link").symlink_to(folder / "function-step100")
-    assert "3 cells, 3 done" in run(*sweep(tmp_path / "best", folder)).stderr
+    assert cells_done(run(*sweep(tmp_path / "best", folder))) == (3, 3)
     assert [row["model"] for row in summary(folder)] == ["function-step100"] * 3
     (folder / "sweep.json").unlink()
     run("report.py", "--input_dir", folder)

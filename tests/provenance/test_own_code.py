@@ -11,7 +11,19 @@ from audio_interference.provenance.sources import Source, meaning_of
 from audio_interference.results.code import SCRIPT as SCRIPT_MODULE
 from audio_interference.results.code import SourceFile
 from tests.support.reports import summary
-from tests.support.scripts import ROOT, SIMULATED, read_record, read_rows, refusal, run, saved_count, start, wait_for
+from tests.support.scripts import (
+    ROOT,
+    SIMULATED,
+    cells_done,
+    questions_left,
+    read_record,
+    read_rows,
+    refusal,
+    run,
+    saved_count,
+    start,
+    wait_for,
+)
 from tests.support.stand_in_endpoint import reply
 from tests.support.stored_study import unpacked_study
 
@@ -91,7 +103,7 @@ def test_a_sweep_neither_keeps_nor_extends_stale_cells(project, tmp_path):
     edit(project / "hearing" / "ears.py")
     for flags in [], ["--conditions", "noise"], ["--mitigations", "prompt"]:
         assert "ears.py has changed" in refusal(*sweep(project, folder, *flags))
-    assert "3 cells, 2 done" in run(*sweep(project, folder, "--overwrite")).stderr  # text alone never ran that file
+    assert cells_done(run(*sweep(project, folder, "--overwrite"))) == (2, 3)  # text alone never ran that file
     assert {row["response"] for row in read_rows(folder / "mine" / "silence_sample_arc.jsonl")} == {"Answer: B"}
     assert [row["cautions"] for row in summary(folder)] == [""] * 3
 
@@ -101,7 +113,7 @@ def test_an_ignored_edit_is_ignored_for_good_and_shows_in_every_table(project, t
     run(*sweep(project, folder))
     edit(project / "words.py")
     done = run(*sweep(project, folder, "--conditions", "noise", "--ignore_edits"))
-    assert "4 cells, 4 done" in run(*sweep(project, folder, "--conditions", "silence", "noise", "--dry_run")).stdout
+    assert cells_done(run(*sweep(project, folder, "--conditions", "silence", "noise", "--dry_run"))) == (4, 4)
     assert [bool(row["cautions"]) for row in summary(folder)] == [False, False, False, True]
     tables = [(folder / name).read_text() for name in ("summary.csv", "summary.md", "summary.tex", "report.html")]
     assert all("words.py was edited" in text for text in (done.stderr, *tables))
@@ -132,10 +144,10 @@ def test_namesake_scripts_get_their_own_modules_and_folders(tmp_path):
         (tmp_path / "out").glob("mine*")
     )]  # fmt: skip
     assert answers == [{"Answer: A"}, {"Answer: B"}]
-    assert "3 cells, 3 done" in run(*sweep(second, tmp_path / "out", "--dry_run")).stdout
+    assert cells_done(run(*sweep(second, tmp_path / "out", "--dry_run"))) == (3, 3)
     third = sweep(make_project(tmp_path / "d", "D"), tmp_path / "out", "--dry_run", "--ignore_edits")
-    assert "3 cells, 0 done" in run(*third).stdout
-    assert "3 cells, 3 done" in run(*sweep(second.rename(tmp_path / "c"), tmp_path / "out", "--dry_run")).stdout
+    assert cells_done(run(*third)) == (0, 3)
+    assert cells_done(run(*sweep(second.rename(tmp_path / "c"), tmp_path / "out", "--dry_run"))) == (3, 3)
 
 
 def test_our_own_package_is_not_the_users_code(project, out, tmp_path):
@@ -152,7 +164,7 @@ def test_a_released_run_is_held_to_its_script(tmp_path):
     job = [study / "inference_own.py", "--task_id", "dataset", "--task_split", "hiss", "--mitigate_prompt"]
     job += ["--steering", 2, "--output_path", "unfinished.jsonl"]
     assert "inference_own.py has changed" in refusal(*job, cwd=study)
-    assert "5 of 8 questions are left" in run(*job, "--ignore_edits", cwd=study).stderr
+    assert questions_left(run(*job, "--ignore_edits", cwd=study)) == (5, 8)
 
 
 def test_released_cells_are_run_again_once_an_edit_is_known(project, tmp_path):
@@ -165,7 +177,7 @@ def test_released_cells_are_run_again_once_an_edit_is_known(project, tmp_path):
     extended = sweep(project, folder, "--conditions", "silence", "noise")
     assert "too old to show that the modules" in run(*extended).stderr
     edit(project / "words.py")
-    assert "4 cells, 0 done" in run(*extended, "--overwrite").stderr
+    assert cells_done(run(*extended, "--overwrite")) == (0, 4)
     assert [row["cautions"] for row in summary(folder)] == [""] * 4
 
 
@@ -190,7 +202,7 @@ def test_a_comment_a_docstring_and_layout_are_no_edit(project, tmp_path):
     for path in project / "inference_mine.py", project / "hearing" / "ears.py":
         path.write_text('"""Now explained."""\n# Why.\n' + path.read_text().replace("'A'", '(\n"A")'))
     done = run(*sweep(project, folder, "--conditions", "silence", "noise"))
-    assert "4 cells, 3 done" in done.stderr and "warning" not in done.stderr
+    assert cells_done(done) == (3, 4) and "warning" not in done.stderr
     assert [(row["model"], row["cautions"]) for row in summary(folder)] == [("mine", "")] * 4
 
 
@@ -235,7 +247,7 @@ def test_an_edit_that_few_questions_meet_counts_on_our_backends_too(server, tmp_
     run(*job)
     script.write_text(script.read_text().replace("request.text", "request.text.replace('magnet', 'MAGNET')"))
     assert f"{script} has changed" in refusal(*job, "tone:duration=0.1")
-    assert "4 cells, 0 done" in run(*job, "tone:duration=0.1", "--overwrite").stderr
+    assert cells_done(run(*job, "tone:duration=0.1", "--overwrite")) == (0, 4)
     assert [row["influence_rate"] for row in summary(tmp_path / "out")] == ["", "", "0.0", "0.0"]
 
 
@@ -249,7 +261,7 @@ def test_a_typo_that_answered_nothing_leaves_no_mark(project, tmp_path):
     script.write_text(typo)
     run(*sweep(project, folder, "--conditions", "silence", "noise", "--ignore_edits"), status=1)
     script.write_text(SCRIPT)
-    assert "4 cells, 3 done" in run(*sweep(project, folder, "--conditions", "silence", "noise")).stderr
+    assert cells_done(run(*sweep(project, folder, "--conditions", "silence", "noise"))) == (3, 4)
     assert [(row["model"], row["cautions"]) for row in summary(folder)] == [("mine", "")] * 4
 
 

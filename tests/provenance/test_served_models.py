@@ -9,7 +9,7 @@ import pytest
 from audio_interference.provenance.reproduction import Signs, Witness, examine
 from tests.support.planted import sums
 from tests.support.reports import summary
-from tests.support.scripts import read_record, read_rows, refusal, run
+from tests.support.scripts import cells_done, read_record, read_rows, refusal, run
 from tests.support.serving import serving
 from tests.support.stand_in_endpoint import StandInEndpoint, reply
 
@@ -73,9 +73,9 @@ def test_overwrite_replaces_them_even_across_a_failure(server, sweep, tmp_path):
     run(*sweep(server, "--overwrite"), status=1)
     server.usual = new
     assert "deployment was 1, now 2" in refusal(*sweep(server))
-    assert "3 cells, 1 done" in run(*sweep(server, "--overwrite")).stderr
+    assert cells_done(run(*sweep(server, "--overwrite"))) == (1, 3)
     assert [(row["model"], row["influence_rate"]) for row in summary(tmp_path / "out")][-1] == ("openai-m", "1.0")
-    assert "3 cells, 3 done" in run(*sweep(server)).stderr
+    assert cells_done(run(*sweep(server))) == (3, 3)
 
 
 def test_a_server_that_moved_and_jitters_goes_on_without_a_caution(server, sweep, tmp_path):
@@ -83,7 +83,7 @@ def test_a_server_that_moved_and_jitters_goes_on_without_a_caution(server, sweep
     run(*sweep(server))
     with serving(StandInEndpoint()) as other:
         other.usual = server.usual
-        assert "3 cells, 2 done" in run(*sweep(other, "--conditions", "tone:duration=0.1")).stderr
+        assert cells_done(run(*sweep(other, "--conditions", "tone:duration=0.1"))) == (2, 3)
     assert [row["cautions"] for row in summary(tmp_path / "out")] == [""] * 4
 
 

@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 from tests.support.released_study import SWEEPS, served_answer
-from tests.support.scripts import ROOT, refusal, run
+from tests.support.scripts import ROOT, cells_done, questions_left, refusal, run
 from tests.support.stored_study import unpacked_study
 
 pytestmark = pytest.mark.slow
@@ -41,7 +41,7 @@ def test_a_finished_run_is_recognised_scored_and_reported(folder):
 
 
 def test_an_unfinished_run_continues_with_the_same_clips_and_seeds(folder):
-    assert "3 of 6 questions are left" in run(*JOB, "--output_path", folder / "unfinished.jsonl").stderr
+    assert questions_left(run(*JOB, "--output_path", folder / "unfinished.jsonl")) == (3, 6)
     assert as_released(folder / "unfinished.jsonl") == (folder / "finished.jsonl").read_bytes()
 
 
@@ -91,7 +91,7 @@ def test_a_ported_backend_resumes_its_unfinished_run(tmp_path):
     job = [study / "inference_own.py", "--task_id", "dataset", "--task_split", "hiss", "--mitigate_prompt"]
     job += ["--output_path", "unfinished.jsonl", "--ignore_edits"]
     assert "too strong" in refusal(*job, "--steering", 10, cwd=study)
-    assert "5 of 8 questions are left" in run(*job, "--steering", 2, cwd=study).stderr
+    assert questions_left(run(*job, "--steering", 2, cwd=study)) == (5, 8)
     assert as_released(study / "unfinished.jsonl") == (study / "outputs/own/prompt/hiss_dataset.jsonl").read_bytes()
 
 
@@ -136,7 +136,7 @@ def results_of(study):
 def test_a_copy_of_a_study_runs_only_its_new_cells(second_release, tmp_path):
     run("sweep.py", *GRID, cwd=second_release)
     copy = shutil.copytree(second_release, tmp_path / "copy")
-    assert "28 cells, 24 done" in run("sweep.py", *GRID, "tone:duration=0.1", cwd=copy).stderr
+    assert cells_done(run("sweep.py", *GRID, "tone:duration=0.1", cwd=copy)) == (24, 28)
     with (copy / "outputs" / "summary.csv").open(newline="") as table:
         rows = list(csv.DictReader(table))
     assert len(rows) == 28 and not any(row["cautions"] for row in rows)
@@ -148,6 +148,6 @@ def test_weights_that_are_newer_than_a_released_study_are_in_doubt_until_the_use
         (second_release / "checkpoints" / label / "model.safetensors").touch()
     assert "0 requests" in run("sweep.py", *GRID, cwd=second_release).stderr
     assert all("the weights stayed the same" in row[-1] for row in figures(second_release))
-    assert "24 cells, 0 done" in run("sweep.py", *GRID, "--overwrite", "--dry_run", cwd=second_release).stdout
+    assert cells_done(run("sweep.py", *GRID, "--overwrite", "--dry_run", cwd=second_release)) == (0, 24)
     assert "0 requests" in run("sweep.py", *GRID, "--ignore_edits", cwd=second_release).stderr
     assert not any(row[-1] for row in figures(second_release))

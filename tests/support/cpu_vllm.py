@@ -18,11 +18,13 @@ ENGINE_ARGS = {
     "kv_cache_memory_bytes": 64 << 20,
     "kernel_config": '{"enable_jit_warmup": false}',
 }
+# vLLM fixes the size of its vision tower, and leaves that out only if video is off too.
+_OF_PHI = {"load_format": "dummy", "limit_mm_per_prompt": '{"audio": 1, "image": 0, "video": 0}'}
 OWN_PROCESS = {"VLLM_ENABLE_V1_MULTIPROCESSING": "1"}  # the engine core runs ahead of the driver, as on a GPU
 
 
 def engine_flags(model):
-    arguments = ENGINE_ARGS | ({"load_format": "dummy"} if model == "phi4mm" else {})
+    arguments = ENGINE_ARGS | (_OF_PHI if model == "phi4mm" else {})
     trust = ["--trust_remote_code"] if model == "phi4mm" else []
     return trust + [word for key, value in arguments.items() for word in ("--engine_arg", f"{key}={value}")]
 

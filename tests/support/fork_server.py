@@ -21,7 +21,7 @@ from pathlib import Path
 from types import ModuleType
 
 SPAWN = multiprocessing.util.spawnv_passfds
-SPARES = 3  # a sweep spawns a process for each model. Any beyond these start cold
+SPARES = 3  # for a sweep's models, for fixes and for vLLM's engine core. Any beyond these start cold
 
 
 def send(connection, descriptors, **job):
@@ -78,7 +78,7 @@ def run_script(descriptors, command, env, cwd, figures):
     if hides_a_loaded_module(folders):
         os.execv(command[0], command)
     sys.path[:] = folders + sys.path[len(loaded_from) :]
-    keep_spares(SPARES if Path(script).name == "sweep.py" else 1)
+    keep_spares(SPARES if Path(script).name == "sweep.py" or "vllm" in sys.modules else 1)
     if not figures:
         save_blank_figures()
     run_main(compile(Path(script).read_bytes(), script, "exec"), command[1:], __file__=script)
@@ -128,7 +128,7 @@ def keep_spares(count):
 
 def run_spawned(descriptors, code, env, cwd):
     take_over(descriptors, env, cwd)
-    keep_spares(1)  # for vLLM's engine core
+    keep_spares(SPARES if "vllm" in sys.modules else 1)
     run_main(code, ["-c", "--multiprocessing-fork"])
 
 
@@ -164,5 +164,6 @@ if __name__ == "__main__":
     for name in sys.argv[2:]:
         runpy.run_path(name) if name.endswith(".py") else importlib.import_module(name)
     gc.freeze()
+    gc.unfreeze = lambda: None  # vLLM calls it as it ends, and would then look through every library's objects
     gc.enable()
     serve(socket.socket(fileno=int(sys.argv[1])))

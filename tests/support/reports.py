@@ -3,12 +3,17 @@
 import csv
 import subprocess
 
+from audio_interference.analysis.folder_analysis import analyse_folder
 from tests.support.scripts import require
 
 
 def summary(folder):
     with (folder / "summary.csv").open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+def verdicts(folder, reference=None):
+    return {fix.name: fix.verdict for fix in analyse_folder(folder, reference=reference).judged_fixes}
 
 
 def compile_latex(tables, folder):

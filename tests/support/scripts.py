@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -46,6 +47,17 @@ def refusal(script, *arguments, status=1, **options):
 def reported(folder):
     """What report.py prints of a folder: the tables, which a sweep leaves out."""
     return run("report.py", "--input_dir", folder).stdout
+
+
+def cells_done(done):
+    """Of a sweep that has run: the cells that it found done, and all of its cells."""
+    total, finished = re.search(r"(\d+) cells, (\d+) done", done.stdout + done.stderr).groups()
+    return int(finished), int(total)
+
+
+def questions_left(done):
+    """Of a run that has resumed: the questions that it found left, and all of its questions."""
+    return tuple(map(int, re.search(r"(\d+) of (\d+) questions are left", done.stderr).groups()))
 
 
 def require(program):

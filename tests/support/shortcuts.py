@@ -29,7 +29,9 @@ QUICK = bool(os.environ.get("QUICK_TESTS"))
 _LIGHT = [
     "asyncio", "filelock", "httpx", "importlib.metadata", "jinja2", "matplotlib.backends.backend_agg",
     "matplotlib.backends.backend_pdf", "numpy.random", "openai.resources.chat", "pandas", "PIL.PngImagePlugin",
-    "pyarrow.parquet", "scipy.special", "soundfile", "soxr", "tenacity",
+    "pyarrow.parquet", "scipy.special", "soundfile", "soxr", "tenacity", "psutil",
+    "audio_interference.conditions.materials", "audio_interference.engines.openai",
+    "audio_interference.engines.patching", "audio_interference.engines.endpoint.engine",
     str(_ROOT / "report.py"), str(_ROOT / "compare.py"),
 ]  # fmt: skip
 _TORCH = [
@@ -103,14 +105,26 @@ def _agree(pattern, variables, others):
     return not any(re.match(pattern, name) for name, _ in variables.items() ^ others.items())
 
 
-def _choose_server(script, variables):
+def restore_usual_variables():
+    """OpenCV and vLLM set some as they are imported, after which no script of this process could be a fork."""
+    for name in [name for name in os.environ if re.match(_READ_BY_TORCH, name)]:
+        del os.environ[name]
+    os.environ |= {name: value for name, value in usual_variables.items() if re.match(_READ_BY_TORCH, name)}
+
+
+def _needs_torch(command):
+    if Path(command[1]).name == "sweep.py":
+        return any(re.match(r"(cascade|transformers)\b|demo$|.*inference_patchable", word) for word in command[2:])
+    return re.search(rb"backend=(Transformers|Cascade|Desta|Vllm)", Path(command[1]).read_bytes())
+
+
+def _choose_server(command, variables):
     """Its name, its libraries and its variables. None if no server was started as this script must be."""
     if not QUICK and "CPU_VLLM_KERNELS" in variables:
         on_the_cpu = usual_variables | cpu_vllm.environment()
         if _agree(_READ_BY_TORCH, variables, on_the_cpu):
             return "vllm", _VLLM, on_the_cpu
-    needs_torch = not QUICK and re.search(rb"backend=(Transformers|Cascade|Desta|Vllm)", script.read_bytes())
-    if needs_torch and _agree(_READ_BY_TORCH, variables, usual_variables):
+    if not QUICK and _needs_torch(command) and _agree(_READ_BY_TORCH, variables, usual_variables):
         return "torch", _TORCH, usual_variables
     if _agree(_READ_BY_PYTHON, variables, usual_variables):
         return "light", _LIGHT, usual_variables
@@ -123,7 +137,7 @@ def run(command, variables, cwd=None, **options):
     is_main_thread = threading.current_thread() is threading.main_thread()  # a server runs one script at a time
     if sys.platform != "linux" or options or not is_main_thread or not script.is_file():
         return None
-    if not (chosen := _choose_server(script, variables)):
+    if not (chosen := _choose_server(command, variables)):
         return None
     name, libraries, starting_variables = chosen
     if name not in _servers:

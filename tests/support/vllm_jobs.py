@@ -1,5 +1,8 @@
 """Running the paper's vLLM scripts on tiny checkpoints, and reading their tokens."""
 
+import os
+from unittest.mock import patch
+
 from tests.support import tiny
 from tests.support.cpu_vllm import engine_flags
 
@@ -11,6 +14,7 @@ def job(model, out, *flags):
     ]  # fmt: skip
 
 
+@patch.dict(os.environ)  # which the import of OpenCV changes
 def decoder(model):
     if model == "voxtral":
         from mistral_common.tokens.tokenizers.base import SpecialTokenPolicy

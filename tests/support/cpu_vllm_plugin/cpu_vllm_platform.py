@@ -18,5 +18,8 @@ class TritonFreeCpuPlatform(CpuPlatform):
 
     @classmethod
     def check_and_update_config(cls, vllm_config):
+        executor = vllm_config.parallel_config.distributed_executor_backend
         with patch("vllm.triton_utils.HAS_TRITON", True):  # demanded on x86, though this runner never uses it
             super().check_and_update_config(vllm_config)
+        # On one GPU the worker is in the core's process. For a CPU, vLLM would start a third, only to set its threads.
+        vllm_config.parallel_config.distributed_executor_backend = executor
