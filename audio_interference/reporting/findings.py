@@ -100,11 +100,10 @@ def _nothing_shown(found: NothingShown) -> Statement:
 def _audio_effect(found: AudioEffect) -> Statement:
     first, names = found.models[0], [model.row.name for model in found.alike]
     entry, claim = first.quoted, _CLAIMS[first.conclusion]
-    if first.conclusion is Conclusion.CHANGES and all(
-        CutFlips.of(model.quoted.runs).are_the_effect for model in found.alike
-    ):
+    is_shown = first.conclusion is Conclusion.CHANGES
+    if is_shown and all(CutFlips.of(model.quoted.runs).are_the_effect for model in found.alike):
         claim = "{audio} makes {models} run out of tokens."
-    if first.conclusion is Conclusion.CHANGES and any(model.row.decoding.has_shifts for model in found.alike):
+    if is_shown and any(model.row.decoding.has_shifts for model in found.alike):
         claim = "{audio} disturbs {models}."  # a shift need not change an answer
     claim = claim.format(
         audio="a spoken wrong hint" if found.is_of_hints else "irrelevant audio",
@@ -119,7 +118,7 @@ def _audio_effect(found: AudioEffect) -> Statement:
         sentences.append(_REMEDIES.get(first.conclusion, ""))
     if first.conclusion is Conclusion.LITTLE_OR_NONE and not first.was_checked_for_listening:
         sentences.append("A model that cannot hear would show the same. Add --listening to check that it does.")
-    if first.conclusion is Conclusion.CHANGES:
+    if is_shown:
         sentences.append(_extent(first) if len(found.models) == 1 else "")
         unseen = [
             model for model in found.models if model.conclusion in (Conclusion.MISSING_ANSWERS, Conclusion.UNFINISHED)
@@ -215,7 +214,7 @@ def _may_be_deaf(found: MayBeDeaf) -> Statement:
     names, run = [model.runs[0].source.model for model in found.models], found.models[0].runs[0]
     claim = f"{listed(names)} {'is' if len(names) == 1 else 'are'} not shown to listen."
     gain = change(run.estimates["listening_gain"], " points")
-    evidence = f"On {run.source.task}, which needs its clips, they change the accuracy of {names[0]} by {gain}. "
+    evidence = f"On {run.source.task}, the needed clips change the accuracy of {names[0]} by {gain}. "
     evidence += "A deaf model flips nothing, so a low rate shows no robustness here."
     return Statement(claim, evidence, first_caution([run]), address_of(run, to_figures=True))
 

@@ -118,4 +118,4 @@ def _warn_of(gaps: list[str]) -> None:
     for gap in gaps[:_GAPS_SHOWN]:
         warn(gap)
     if gaps[_GAPS_SHOWN:]:
-        warn(f"{len(gaps) - _GAPS_SHOWN} more gaps are listed in the report")
+        warn(f"{len(gaps) - _GAPS_SHOWN} more warnings are in the report")
