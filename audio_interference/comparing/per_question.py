@@ -25,6 +25,7 @@ from audio_interference.scoring.estimates import (
 from audio_interference.scoring.statistics import Z
 
 Bounds = tuple[float, float]  # the least and the most that a value could be
+_FEWEST_FOR_SYMMETRY = 10  # flips. With fewer, the interval by clip ends too low, and covers only 85% of the time
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +149,10 @@ def share(marks: PerQuestion) -> Estimate:
         plain = rate(int(each.values.sum()), len(each)) if marks.is_yes_or_no else mean_share(each.means.tolist())
         if not (margin := _margin_by_clip(each, plain)):
             return plain
-        return Estimate(plain.value, max(0.0, plain.value - margin), min(1.0, plain.value + margin))
+        low, high = max(0.0, plain.value - margin), min(1.0, plain.value + margin)
+        if len(each) * min(plain.value, 1 - plain.value) < _FEWEST_FOR_SYMMETRY:
+            low, high = min(low, plain.low), max(high, plain.high)
+        return Estimate(plain.value, low, high)
 
     return estimated(marks, estimate)
 

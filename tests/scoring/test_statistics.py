@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 from audio_interference.analysis.aggregates import pooled
 from audio_interference.analysis.significance import adjusted_p_values
 from audio_interference.comparing.comparison import Comparison
-from audio_interference.comparing.per_question import PerQuestion, trend
+from audio_interference.comparing.per_question import PerQuestion, share, trend
 from audio_interference.comparing.questions import Paired
 from audio_interference.scoring.estimates import Estimate, clustered_mean, paired_difference
 from audio_interference.scoring.grading import Grade
@@ -142,6 +142,16 @@ def test_the_interval_by_clip_covers_the_rate_of_such_sounds():
         estimate = clustered_mean(flips.tolist())
         covered.append(estimate.low <= 0.15 <= estimate.high)
     assert 0.925 < np.mean(covered) < 0.975
+
+
+@pytest.mark.parametrize(("count", "truth"), [(300, 0.01), (100, 0.03), (300, 0.99)])
+def test_the_interval_by_clip_covers_a_rare_flip(count, truth):
+    random, questions, covered = np.random.default_rng(0), np.arange(count, dtype=np.uint64), []
+    for _ in range(300):
+        clips = PerQuestion(questions, random.integers(120, size=count))
+        estimate = share(PerQuestion(questions, random.random(count) < truth, clips=(clips,)))
+        covered.append(estimate.low <= truth <= estimate.high)
+    assert np.mean(covered) >= 0.95
 
 
 def test_an_estimate_without_a_p_value_shows_nothing_and_still_counts():
