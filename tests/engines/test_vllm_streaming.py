@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import tiny
 from tests.support.cpu_vllm import OWN_PROCESS, engine_flags
-from tests.support.scripts import is_alive, read_rows, run, saved_count, start, wait_for, write_rows
+from tests.support.scripts import is_alive, read_rows, refusal, run, saved_count, start, wait_for, write_rows
 from tests.support.vllm_jobs import job
 
 pytestmark = pytest.mark.slow
@@ -68,3 +68,11 @@ def test_each_cell_starts_with_an_empty_prefix_cache(as_on_a_gpu, tmp_path):
     run("sweep.py", *grid, "--conditions", "silence", *engine, "--output_dir", tmp_path / "out", env=env)
     hits = [entry["cached_tokens"] > 0 for entry in read_rows(tmp_path / "core.log")]
     assert hits == [False, True, True, True] * 3  # within a cell, the questions share their instruction
+
+
+def test_a_prefix_cache_that_cannot_be_emptied_gives_no_answer(vllm_environment, out):
+    flags = ["--task_id", "sample_arc", "--task_split", "silence", "--limit", 1]
+    line = refusal(*job("qwen25omni", out, *flags), env=vllm_environment | {"CPU_VLLM_STUCK_CACHE": "1"})
+    assert "prefix cache" in line
+    assert not out.exists()
+    assert saved_count(out) == 0

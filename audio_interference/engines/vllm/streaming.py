@@ -13,7 +13,6 @@ from audio_interference.engines.patching import ModelAccess
 from audio_interference.engines.vllm.inputs import Inputs
 from audio_interference.requests.request import Request
 from audio_interference.terminal.errors import ModelUnavailableError, describe
-from audio_interference.terminal.messages import warn
 
 
 class StreamingEngine:
@@ -26,9 +25,7 @@ class StreamingEngine:
         self.access = ModelAccess(self._call_in_workers, self._forget, is_compiled)
 
     def generate(self, requests: Iterator[Request]) -> Iterator[Completion]:
-        # A control that found its baseline's prompts in the cache would replay their rounding.
-        if not self._engine.reset_prefix_cache():
-            warn("vLLM kept its prefix cache, so this run may repeat the rounding of the one before it")
+        self._empty_prefix_cache()  # or a control would find its baseline's prompts, and replay their rounding
         while True:
             while self._core_has_reported():
                 yield from self._step()
@@ -47,9 +44,15 @@ class StreamingEngine:
 
     def _forget(self) -> None:
         """Both caches hold what the model made of a clip."""
-        if not self._engine.reset_prefix_cache():
-            raise ModelUnavailableError("vLLM kept its prefix cache, so a patch would reach other requests")
+        self._empty_prefix_cache()
         self._engine.reset_encoder_cache()
+
+    def _empty_prefix_cache(self) -> None:
+        if not self._engine.reset_prefix_cache(reset_connector=True):  # which may hold a copy outside the GPU
+            raise ModelUnavailableError(
+                "vLLM could not empty its prefix cache, so one run would shape the answers of the next. "
+                "Drop any --engine_arg that offloads or transfers the cache, and repeat the command"
+            )
 
     def _core_has_reported(self) -> bool:
         """An engine core in its own process runs ahead, and queues a message for each of its steps."""

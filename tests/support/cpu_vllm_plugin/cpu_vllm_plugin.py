@@ -15,6 +15,10 @@ def log_requests():
         _log_inputs(log)
     if log := os.environ.get("CPU_VLLM_CORE_LOG"):
         _log_finishes(log)
+    if os.environ.get("CPU_VLLM_STUCK_CACHE"):  # as while a block is on its way to another machine
+        from vllm.v1.core.block_pool import BlockPool
+
+        BlockPool.reset_prefix_cache = lambda self: False
 
 
 def _append(log, entry):
