@@ -117,6 +117,8 @@ class Materials:
 
     def _load(self, task: Task) -> QuestionSet:
         if task not in self._questions:
-            self._questions[task] = loaded = load_questions(task, self._source(task))
-            say(loaded.account)
+            loaded = load_questions(task, self._source(task))
+            if all(loaded.account != other.account for other in self._questions.values()):  # as of a spoken twin
+                say(loaded.account)
+            self._questions[task] = loaded
         return self._questions[task]

@@ -112,3 +112,8 @@ def test_the_cascade_hears_what_piper_says_and_the_gate_keeps_only_speech(tmp_pa
         assert plain["question"] not in asked["query"] and share_heard(plain["question"], asked) > 0.6
     for name, became in {"noise_": "dropped", "speech_": "kept", "hint_": "kept", "listening_spoken-": "kept"}.items():
         assert {row["mitigated_clip"] for row in rows(f"speech_gate/{name}")} == {became}
+
+
+def test_a_task_that_is_also_spoken_is_described_once(tmp_path):
+    job = ["--models", ROOT / SIMULATED, "--tasks", "sample_arc", "--listening", "spoken:sample_arc", "--dry_run"]
+    assert run("sweep.py", *job, "--output_dir", tmp_path).stderr.count("Read 40 questions") == 1
