@@ -15,6 +15,7 @@ def imported(script):
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.slow
 def test_help_imports_nothing_heavy(script):
     modules = imported(script)
     assert "argparse" in modules

@@ -349,5 +349,6 @@ def false_alarms(study, kind, conditions, trials):
 
 @pytest.mark.parametrize("conditions", [1, 12])
 @pytest.mark.parametrize("kind", ["jitter", "sampling", "repeats"])
+@pytest.mark.slow
 def test_a_model_that_audio_cannot_affect_seldom_gets_an_effect(study, kind, conditions):
     assert false_alarms(study, kind, conditions, 400) <= 0.05

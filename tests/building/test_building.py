@@ -214,6 +214,7 @@ def test_datasets_pushes_a_further_split_once_we_have_added_to_a_released_datase
         ("arc_challenge", {"topic": "birds", "choices": ["x", "y"], "answer": "y"}, 'answer_type = "labelled_choice"'),
     ],
 )
+@pytest.mark.slow
 def test_a_dataset_asks_what_its_source_asks(clips, tmp_path, script, row, settings):
     def asked(path):
         return [(each.id, each.subject, each.query, each.key) for each in load_questions(*open_task(path)).questions]

@@ -74,6 +74,7 @@ def test_broken_probabilities_are_refused_by_line(tmp_path, given):
 
 @pytest.mark.parametrize("count", [40, 300])
 @pytest.mark.parametrize("noise", [0.1, 0.5, 2])
+@pytest.mark.slow
 def test_the_intervals_cover_as_they_claim(count, noise):
     """A confident model, whose logits the audio jitters. Most shifts are then tiny, and a few are large."""
     random = np.random.default_rng(count)

@@ -421,6 +421,7 @@ def simulated_check(tasks, measure):
 
 @pytest.mark.parametrize("measure", [Checked.FLIPS, Checked.DISTURBANCE, Checked.AUDIO_ACCURACY])
 @pytest.mark.parametrize(("sizes", "better"), [([200], 0), ([1172], 0.08), ([300, 600, 100], 0.02)])
+@pytest.mark.slow
 def test_a_model_that_is_worse_by_the_margin_rarely_passes(measure, sizes, better):
     random, kind = np.random.default_rng(0), float if measure is Checked.DISTURBANCE else bool
 

@@ -170,6 +170,7 @@ def test_a_script_that_asks_for_a_vote_is_refused(tmp_path, out):
     assert "--num_samples" in refusal(*JOB, "--mitigation", script, "--output_path", out)
 
 
+@pytest.mark.slow
 def test_the_model_script_does_not_run_in_the_mitigations_process(tmp_path, out):
     (tmp_path / "of_the_model.py").write_text("")
     (model := tmp_path / "inference_own.py").write_text("import of_the_model\n" + (ROOT / SIMULATED).read_text())

@@ -44,6 +44,7 @@ def interrupt(out, *flags, how=signal.SIGKILL):
 
 
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_same_file(out, log, unbroken, how, status):
     errors, returned = interrupt(out, how=how)
     assert returned == status
@@ -96,6 +97,7 @@ def test_other_settings_are_refused_by_name(out, unbroken, flags, difference):
     assert out.read_bytes() == unbroken
 
 
+@pytest.mark.slow
 def test_overwrite_keeps_the_old_file_until_the_new_one_is_whole(out, unbroken):
     run(*JOB, "--output_path", out, "--seed", 1)
     old = out.read_bytes()

@@ -12,6 +12,8 @@ from tests.support.planted import KNOWN_EFFECT, sums
 from tests.support.reports import compile_latex, summary
 from tests.support.scripts import SIMULATED, read_rows, refusal, run, write_rows
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "=1+1 <b>&_$x$\\end{table}|%é日"
 
 
@@ -86,7 +88,6 @@ def test_a_model_that_only_samples_has_flips_and_no_excess(tmp_path):
     assert all(text in page for text in ("of the answers differ between", "Add --repeats 4", "Sampling hides whether"))
 
 
-@pytest.mark.slow
 def test_single_runs_with_any_names_find_their_baseline_and_their_datasets_clips(tmp_path):
     run("build_dataset/generate_noise.py", "--output_dir", tmp_path / "clips", "--num_noise", 2, "--duration", 20)
     source = ["--source", sums(tmp_path / "sums.jsonl", 40), "--audio_path", tmp_path / "clips"]
@@ -153,7 +154,6 @@ def test_without_records_a_mitigated_run_finds_its_own_baseline(study, tmp_path)
     assert rates == {("my_arc", "text_only"): "", ("my_arc", "prompt"): "", ("my_arc", "prompt_silence"): "0.0"}
 
 
-@pytest.mark.slow
 def test_a_large_study_scored_in_two_processes_gives_the_same_figures(study, tmp_path):
     shutil.copytree(study / "known_effect", tmp_path / "0")
     for copy in range(1, 3):

@@ -54,6 +54,7 @@ def test_the_papers_phi4_cell():
 
 
 @pytest.mark.parametrize(("total", "gain", "loss"), [(40, 0.02, 0.1), (200, 0.01, 0.03), (1319, 0.05, 0.08)])
+@pytest.mark.slow
 def test_intervals_cover_about_95_percent(total, gain, loss):
     draws = np.random.default_rng(0).multinomial(total, [gain, loss, 1 - gain - loss], 4000)
     for truth, intervals in [
@@ -73,6 +74,7 @@ def simulate(shared, effect, trials=400, total=400):
 
 
 @pytest.mark.parametrize("shared", [0, 0.5, 0.9])
+@pytest.mark.slow
 def test_without_an_effect_the_excess_raises_few_alarms(shared):
     results = list(simulate(shared, effect=0))
     assert np.mean([result["excess"] for result in results]) == pytest.approx(0, abs=0.003)

@@ -49,6 +49,7 @@ def test_a_file_may_gain_questions_but_not_change_one(tmp_path, out):
     assert [row["id"] for row in read_rows(out)] == [row["id"] for row in rows[::-1]]
 
 
+@pytest.mark.slow
 def test_a_dry_run_estimates_the_rest_from_the_pilot(tmp_path):
     job = ["sweep.py", "--models", ROOT / SIMULATED, "--tasks", sums(tmp_path / "sums.jsonl", 3000)]
     job += ["--conditions", "silence:duration=0.1", "--output_dir", tmp_path / "out"]

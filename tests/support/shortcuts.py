@@ -8,6 +8,7 @@ A sweep's figures are built but saved blank. They are painted in fixtures, in `t
 .png or .pdf file or are marked `figures`, and by report.py. Under `make quick`, every fork saves them blank.
 """
 
+import atexit
 import io
 import os
 import re
@@ -85,6 +86,12 @@ class _Server:
         kill_trees([self.process.pid])
         self.process.communicate()
         self.connection.close()
+
+
+@atexit.register
+def _stop_servers():
+    for server in _servers.values():
+        server.stop()
 
 
 def _read_to_the_end(pipes):
