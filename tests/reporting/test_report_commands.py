@@ -29,7 +29,7 @@ def test_each_command_gives_the_same_rows_and_added_sentences_are_shown(tmp_path
     chosen = {cell[key]: cell for cell in found.values() for key in ("condition", "decoding")}
     for cell in {cell["file"]: cell for cell in [*chosen.values(), prompted]}.values():
         _, script, *flags = shlex.split(cell["command"])
-        run(script, *flags, cwd=tmp_path)
+        run((tmp_path / script).resolve(), *flags, cwd=tmp_path)
         first, second = tmp_path / "out" / cell["file"], tmp_path / "repeated" / cell["file"]
         assert read_rows(first) == read_rows(second)
         assert read_record(first)["settings"] == read_record(second)["settings"]
